@@ -1,0 +1,41 @@
+AC_INIT([sframe-coro], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AS
+AM_PROG_AR
+LT_INIT([pic-only])
+
+AC_ARG_ENABLE([tools],
+    [AS_HELP_STRING([--disable-tools], [build the reader library alone])],
+    [], [enable_tools=yes])
+AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+dnl REQUIRE_LIBRARY(HEADER, DEBIAN-PACKAGE), for libraries that have no pkg-config file.
+AC_DEFUN([REQUIRE_LIBRARY],
+    [AC_CHECK_HEADER([$1], [],
+        [AC_MSG_ERROR([$1 is missing; install $2, or run scripts/install-deps])])])
+
+AS_IF([test "$enable_tools" = yes], [
+    PKG_PROG_PKG_CONFIG
+    PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+    PKG_CHECK_MODULES([INIH], [inih])
+    PKG_CHECK_MODULES([JSON], [json-c])
+    PKG_CHECK_MODULES([PPROF], [libprotobuf-c zlib])
+    REQUIRE_LIBRARY([sframe-api.h], [binutils-dev])
+    REQUIRE_LIBRARY([libiberty/libiberty.h], [libiberty-dev])
+    REQUIRE_LIBRARY([Zydis/Zydis.h], [libzydis-dev])
+    dnl libiberty.h declares basename itself, wrongly, unless told that libc has it.
+    AC_DEFINE([HAVE_DECL_BASENAME], [1], [libc declares basename.])
+])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

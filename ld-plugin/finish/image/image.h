@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A linked ELF file, opened read-only: its bytes by address, its symbols and its functions. */
+#ifndef FINISH_IMAGE_IMAGE_H
+#define FINISH_IMAGE_IMAGE_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "support/diagnostic.h"
+#include "support/vector.h"
+
+struct symbol {
+    uint64_t address; /* for STT_TLS, the offset in the TLS block */
+    uint64_t size;
+    const char *name;
+    uint32_t file; /* local symbols of one source file share a number; 0 for the others */
+    uint8_t type;  /* STT_FUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+};
+
+/* Code that one FDE covers. */
+struct function {
+    uint64_t start;
+    uint64_t end;
+    uint64_t lsda;     /* or 0 */
+    size_t fde_offset; /* in .eh_frame */
+};
+
+/* A word that the dynamic loader fills. */
+struct relocation {
+    uint64_t address;
+    int64_t addend;
+    const char *symbol; /* or NULL */
+    uint32_t type;
+};
+
+struct image {
+    const char *path;
+    Elf *elf;
+    GElf_Ehdr header;
+    const uint8_t *bytes; /* the whole file */
+    size_t size;
+    VECTOR(GElf_Phdr) segments;
+    const uint8_t *build_id;
+    size_t build_id_size;
+
+    /* Symbols and DWARF come from a separate debug file where the image itself has none. */
+    bool has_symbol_table; /* false: `symbols` holds the dynamic ones alone */
+    Dwarf *dwarf;          /* or NULL */
+
+    /* Each sorted by address. */
+    VECTOR(struct symbol) symbols;
+    VECTOR(struct symbol) tls_symbols;
+    VECTOR(struct function) functions;
+    VECTOR(struct relocation) relocations;
+
+    uint64_t eh_frame_address;
+    uint64_t eh_frame_size;
+
+    struct debug_index *debug_index;
+    Elf *debug_elf;
+};
+
+/* Fails on all but an ELF executable or shared object. image_close is safe after a failure. */
+bool image_open(struct image *image, const char *path, struct problem *problem);
+void image_close(struct image *image);
+
+/* Whether the finisher knows this machine, class and byte order. */
+bool image_is_supported(const struct image *image);
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
+
+/* The file's bytes at an address, or NULL. `available` is how many follow in that segment. */
+const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *available);
+
+/* The link-time value of a pointer in the image, with a relative relocation applied. */
+bool image_pointer_at(const struct image *image, uint64_t address, uint64_t *value);
+
+/* The sum of p_memsz over the executable segments, as coro_header.code_size has it. */
+uint64_t image_code_size(const struct image *image);
+
+/* Each returns NULL where there is none. */
+const struct function *image_function_containing(const struct image *image, uint64_t address);
+const struct symbol *image_symbol_at(const struct image *image, uint64_t address);
+const struct relocation *image_relocation_at(const struct image *image, uint64_t address);
+
+#endif

@@ -1,0 +1,3 @@
+noinst_LTLIBRARIES += ld-plugin/finish/libfinish.la
+ld_plugin_finish_libfinish_la_SOURCES = \
+	ld-plugin/finish/model.c ld-plugin/finish/model.h

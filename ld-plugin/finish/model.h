@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What the finisher has learnt about one linked image. The stages of finish.c fill it in turn, and
+ * emit/ turns it into the table. Addresses are link-time addresses.
+ */
+#ifndef FINISH_MODEL_H
+#define FINISH_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "libsframe-coro/formats/coro-format.h"
+#include "support/diagnostic.h"
+#include "support/vector.h"
+
+struct extent {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* A link with its steps in place. `next` and `otherwise` are indexes into model.links. */
+struct link {
+    struct coro_step steps[CORO_MAX_STEPS];
+    uint8_t step_count;
+    uint8_t target;
+    uint16_t flags;
+    uint16_t otherwise;
+    uint16_t next;
+    int32_t pc_offset;
+};
+
+/* A `next` that stands for the link that holds it: the way from a node to another of its kind. */
+enum {
+    LINK_ITSELF = CORO_NO_LINK - 1
+};
+
+/* No steps yet, and a coroutine frame as the target. */
+#define EMPTY_LINK ((struct link){.otherwise = CORO_NO_LINK, .next = CORO_NO_LINK})
+
+enum compiler {
+    COMPILER_NONE, /* known from directives alone */
+    COMPILER_GCC,
+    COMPILER_CLANG,
+};
+
+/* From a directive: the frame is here from `address` to the next such, or the function's end. */
+struct stated_location {
+    uint64_t address;
+    struct coro_location location;
+};
+
+/* A stretch of a coroutine's body over which phase and frame location stay the same. */
+struct span {
+    uint64_t start;
+    uint64_t end;
+    enum coro_phase phase;
+    struct coro_location frame;
+};
+
+struct resume_point {
+    uint64_t index;
+    uint64_t pc;   /* like a return address */
+    bool has_line; /* false: with no line information, pc is only near the co_await */
+};
+
+/* What the code does once the coroutine has finished. */
+enum final_transfer {
+    FINAL_TRANSFER_UNKNOWN,
+    FINAL_TRANSFER_NONE,    /* all of it is in sight, and it resumes nothing */
+    FINAL_TRANSFER_RESUMES, /* it resumes the frame that code_link leads to */
+};
+
+struct coroutine {
+    uint64_t resume;
+    uint64_t destroy; /* or 0 */
+    uint64_t ramp;    /* or 0 */
+    const char *symbol;
+    enum compiler compiler;
+    VECTOR(struct extent) parts; /* the resume function, then its cold parts */
+
+    /* What directives state here, inference leaves alone. */
+    VECTOR(struct stated_location) stated_locations;
+    VECTOR(uint64_t) stated_hand_overs; /* each marks the first call at or after it */
+    bool index_is_stated;
+
+    uint32_t index_offset;
+    uint8_t index_size;
+    VECTOR(struct resume_point) points;
+    VECTOR(struct span) spans;
+    enum final_transfer final_transfer;
+    struct link code_link;
+
+    enum coro_link_source link_source;
+    uint16_t link;
+    uint16_t child_link;
+
+    /* Counted over the instructions at which it runs, for verify. */
+    uint32_t instruction_count;
+    uint32_t located_count;
+};
+
+/* Code that is an anchor: a whole function, or one stretch of an inlined copy. */
+struct anchor_span {
+    uint64_t start;
+    uint64_t end;
+    struct coro_anchor anchor;
+};
+
+/* An anchor that only bounds a splice. */
+#define BOUNDING_ANCHOR                                                                            \
+    ((struct coro_anchor){                                                                         \
+        .root_link = CORO_NO_LINK, .next_root_link = CORO_NO_LINK, .task_link = CORO_NO_LINK})
+
+struct awaiter_object {
+    uint64_t vtable;
+    uint64_t pc; /* like a return address, or 0 if it is not shown */
+    uint16_t link;
+};
+
+enum remark_kind {
+    REMARK_FACT, /* such as what a description resolved to */
+    REMARK_GAP,  /* something that will not be traced: the cause, then the cure */
+};
+
+/* For verify to print. A link prints none of them. */
+struct remark {
+    enum remark_kind kind;
+    char *text;
+};
+
+struct model {
+    VECTOR(struct coroutine) coroutines; /* sorted by resume address */
+    VECTOR(struct link) links;
+    VECTOR(struct anchor_span) anchors; /* may overlap: one that has an origin wins */
+    VECTOR(struct awaiter_object) objects;
+    VECTOR(struct remark) remarks;
+
+    struct htab *link_indexes;
+    struct htab *remark_texts;
+};
+
+/* A coroutine about which nothing is known but the extent of its resume function. */
+struct coroutine coroutine_new(struct extent function, const char *symbol);
+
+/* The coroutine that this address resumes, or NULL. After adding some, sort the vector by key. */
+struct coroutine *model_coroutine_at(const struct model *model, uint64_t resume);
+
+/* Appends a step, folding an addition into its neighbour. False if the link is full. */
+bool link_append(struct link *link, struct coro_step step);
+bool link_equal(const struct link *left, const struct link *right);
+
+/* The index of an equal link, added if need be; CORO_NO_LINK if the table can hold no more. */
+uint16_t model_add_link(struct model *model, const struct link *link);
+
+/* Adds a remark, unless the same text is already there. */
+void model_remark(struct model *model, enum remark_kind kind, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+void model_free(struct model *model);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The commands. Each takes its own arguments, for argp, and returns the exit status. */
+#ifndef TOOLS_COMMANDS_H
+#define TOOLS_COMMANDS_H
+
+int command_flags(int argc, char **argv);
+int command_annotate(int argc, char **argv);
+int command_dump(int argc, char **argv);
+int command_verify(int argc, char **argv);
+int command_stack(int argc, char **argv);
+int command_record(int argc, char **argv);
+
+#endif

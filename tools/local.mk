@@ -1,0 +1,6 @@
+bin_PROGRAMS += tools/sframe-coro
+tools_sframe_coro_SOURCES = tools/main.c tools/commands.h
+tools_sframe_coro_LDADD = \
+	ld-plugin/finish/libfinish.la \
+	support/libsupport.la \
+	$(ELFUTILS_LIBS) $(INIH_LIBS) $(JSON_LIBS) -lZydis -liberty

@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The sframe-coro program: picks the command and hands it the remaining arguments. */
+#include <argp.h>
+#include <errno.h>
+#include <libiberty/libiberty.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "support/diagnostic.h"
+#include "tools/commands.h"
+
+const char *argp_program_version = PACKAGE_STRING;
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {0},
+};
+
+struct choice {
+    const struct command *command;
+    int position;
+};
+
+static error_t parse_command(int key, char *argument, struct argp_state *state)
+{
+    struct choice *choice = state->input;
+
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "no command given");
+    if (key != ARGP_KEY_ARG)
+        return ARGP_ERR_UNKNOWN;
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(command->name, argument) == 0)
+            choice->command = command;
+    }
+    if (!choice->command)
+        argp_error(state, "unknown command '%s'", argument);
+    choice->position = state->next - 1;
+    state->next = state->argc;
+    return 0;
+}
+
+static struct choice choose_command(int argc, char **argv)
+{
+    struct argp_option help[ARRAY_SIZE(commands) + 2] = {{.doc = "Commands:"}};
+    struct argp_option *line = help + 1;
+    struct choice choice = {0};
+
+    for (const struct command *command = commands; command->name; command++) {
+        *line++ = (struct argp_option){
+            .name = command->name,
+            .flags = OPTION_DOC | OPTION_NO_USAGE,
+            .doc = command->summary,
+        };
+    }
+    *line = (struct argp_option){.doc = "Options:", .group = -1};
+
+    const struct argp parser = {
+        .options = help,
+        .parser = parse_command,
+        .args_doc = "COMMAND [ARGUMENT...]",
+        .doc = "Stack traces that show who awaits a C++ coroutine."
+               "\vEach command has its own --help.",
+    };
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &choice);
+    return choice;
+}
+
+int main(int argc, char **argv)
+{
+    argp_err_exit_status = EXIT_USAGE;
+    xmalloc_set_program_name(PACKAGE_NAME);
+
+    struct choice choice = choose_command(argc, argv);
+    static char title[64];
+
+    snprintf(title, sizeof title, PACKAGE_NAME " %s", choice.command->name);
+    argv[choice.position] = title;
+
+    int status = choice.command->run(argc - choice.position, argv + choice.position);
+
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        if (errno != EPIPE)
+            report_error("standard output", "%s", strerror(errno));
+        return EXIT_FAILURE;
+    }
+    return status;
+}
