@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * .sframe_coro, read in place, in this machine's byte order. Addresses are link-time addresses.
+ * Every index is checked: what is out of range, such as CORO_NO_LINK, gives NULL.
+ */
+#ifndef FORMATS_CORO_TABLE_H
+#define FORMATS_CORO_TABLE_H
+
+#include "libsframe-coro/formats/bytes.h"
+#include "libsframe-coro/formats/coro-format.h"
+#include "libsframe-coro/formats/rule.h"
+
+/* What a module's notes say. A member is zero if its note is missing. */
+struct module_notes {
+    const uint8_t *build_id;
+    uint32_t build_id_size;
+    bool has_coro_note;
+    struct coro_note coro; /* zero too if the file was never finished */
+};
+
+/* Adds what one PT_NOTE segment holds. Zero `notes` before the first. */
+void sfc_read_notes(struct bytes segment, struct module_notes *notes);
+
+struct coro_table {
+    const struct coro_header *header;
+    const struct coro_part *parts[CORO_PART_KIND_LIMIT]; /* by kind; never NULL */
+};
+
+/* Checks the header and that each part is in bounds, in constant time. */
+enum format_status sfc_coro_open(struct coro_table *table, const void *data, size_t size);
+
+/*
+ * Whether the code was rewritten after the table was made: by the build ID if both have one, and
+ * by coro_header.code_size otherwise. The module's .sframe is then stale too.
+ */
+bool sfc_coro_is_stale(const struct coro_table *table, const struct module_notes *notes,
+                       uint64_t code_size);
+
+static inline uint32_t coro_table_count(const struct coro_table *table, enum coro_part_kind kind)
+{
+    return table->parts[kind]->count;
+}
+
+static inline const void *coro_table_entry(const struct coro_table *table, enum coro_part_kind kind,
+                                           uint64_t index)
+{
+    const struct coro_part *part = table->parts[kind];
+
+    if (index >= part->count)
+        return NULL;
+    return (const uint8_t *)table->header + part->offset + index * part->entry_size;
+}
+
+/* The link-time address for a field that counts from base. */
+static inline uint64_t coro_table_address(const struct coro_table *table, uint32_t from_base)
+{
+    return table->header->base + from_base;
+}
+
+static inline const struct coro_coroutine *coro_table_coroutine(const struct coro_table *table,
+                                                                uint32_t index)
+{
+    return coro_table_entry(table, CORO_PART_COROUTINES, index);
+}
+
+static inline const struct coro_link *coro_table_link(const struct coro_table *table,
+                                                      uint16_t index)
+{
+    return index == CORO_NO_LINK ? NULL : coro_table_entry(table, CORO_PART_LINKS, index);
+}
+
+static inline const struct coro_anchor *coro_table_anchor(const struct coro_table *table,
+                                                          uint16_t index)
+{
+    return index == CORO_NO_ANCHOR ? NULL : coro_table_entry(table, CORO_PART_ANCHORS, index);
+}
+
+/* A link's step `number`, counted from 0. */
+static inline const struct coro_step *coro_table_step(const struct coro_table *table,
+                                                      const struct coro_link *link, unsigned number)
+{
+    if (number >= link->step_count || number >= CORO_MAX_STEPS)
+        return NULL;
+    return coro_table_entry(table, CORO_PART_STEPS, (uint64_t)link->first_step + number);
+}
+
+/* The state at an address, or NULL. `range`, if not NULL, receives the range that it is in. */
+const struct coro_state *sfc_coro_find_state(const struct coro_table *table, uint64_t address,
+                                             const struct coro_range **range);
+
+/* The coroutine whose resume function starts at this address. */
+const struct coro_coroutine *sfc_coro_find_coroutine(const struct coro_table *table,
+                                                     uint64_t resume);
+
+/* Where a coroutine waits when its frame holds this suspend index. */
+const struct coro_point *sfc_coro_find_point(const struct coro_table *table,
+                                             const struct coro_coroutine *coroutine,
+                                             uint64_t suspend_index);
+
+/* The awaiter object whose vtable pointer has this value. */
+const struct coro_object *sfc_coro_find_object(const struct coro_table *table, uint64_t vtable);
+
+#endif
