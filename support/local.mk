@@ -2,4 +2,7 @@ noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
 	support/diagnostic.c support/diagnostic.h \
 	support/names.c support/names.h \
+	support/install.c support/install.h \
 	support/vector.c support/vector.h
+support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) \
+	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
