@@ -1,0 +1,1 @@
+include_HEADERS += libsframe-coro/include/sframe-coro.h
