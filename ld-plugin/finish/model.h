@@ -89,6 +89,8 @@ struct coroutine {
     VECTOR(struct span) spans;
     enum final_transfer final_transfer;
     struct link code_link;
+    /* Under FINAL_TRANSFER_NONE: the words of the frame that it reads, say to queue the awaiter. */
+    VECTOR(int32_t) final_reads;
 
     enum coro_link_source link_source;
     uint16_t link;

@@ -102,6 +102,8 @@ enum coro_phase {
     CORO_PHASE_FINISHING,
     /* It has suspended or finished, and only passes control on: neither shown nor spliced from. */
     CORO_PHASE_HANDING_OVER,
+    /* Code that both runs and destroys it: RUNNING if the index is even, NONE if it is odd. */
+    CORO_PHASE_RUNNING_IF_EVEN,
 };
 
 enum coro_location_kind {
