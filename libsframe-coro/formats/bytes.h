@@ -85,12 +85,11 @@ static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset)
 /* Copies the next bytes as they are, or zeroes. */
 static inline void bytes_copy(struct bytes *bytes, void *target, size_t size)
 {
-    const uint8_t *source = bytes_skip(bytes, size);
-
-    if (source)
-        __builtin_memcpy(target, source, size);
+    if (__builtin_expect(size <= bytes->left, true))
+        __builtin_memcpy(target, bytes->at, size);
     else
         __builtin_memset(target, 0, size);
+    bytes_skip(bytes, size);
 }
 
 static inline uint8_t bytes_u8(struct bytes *bytes)

@@ -20,6 +20,7 @@ enum {
     /* Changes only when a reader of the previous version would misread the table. */
     CORO_VERSION = 1,
     CORO_ALIGNMENT = 8,
+    CORO_MAX_PARTS = 64,
     CORO_MAX_STEPS = 16,       /* in one link */
     CORO_MAX_ALTERNATIVES = 8, /* links tried through coro_link.otherwise */
     CORO_MAX_RANGE_SIZE = UINT16_MAX,
@@ -138,7 +139,7 @@ enum coro_link_source {
     CORO_SOURCE_UNCONFIRMED, /* the promise's only candidate */
 };
 
-/* A coroutine frame starts with the addresses of its resume and destroy functions. */
+/* Sorted by resume. A frame starts with the addresses of its resume and destroy functions. */
 struct coro_coroutine {
     uint32_t resume;       /* from base */
     uint32_t destroy;      /* from base, or CORO_NO_ADDRESS */

@@ -3,6 +3,7 @@
 #ifndef FORMATS_RULE_H
 #define FORMATS_RULE_H
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -27,6 +28,27 @@ enum {
     /* The general registers of each of those machines are below this. */
     RULE_REGISTER_LIMIT = 32,
 };
+
+struct frame_registers {
+    uint8_t stack_pointer;
+    uint8_t frame_pointer;
+    uint8_t return_address;
+};
+
+/* For an e_machine; all 0 if it is none of those. */
+static inline struct frame_registers frame_registers_of(uint16_t machine)
+{
+    switch (machine) {
+    case EM_X86_64:
+        return (struct frame_registers){DWARF_X86_64_SP, DWARF_X86_64_FP, DWARF_X86_64_RA};
+    case EM_AARCH64:
+        return (struct frame_registers){DWARF_AARCH64_SP, DWARF_AARCH64_FP, DWARF_AARCH64_RA};
+    case EM_S390:
+        return (struct frame_registers){DWARF_S390X_SP, DWARF_S390X_FP, DWARF_S390X_RA};
+    default:
+        return (struct frame_registers){0};
+    }
+}
 
 /* "Register" is its value in the frame that is being left. */
 enum rule_kind {
