@@ -3,6 +3,7 @@ support_libsupport_la_SOURCES = \
 	support/diagnostic.c support/diagnostic.h \
 	support/names.c support/names.h \
 	support/install.c support/install.h \
+	support/text.c support/text.h \
 	support/vector.c support/vector.h
 support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
