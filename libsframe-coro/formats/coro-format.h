@@ -49,6 +49,9 @@ struct coro_header {
     /* At link time, or 0. A static executable may have no PT_GNU_EH_FRAME to find it by. */
     uint64_t eh_frame_address;
     uint64_t eh_frame_size;
+    /* zlib's CRC-32 of the whole table with this field 0, or 0. For tools; a tracer ignores it. */
+    uint32_t checksum;
+    uint32_t reserved;
 };
 
 /* A reader skips kinds that it does not know, and treats a missing part as empty. */

@@ -84,6 +84,16 @@ static inline const struct coro_step *coro_table_step(const struct coro_table *t
     return coro_table_entry(table, CORO_PART_STEPS, (uint64_t)link->first_step + number);
 }
 
+/* A coroutine's resume point `number`, counted from 0. */
+static inline const struct coro_point *coro_table_point(const struct coro_table *table,
+                                                        const struct coro_coroutine *coroutine,
+                                                        unsigned number)
+{
+    if (number >= coroutine->point_count)
+        return NULL;
+    return coro_table_entry(table, CORO_PART_POINTS, (uint64_t)coroutine->first_point + number);
+}
+
 /* The state at an address, or NULL. `range`, if not NULL, receives the range that it is in. */
 const struct coro_state *sfc_coro_find_state(const struct coro_table *table, uint64_t address,
                                              const struct coro_range **range);

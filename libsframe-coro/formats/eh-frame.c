@@ -196,9 +196,9 @@ enum format_status sfc_eh_fde_at(const struct eh_frame *eh_frame, size_t offset,
 }
 
 /* A linker that drops a function may leave its FDE, with a null start or an empty range. */
-static bool covers_code(const struct eh_fde *fde)
+static bool covers_code(const struct eh_frame *eh_frame, const struct eh_fde *fde)
 {
-    return fde->start != 0 && fde->size != 0;
+    return (fde->start != 0 || eh_frame->is_unlinked) && fde->size != 0;
 }
 
 enum format_status sfc_eh_next_fde(const struct eh_frame *eh_frame, size_t *position,
@@ -210,7 +210,7 @@ enum format_status sfc_eh_next_fde(const struct eh_frame *eh_frame, size_t *posi
         enum format_status status = read_record(&walk, fde);
 
         *position = eh_frame->section.left - walk.rest.left;
-        if (status == FORMAT_OK ? covers_code(fde) : status != FORMAT_NOT_FOUND)
+        if (status == FORMAT_OK ? covers_code(eh_frame, fde) : status != FORMAT_NOT_FOUND)
             return status;
     }
     return FORMAT_NOT_FOUND;
@@ -222,7 +222,7 @@ static enum format_status search_section(const struct eh_frame *eh_frame, uint64
     struct walk walk = walk_from(eh_frame, 0);
 
     while (walk.rest.left > 0 && !walk.at_terminator) {
-        if (read_record(&walk, fde) == FORMAT_OK && covers_code(fde) &&
+        if (read_record(&walk, fde) == FORMAT_OK && covers_code(eh_frame, fde) &&
             address - fde->start < fde->size)
             return FORMAT_OK;
     }

@@ -15,6 +15,7 @@ struct eh_frame {
     struct bytes section;
     struct bytes index; /* .eh_frame_hdr. Without it, a look-up reads every FDE. */
     uint16_t machine;   /* e_machine */
+    bool is_unlinked;   /* in an object, where no FDE has its start address yet */
 };
 
 /* An FDE, with what its CIE says. */

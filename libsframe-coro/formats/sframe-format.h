@@ -6,7 +6,10 @@
 #ifndef FORMATS_SFRAME_FORMAT_H
 #define FORMATS_SFRAME_FORMAT_H
 
+#define SF_SECTION_NAME ".sframe"
+
 enum {
+    SF_SEGMENT_TYPE = 0x6474e554, /* PT_GNU_SFRAME */
     SF_MAGIC = 0xdee2,
     SF_VERSION_1 = 1,
     SF_VERSION_2 = 2,
