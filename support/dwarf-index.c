@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * libdw's own look-ups need .debug_aranges, which clang does not write, and walk a whole unit for
+ * every address. This keeps sorted address ranges instead: of all units, and of the functions of
+ * each unit that has been asked about.
+ */
+#include "support/dwarf-index.h"
+
+#include <dwarf.h>
+#include <libiberty/libiberty.h>
+
+#include "support/vector.h"
+
+struct function_range {
+    uint64_t start;
+    uint64_t end;
+    Dwarf_Die die;
+};
+
+struct unit {
+    Dwarf_Die line_die;
+    Dwarf_Die code_die; /* differs under split DWARF */
+    bool is_indexed;
+    VECTOR(struct function_range) functions;
+};
+
+struct unit_range {
+    uint64_t start;
+    uint64_t end;
+    size_t unit;
+};
+
+struct dwarf_index {
+    VECTOR(struct unit) units;
+    VECTOR(struct unit_range) ranges;
+};
+
+/* Steps through a DIE's ranges, less those of discarded code, which linkers move to 0 or 1. */
+static bool next_range(Dwarf_Die *die, ptrdiff_t *position, Dwarf_Addr *base, Dwarf_Addr *start,
+                       Dwarf_Addr *end)
+{
+    while ((*position = dwarf_ranges(die, *position, base, start, end)) > 0) {
+        if (*start > 1 && *start < *end)
+            return true;
+    }
+    return false;
+}
+
+static void add_unit(struct dwarf_index *index, Dwarf_Die *die)
+{
+    ptrdiff_t position = 0;
+    Dwarf_Addr base, start, end;
+
+    while (next_range(die, &position, &base, &start, &end))
+        VECTOR_PUSH(&index->ranges, (struct unit_range){start, end, index->units.count});
+    VECTOR_PUSH(&index->units, (struct unit){.line_die = *die, .code_die = *die});
+}
+
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf)
+{
+    struct dwarf_index *index = xcalloc(1, sizeof *index);
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die;
+    uint8_t type;
+
+    while (dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+        if (type == DW_UT_compile || type == DW_UT_skeleton)
+            add_unit(index, &die);
+    }
+    VECTOR_SORT_BY_KEY(&index->ranges);
+    return index;
+}
+
+void dwarf_index_free(struct dwarf_index *index)
+{
+    if (!index)
+        return;
+    VECTOR_FOR_EACH (unit, &index->units)
+        VECTOR_FREE(&unit->functions);
+    VECTOR_FREE(&index->units);
+    VECTOR_FREE(&index->ranges);
+    free(index);
+}
+
+static int add_function(Dwarf_Die *die, void *context)
+{
+    struct unit *unit = context;
+    ptrdiff_t position = 0;
+    Dwarf_Addr base, start, end;
+
+    while (next_range(die, &position, &base, &start, &end))
+        VECTOR_PUSH(&unit->functions, (struct function_range){start, end, *die});
+    return DWARF_CB_OK;
+}
+
+static void index_functions(struct unit *unit)
+{
+    Dwarf_Die split;
+    uint8_t type;
+
+    if (dwarf_cu_info(unit->line_die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.addr)
+        unit->code_die = split;
+    dwarf_getfuncs(&unit->code_die, add_function, unit, 0);
+    VECTOR_SORT_BY_KEY(&unit->functions);
+    unit->is_indexed = true;
+}
+
+static struct unit *unit_at(struct dwarf_index *index, uint64_t address)
+{
+    const struct unit_range *range = VECTOR_FLOOR(&index->ranges, address);
+
+    return range && address < range->end ? &index->units.items[range->unit] : NULL;
+}
+
+bool dwarf_index_unit(struct dwarf_index *index, uint64_t address, Dwarf_Die *line_unit)
+{
+    const struct unit *unit = unit_at(index, address);
+
+    if (unit)
+        *line_unit = unit->line_die;
+    return unit != NULL;
+}
+
+bool dwarf_index_function(struct dwarf_index *index, uint64_t address, Dwarf_Die *function)
+{
+    struct unit *unit = unit_at(index, address);
+
+    if (!unit)
+        return false;
+    if (!unit->is_indexed)
+        index_functions(unit);
+
+    const struct function_range *range = VECTOR_FLOOR(&unit->functions, address);
+
+    if (!range || address >= range->end)
+        return false;
+    *function = range->die;
+    return true;
+}
