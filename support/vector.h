@@ -27,7 +27,7 @@
 
 /* `item` points at each item in turn. The body must not grow the vector. */
 #define VECTOR_FOR_EACH(item, vector)                                                              \
-    for (__typeof__((vector)->items)(item) = (vector)->items;                                      \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define VECTOR_SORT(vector, compare)                                                               \
@@ -48,8 +48,8 @@
 #define VECTOR_SORT_BY_KEY(vector) VECTOR_SORT(vector, vector_compare_keys)
 /* In a vector sorted by key, the last item whose key is at most `key`, or NULL. */
 #define VECTOR_FLOOR(vector, key)                                                                  \
-    ((__typeof__((vector)->items))vector_floor((vector)->items, (vector)->count,                   \
-                                               sizeof *(vector)->items, key))
+    ((__typeof__(*(vector)->items) *)vector_floor((vector)->items, (vector)->count,                \
+                                                  sizeof *(vector)->items, key))
 
 void *vector_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
 int vector_compare_keys(const void *left, const void *right);

@@ -200,6 +200,9 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
         try_candidate(file, request->substitute);
     if (!file->elf)
         try_candidate(file, rooted);
+    /* The kernel spells the paths of a process in a chroot from our root, not from its own. */
+    if (!file->elf && request->root && file->build_id.size)
+        try_candidate(file, request->path);
     free(rooted);
 
     if (!file->elf)

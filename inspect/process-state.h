@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What process.c, which reads /proc, shares with process-stop.c, which uses ptrace. */
+#ifndef INSPECT_PROCESS_STATE_H
+#define INSPECT_PROCESS_STATE_H
+
+#include "inspect/process.h"
+
+struct process_state {
+    pid_t live_id; /* a thread to reach memory through: the first one may have exited */
+    bool is_our_child;
+    int root_directory; /* each a descriptor, or -1 */
+    int page_map;
+    char *maps; /* the text that the mappings came from */
+    VECTOR(pid_t) seized;
+};
+
+/* The whole of /proc/ID/NAME with a NUL after it, or NULL. `size` may be NULL. */
+char *proc_read(pid_t id, const char *name, size_t *size);
+
+/* A number in /proc/ID/status, or 0. */
+long proc_status_number(pid_t id, const char *field);
+
+/* Says why ptrace, or something that needs the same right, was refused. Returns false. */
+bool fail_without_permission(pid_t id, struct problem *problem);
+
+#endif
