@@ -3,4 +3,5 @@ tools_sframe_coro_SOURCES = tools/main.c tools/commands.h
 tools_sframe_coro_LDADD = \
 	ld-plugin/finish/libfinish.la \
 	support/libsupport.la \
+	libsframe-coro/formats/libformats.la \
 	$(ELFUTILS_LIBS) $(INIH_LIBS) $(JSON_LIBS) -lZydis -liberty

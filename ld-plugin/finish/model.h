@@ -73,7 +73,7 @@ enum final_transfer {
 struct coroutine {
     uint64_t resume;
     uint64_t destroy; /* or 0 */
-    uint64_t ramp;    /* or 0 */
+    uint64_t ramp;    /* known under clang only, else 0 */
     const char *symbol;
     enum compiler compiler;
     VECTOR(struct extent) parts; /* the resume function, then its cold parts */

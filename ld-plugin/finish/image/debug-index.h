@@ -11,7 +11,7 @@ void debug_index_free(struct debug_index *index);
 
 /*
  * The DW_TAG_subprogram whose code holds `address`; under split DWARF it is in the .dwo file.
- * `line_unit`, if not NULL, receives the unit that has its line table.
+ * `line_unit` receives the unit that has its line table. Either may be NULL.
  */
 bool debug_function_at(const struct image *image, uint64_t address, Dwarf_Die *function,
                        Dwarf_Die *line_unit);

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "libsframe-coro/formats/eh-frame.h"
 #include "support/diagnostic.h"
 #include "support/vector.h"
 
@@ -15,8 +16,7 @@ struct symbol {
     uint64_t address; /* for STT_TLS, the offset in the TLS block */
     uint64_t size;
     const char *name;
-    uint32_t file; /* local symbols of one source file share a number; 0 for the others */
-    uint8_t type;  /* STT_FUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+    uint8_t type; /* STT_FUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
 };
 
 /* Code that one FDE covers. */
@@ -31,7 +31,8 @@ struct function {
 struct relocation {
     uint64_t address;
     int64_t addend;
-    const char *symbol; /* or NULL */
+    const char *symbol;  /* or NULL */
+    uint64_t definition; /* the value of the symbol in this image, or 0 */
     uint32_t type;
 };
 
@@ -66,15 +67,21 @@ struct image {
 bool image_open(struct image *image, const char *path, struct problem *problem);
 void image_close(struct image *image);
 
-/* Whether the finisher knows this machine, class and byte order. */
+/* Whether the finisher knows this machine, class and byte order. If not, it lists no function. */
 bool image_is_supported(const struct image *image);
 
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 
+/* The image's .eh_frame, at its link-time address; empty if it has none. */
+struct eh_frame image_eh_frame(const struct image *image);
+
 /* The file's bytes at an address, or NULL. `available` is how many follow in that segment. */
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *available);
 
-/* The link-time value of a pointer in the image, with a relative relocation applied. */
+/* The same as a cursor, whose first read fails if the address is not in the file. */
+struct bytes image_cursor_at(const struct image *image, uint64_t address);
+
+/* The link-time value of a pointer in the image; false if it points into another module. */
 bool image_pointer_at(const struct image *image, uint64_t address, uint64_t *value);
 
 /* The sum of p_memsz over the executable segments, as coro_header.code_size has it. */
