@@ -7,6 +7,7 @@
 #include <link.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static const char *const configured[] = {
@@ -21,7 +22,12 @@ static char *own_file(void)
     struct link_map *module = NULL;
 
     dladdr1(configured, &symbol, (void **)&module, RTLD_DL_LINKMAP);
-    return lrealpath(module && module->l_name[0] ? module->l_name : "/proc/self/exe");
+    if (module && module->l_name[0])
+        return lrealpath(module->l_name);
+
+    char *program = realpath("/proc/self/exe", NULL);
+
+    return program ? program : lrealpath((const char *)getauxval(AT_EXECFN));
 }
 
 static bool is_in_pkglib(const char *file)

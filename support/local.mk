@@ -1,13 +1,20 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
 	support/debug-file.c support/debug-file.h \
-	support/diagnostic.c support/diagnostic.h \
 	support/dwarf-index.c support/dwarf-index.h \
 	support/interned.c support/interned.h \
 	support/names.c support/names.h \
+	support/replace-file.c support/replace-file.h \
+	support/text.c support/text.h
+support_libsupport_la_LIBADD = support/libbasics.la $(ELFUTILS_LIBS) -lz -liberty
+
+# What needs no ELF library. The plugin and the shims link this alone.
+noinst_LTLIBRARIES += support/libbasics.la
+support_libbasics_la_SOURCES = \
+	support/diagnostic.c support/diagnostic.h \
 	support/install.c support/install.h \
-	support/text.c support/text.h \
+	support/process.c support/process.h \
+	support/shim.c support/shim.h \
 	support/vector.c support/vector.h
-support_libsupport_la_CPPFLAGS = $(AM_CPPFLAGS) \
+support_libbasics_la_CPPFLAGS = $(AM_CPPFLAGS) \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGDATADIR='"$(pkgdatadir)"'
-support_libsupport_la_LIBADD = $(ELFUTILS_LIBS) -lz -liberty

@@ -17,6 +17,8 @@ static const struct command {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"flags", command_flags, "Print the flag for compiling and linking"},
+    {"annotate", command_annotate, "Add the tables to a file that is already linked"},
     {0},
 };
 

@@ -13,3 +13,20 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/image/listings.c ld-plugin/finish/image/listings.h \
 	ld-plugin/finish/infer/body.c ld-plugin/finish/infer/body.h \
 	ld-plugin/finish/infer/discover.c ld-plugin/finish/infer/discover.h
+ld_plugin_finish_libfinish_la_SOURCES += \
+	ld-plugin/finish/request.c ld-plugin/finish/request.h \
+	ld-plugin/finish/image/records.c ld-plugin/finish/image/records.h \
+	ld-plugin/finish/emit/draft.c ld-plugin/finish/emit/draft.h \
+	ld-plugin/finish/emit/lay-out.c \
+	ld-plugin/finish/emit/note.h \
+	ld-plugin/finish/emit/place.c ld-plugin/finish/emit/place.h \
+	ld-plugin/finish/emit/room.c ld-plugin/finish/emit/room.h \
+	ld-plugin/finish/emit/sframe-table.c ld-plugin/finish/emit/sframe-table.h \
+	ld-plugin/finish/emit/strip.c ld-plugin/finish/emit/strip.h
+
+# libsframe's ABI changes with each release of binutils, so it is linked statically.
+FINISHER_LIBS = \
+	ld-plugin/finish/libfinish.la \
+	libsframe-coro/formats/libformats.la \
+	support/libsupport.la \
+	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty

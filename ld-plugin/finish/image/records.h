@@ -19,7 +19,7 @@ enum record_kind {
     RECORD_FRAME_STORED,   /* it is stored at register `operand` + `value` */
     RECORD_FRAME_UNKNOWN,
     RECORD_ANCHOR,       /* the function is an anchor */
-    RECORD_ANCHOR_SCOPE, /* so is the source function here, which may have been inlined */
+    RECORD_ANCHOR_SCOPE, /* so is the source function around line `value`, maybe inlined here */
     RECORD_LINK,         /* the awaiter is the pointer at frame + `operand`, plus `value` */
     RECORD_LINK_THROUGH, /* a further step: the pointer at that + `operand`, plus `value` */
     RECORD_LINK_NONE,    /* nothing ever awaits this coroutine */

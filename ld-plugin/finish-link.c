@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The finisher as the plugin and the ld shim run it. It is a process of its own so that nothing it
+ * does, not even a crash, can fail the link.
+ */
+#include <libiberty/libiberty.h>
+
+#include "ld-plugin/finish/request.h"
+#include "ld-plugin/link-steps.h"
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct finish_request *request = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->user;
+        return 0;
+    case 's':
+        request->strip = STRIP_ALL;
+        return 0;
+    case 'S':
+        request->strip = STRIP_DEBUG;
+        return 0;
+    case ARGP_KEY_ARG:
+        request->input = argument;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "no file given");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"strip-all", 's', NULL, 0, "Afterwards remove symbols and debug information", 0},
+        {"strip-debug", 'S', NULL, 0, "Afterwards remove debug information", 0},
+        {0},
+    };
+    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "FILE",
+        .doc = "The last step of a link. By hand, use '" PACKAGE_NAME " annotate'.",
+        .children = children,
+    };
+    struct finish_request request = {0};
+    struct problem problem;
+
+    argp_program_version = PACKAGE_STRING;
+    argp_err_exit_status = LINK_REFUSED;
+    xmalloc_set_program_name(PACKAGE_NAME);
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    enum finish_result result = finish_file(&request, &problem);
+
+    user_options_free(&request.user);
+    switch (result) {
+    case FINISH_DONE_BLIND:
+        report_warning(request.input, "%s", problem.text);
+        return LINK_FINISHED;
+    case FINISH_FAILED:
+        report_warning(request.input, "no tables were added: %s", problem.text);
+        return LINK_LEFT_ALONE;
+    case FINISH_UNSUPPORTED:
+        return LINK_LEFT_ALONE;
+    case FINISH_MISDESCRIBED:
+        report_error(request.input, "%s", problem.text);
+        return LINK_REFUSED;
+    default:
+        return LINK_FINISHED;
+    }
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The two steps that the plugin and the ld shim add to a link: one before it, and one after. */
+#ifndef LD_PLUGIN_LINK_STEPS_H
+#define LD_PLUGIN_LINK_STEPS_H
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "support/process.h"
+
+/* The object that reserves our note on this machine, to be freed; NULL if there is none. */
+char *note_object_path(uint16_t machine);
+
+/* The file that the linker is to write, as it was before. */
+struct link_output {
+    const char *path;
+    struct stat before; /* zero if there was none */
+};
+
+struct link_output link_output_watch(const char *path);
+
+/* These are also the exit statuses of finish-link, which has 1 for running out of memory. */
+enum link_outcome {
+    LINK_FINISHED = 0,
+    LINK_REFUSED = EXIT_USAGE, /* the user's options are wrong, and the link has to fail */
+    LINK_LEFT_ALONE = 3,       /* the output is as the linker wrote it */
+};
+
+/*
+ * Runs the finisher with these options, if the linker has written a regular file. Whatever went
+ * wrong has been reported. With LINK_REFUSED the output is gone, as after any failed link.
+ */
+enum link_outcome link_output_finish(const struct link_output *output, const word_list *options);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* sframe-coro annotate: runs the finisher on a file that is already linked. */
+#include "ld-plugin/finish/request.h"
+#include "tools/commands.h"
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct finish_request *request = state->input;
+
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->user;
+        return 0;
+    case 'o':
+        request->output = argument;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (request->input)
+            argp_error(state, "give one file at a time");
+        request->input = argument;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "no file given");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+int command_annotate(int argc, char **argv)
+{
+    static const struct argp_option options[] = {
+        {"output", 'o', "OUT", 0, "Write to OUT, and leave FILE as it is", 0},
+        {0},
+    };
+    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "FILE",
+        .doc = "Add .sframe and .sframe_coro to an executable or shared library."
+               "\vA stripped file needs its debug file, which is found by build ID or debuglink.",
+        .children = children,
+    };
+    struct finish_request request = {0};
+    struct problem problem;
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    enum finish_result result = finish_file(&request, &problem);
+
+    user_options_free(&request.user);
+    if (result == FINISH_DONE_BLIND)
+        report_warning(request.input, "%s", problem.text);
+    if (result == FINISH_DONE || result == FINISH_DONE_BLIND)
+        return EXIT_SUCCESS;
+    report_error(request.input, "%s", problem.text);
+    return EXIT_FAILURE;
+}

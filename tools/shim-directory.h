@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Chooses or makes the directory that the flag names. */
+#ifndef TOOLS_SHIM_DIRECTORY_H
+#define TOOLS_SHIM_DIRECTORY_H
+
+#include "ld-plugin/finish/request.h"
+
+/*
+ * A directory of shims that pass these options to the finisher, to be freed. Its path needs no
+ * quoting in any shell or makefile. NULL if a description is wrong, or nowhere can be written.
+ */
+char *shim_directory_for(const struct user_options *options, struct problem *problem);
+
+#endif
