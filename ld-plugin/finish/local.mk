@@ -3,7 +3,9 @@ ld_plugin_finish_libfinish_la_SOURCES = \
 	ld-plugin/finish/model.c ld-plugin/finish/model.h
 ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/infer/decoder.c ld-plugin/finish/infer/decoder.h \
-	ld-plugin/finish/infer/decoder-x86-64.c
+	ld-plugin/finish/infer/decoder-x86-64.c \
+	ld-plugin/finish/infer/decoder-aarch64.c ld-plugin/finish/infer/aarch64.h \
+	ld-plugin/finish/infer/aarch64-data.c ld-plugin/finish/infer/aarch64-memory.c
 ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/finish.c ld-plugin/finish/finish.h \
 	ld-plugin/finish/emit/coro-table.c ld-plugin/finish/emit/coro-table.h \

@@ -3,6 +3,7 @@
 
 static const struct architecture *const architectures[] = {
     &architecture_x86_64,
+    &architecture_aarch64,
     NULL,
 };
 

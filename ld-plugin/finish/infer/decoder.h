@@ -117,6 +117,7 @@ struct architecture {
 };
 
 extern const struct architecture architecture_x86_64;
+extern const struct architecture architecture_aarch64;
 
 /* NULL for a machine that the finisher does not know. */
 const struct architecture *architecture_for(uint16_t machine);
