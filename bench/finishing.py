@@ -1,0 +1,151 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Times finishing beside GNU ld, on generated programs of 1,000 and 10,000 coroutines.
+
+Needs sframe-coro on PATH. The objects are kept in DIRECTORY, since compiling takes minutes.
+"""
+import argparse
+import os
+import re
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+CASES = Path(__file__).resolve().parent.parent / "testsuite" / "cases"
+COROUTINES_IN_UNIT = 100
+COROUTINES_OF_ONE_TYPE = 10
+
+BODIES = [
+    """int first = co_await {callee}(n + {number});
+    co_return first + consume(n);""",
+    """int total = 0;
+    for (int i = 0; i < n; i++) {{
+        total += co_await {callee}(i);
+        if (consume(total) == {number})
+            co_await Pause{{}};
+    }}
+    co_return total;""",
+    """try {{
+        n = co_await {callee}(n);
+        n += co_await {callee}(consume({number}));
+    }} catch (const Failure &failure) {{
+        n = consume(failure.code);
+    }}
+    co_return n;""",
+    """switch (consume(n)) {{
+    case 0:
+        co_await Pause{{}};
+        break;
+    case {number} + 1:
+        n = co_await {callee}(n);
+        break;
+    default:
+        n = consume(co_await {callee}(-n));
+    }}
+    co_return n;""",
+]
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def unit_source(unit: int) -> str:
+    lines = [
+        '#include "task.h"',
+        "int consume(int);",
+        f"namespace unit{unit} {{",
+        "template <int Kind> struct Link : PlainLink { char padding[8 * Kind + 1]; };",
+        "Task step0(int n) { co_return consume(n); }",
+    ]
+    for number in range(1, COROUTINES_IN_UNIT):
+        body = BODIES[number % len(BODIES)].format(callee=f"step{number - 1}", number=number)
+        task = f"BasicTask<Link<{number // COROUTINES_OF_ONE_TYPE}>>"
+        lines.append(f"{task} step{number}(int n)\n{{\n    {body}\n}}")
+    return "\n".join(lines + ["}", ""])
+
+
+def compile_object(compiler: str, output: Path, source: str) -> Path:
+    path = output.with_suffix(".cpp")
+    if not (output.exists() and path.read_text() == source):
+        path.write_text(source)
+        subprocess.run([compiler, "-std=c++20", "-O2", "-g", f"-I{CASES}", "-c", path,
+                        "-o", output], check=True)
+    return output
+
+
+def compile_program(compiler: str, directory: Path, coroutines: int) -> list[Path]:
+    sources = {"main": "int consume(int n) { return n; }\nint main() {}\n"}
+    for unit in range(coroutines // COROUTINES_IN_UNIT):
+        sources[f"unit{unit}"] = unit_source(unit)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(
+            lambda name: compile_object(compiler, directory / f"{name}.o", sources[name]), sources))
+
+
+def cost_of(command: list[str | Path]) -> Cost:
+    """Wall time, and the peak memory of the largest process."""
+    started = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], tuple(command), os.environ), 0)
+    if status != 0:
+        raise SystemExit(f"{command[0]} failed")
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def section_sizes(binary: Path) -> dict[str, int]:
+    listing = subprocess.check_output(["size", "-A", binary], text=True)
+    return {name: int(size) for name, size in re.findall(r"^(\.\S+) +(\d+)", listing, re.M)}
+
+
+def measure(compiler: str, objects: list[Path], coroutines: int, rounds: int) -> Cost:
+    """Prints the figures for one program, and returns the cost of finishing it."""
+    plain = objects[0].with_name(f"plain-{coroutines}")
+    flagged = plain.with_name(f"flagged-{coroutines}")
+    flag = subprocess.check_output(["sframe-coro", "flags"], text=True).strip()
+    link: list[str | Path] = [compiler, "-fuse-ld=bfd", *objects, "-o"]
+    commands: dict[str, list[str | Path]] = {
+        "link with GNU ld": [*link, plain],
+        "link with the flag": [*link, flagged, flag],
+        "finishing alone": ["sframe-coro", "annotate", "-o", f"{plain}.annotated", plain],
+    }
+    samples = [{name: cost_of(command) for name, command in commands.items()}
+               for _ in range(rounds)]
+    best = {name: min((sample[name] for sample in samples), key=lambda cost: cost.seconds)
+            for name in commands}
+
+    print(f"{coroutines} coroutines, {compiler} -O2 -g")
+    for name, cost in best.items():
+        share = cost.seconds / best["link with GNU ld"].seconds
+        print(f"  {name:20}{cost.seconds:7.3f} s {share:5.2f} x ld {cost.megabytes:6.0f} MB")
+    sizes = section_sizes(flagged)
+    table = sizes[".sframe_coro"]
+    code = sum(sizes.get(name, 0) for name in (".text", ".rodata", ".data", ".gcc_except_table"))
+    print(f"  .sframe_coro: {table} bytes, {table / coroutines:.0f} for each coroutine, "
+          f"{table / code:.1%} of code and data")
+    return best["finishing alone"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("directory", type=Path)
+    parser.add_argument("--compiler", default="g++")
+    parser.add_argument("--rounds", type=int, default=5, help="the best counts; 0 only compiles")
+    arguments = parser.parse_args()
+    directory = arguments.directory / Path(arguments.compiler).name
+    directory.mkdir(parents=True, exist_ok=True)
+
+    programs = {count: compile_program(arguments.compiler, directory, count)
+                for count in (1000, 10000)}
+    if arguments.rounds > 0:
+        small, large = (measure(arguments.compiler, objects, count, arguments.rounds)
+                        for count, objects in programs.items())
+        print(f"ten times the coroutines: {large.seconds / small.seconds:.1f} x the time, "
+              f"{large.megabytes / small.megabytes:.1f} x the memory")
+
+
+if __name__ == "__main__":
+    main()
