@@ -3,6 +3,7 @@
 #include "ld-plugin/finish/finish.h"
 
 #include "ld-plugin/finish/infer/body.h"
+#include "ld-plugin/finish/infer/directives.h"
 #include "ld-plugin/finish/infer/discover.h"
 
 bool finish_analyse(const struct image *image, const struct finish_options *options,
@@ -12,6 +13,7 @@ bool finish_analyse(const struct image *image, const struct finish_options *opti
     (void)problem;
     *model = (struct model){0};
     discover_coroutines(image, model);
+    apply_directives(image, model);
     analyse_bodies(image, model);
     return true;
 }

@@ -18,6 +18,8 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/request.c ld-plugin/finish/request.h \
 	ld-plugin/finish/image/records.c ld-plugin/finish/image/records.h \
+	ld-plugin/finish/infer/directives.c ld-plugin/finish/infer/directives.h \
+	ld-plugin/finish/infer/marked-scope.c ld-plugin/finish/infer/marked-scope.h \
 	ld-plugin/finish/emit/draft.c ld-plugin/finish/emit/draft.h \
 	ld-plugin/finish/emit/lay-out.c \
 	ld-plugin/finish/emit/note.h \
