@@ -19,6 +19,8 @@ static const struct command {
 } commands[] = {
     {"flags", command_flags, "Print the flag for compiling and linking"},
     {"annotate", command_annotate, "Add the tables to a file that is already linked"},
+    {"dump", command_dump, "Show SFrame rows and coroutine entries"},
+    {"verify", command_verify, "Check the tables, and say what will not be traced"},
     {0},
 };
 

@@ -33,4 +33,4 @@ FINISHER_LIBS = \
 	ld-plugin/finish/libfinish.la \
 	libsframe-coro/formats/libformats.la \
 	support/libsupport.la \
-	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty
+	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty -lz

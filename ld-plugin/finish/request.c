@@ -47,17 +47,35 @@ void user_options_free(struct user_options *options)
     VECTOR_FREE(&options->runtimes);
 }
 
+static bool analyse(const struct image *image, const struct user_options *user,
+                    const struct descriptions *descriptions, struct model *model,
+                    struct problem *problem)
+{
+    struct finish_options options = {.descriptions = descriptions};
+
+    VECTOR_FOR_EACH (pattern, &user->anchors)
+        VECTOR_PUSH(&options.anchor_patterns, *pattern);
+
+    bool fits = finish_analyse(image, &options, model, problem);
+
+    VECTOR_FREE(&options.anchor_patterns);
+    return fits;
+}
+
+bool finish_examine(const struct image *image, const struct user_options *user, struct model *model,
+                    struct problem *problem)
+{
+    return analyse(image, user, NULL, model, problem);
+}
+
 static enum finish_result add_tables(struct draft *draft, const struct user_options *user,
                                      const struct descriptions *descriptions,
                                      struct problem *problem)
 {
-    struct finish_options options = {.descriptions = descriptions};
     struct model model = {0};
     enum finish_result result = FINISH_MISDESCRIBED;
 
-    VECTOR_FOR_EACH (pattern, &user->anchors)
-        VECTOR_PUSH(&options.anchor_patterns, *pattern);
-    if (finish_analyse(draft->image, &options, &model, problem)) {
+    if (analyse(draft->image, user, descriptions, &model, problem)) {
         size_t size = 0;
         uint8_t *table = emit_coro_table(draft->image, &model, &size, problem);
 
@@ -65,7 +83,6 @@ static enum finish_result add_tables(struct draft *draft, const struct user_opti
         free(table);
     }
     model_free(&model);
-    VECTOR_FREE(&options.anchor_patterns);
     return result;
 }
 

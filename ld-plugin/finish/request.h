@@ -6,6 +6,7 @@
 #include <argp.h>
 
 #include "ld-plugin/finish/emit/strip.h"
+#include "ld-plugin/finish/finish.h"
 #include "support/process.h"
 
 /* What the user says about the program. */
@@ -35,5 +36,9 @@ enum finish_result {
 };
 
 enum finish_result finish_file(const struct finish_request *request, struct problem *problem);
+
+/* Analyses a supported image as finishing would, and writes nothing. Free the model either way. */
+bool finish_examine(const struct image *image, const struct user_options *user, struct model *model,
+                    struct problem *problem);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <libiberty/libiberty.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "ld-plugin/finish/emit/stretches.h"
 #include "support/interned.h"
@@ -201,6 +202,7 @@ static uint8_t *join_parts(struct coro_header header, const struct part *parts, 
         memcpy(bytes + offset, part->entries, part->count * part->entry_size);
         offset += aligned(part->count * part->entry_size);
     }
+    ((struct coro_header *)bytes)->checksum = crc32_z(0, bytes, offset);
     *size = offset;
     return bytes;
 }

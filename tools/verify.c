@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* sframe-coro verify: checks a linked file's tables, and says what will not be traced, and why. */
+#include <stdio.h>
+
+#include "ld-plugin/finish/request.h"
+#include "tools/commands.h"
+#include "tools/tables/checks.h"
+#include "tools/tables/notation.h"
+
+#define CURE "run 'sframe-coro annotate' on the file"
+
+static void report_missing_table(const struct file_tables *tables, const struct image *image)
+{
+    if (!image_is_supported(image)) {
+        report_error(image->path, "no .sframe_coro table: only 64-bit little-endian x86-64 and "
+                                  "AArch64 files can have one");
+    } else if (tables->notes.has_coro_note) {
+        report_error(image->path, "no .sframe_coro table: the file was linked with the flag, but "
+                                  "not finished; see the link's warning, or " CURE);
+    } else {
+        report_error(image->path,
+                     "no .sframe_coro table: link with $(sframe-coro flags), or " CURE);
+        fputs("  A build bypasses the flag, without a word, if:\n"
+              "  - the flag is given when compiling but not when linking;\n"
+              "  - clang is given --ld-path, or -fuse-ld with an absolute path;\n"
+              "  - the build runs under 'mold -run', or runs the linker itself;\n"
+              "  - an earlier -B option names a directory that holds an ld;\n"
+              "  - libtool links a shared library: write -Wc,$(sframe-coro flags).\n",
+              stderr);
+    }
+}
+
+/* Whether the reader will find the tables, and use them. */
+static bool tables_are_used(const struct file_tables *tables, const struct image *image)
+{
+    const char *path = image->path;
+
+    if (!tables->has_coro || !image_is_supported(image))
+        report_missing_table(tables, image);
+    else if (!tables->coro_is_loaded)
+        report_error(path, "no note leads to .sframe_coro, so the reader cannot find it; " CURE);
+    else if (tables->is_stale)
+        report_error(path, "the tables are stale, and the reader ignores them: the code was "
+                           "rewritten after they were made, as BOLT does; " CURE);
+    else
+        return true;
+    return false;
+}
+
+static bool check_tables(const struct file_tables *tables, const struct image *image)
+{
+    struct sframe_coverage coverage;
+    struct problem problem;
+
+    if (!coro_matches_file(tables, image, &problem)) {
+        report_error(image->path, ".sframe_coro is damaged: %s; " CURE, problem.text);
+        return false;
+    }
+    if (tables->has_sframe && !sframe_matches_file(&tables->sframe, image, &coverage, &problem)) {
+        report_error(image->path, ".sframe is wrong: %s; " CURE, problem.text);
+        return false;
+    }
+    printf("%s: the tables are sound\n", image->path);
+    if (tables->has_sframe)
+        printf("  .sframe:       version %u, %s; %s checked against .eh_frame, which alone "
+               "describes %s\n",
+               tables->sframe.version, count_phrase(tables->sframe.function_count, "function").text,
+               count_phrase(coverage.rows_compared, "row").text,
+               count_phrase(coverage.functions_left_out, "function").text);
+    else
+        report_warning(image->path, "no .sframe, as no function has CFI that it can express; "
+                                    "build with -fasynchronous-unwind-tables");
+    if (tables->has_sframe && !tables->sframe_is_loaded)
+        report_warning(image->path, "no PT_GNU_SFRAME leads to .sframe, so tracers use .eh_frame; "
+                                    "link with $(sframe-coro flags), which makes room for it");
+    return true;
+}
+
+static bool report_coverage(const struct file_tables *tables, const struct image *image,
+                            const struct user_options *options)
+{
+    struct model model = {0};
+    struct problem problem;
+    bool is_described = finish_examine(image, options, &model, &problem);
+
+    coverage_print(tables, image);
+    if (is_described)
+        coverage_report_gaps(tables, image, image->has_symbol_table ? &model : NULL);
+    else
+        report_error(image->path, "%s", problem.text);
+    model_free(&model);
+    return is_described;
+}
+
+static bool verify_file(const char *path, const struct user_options *options)
+{
+    struct file_tables tables = {0};
+    struct image image;
+    struct problem problem;
+    bool is_sound = false;
+
+    if (!image_open(&image, path, &problem))
+        report_error(path, "%s", problem.text);
+    else if (!file_tables_find(&tables, &image, &problem))
+        report_error(path, "%s; " CURE, problem.text);
+    else
+        is_sound = tables_are_used(&tables, &image) && check_tables(&tables, &image) &&
+                   report_coverage(&tables, &image, options);
+    file_tables_free(&tables);
+    image_close(&image);
+    return is_sound;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    (void)argument;
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "no file given");
+    if (key != ARGP_KEY_INIT)
+        return ARGP_ERR_UNKNOWN;
+    state->child_inputs[0] = state->input;
+    return 0;
+}
+
+int command_verify(int argc, char **argv)
+{
+    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
+    static const struct argp parser = {
+        .parser = parse_option,
+        .args_doc = "FILE...",
+        .doc = "Check the tables of linked files, and say what will not be traced, and why."
+               "\vGive the options that the build had, to see what they resolved to. A gap is a "
+               "warning; a damaged, stale or missing table gives exit status 1.",
+        .children = children,
+    };
+    struct user_options options = {0};
+    int status = EXIT_SUCCESS;
+    int first;
+
+    argp_parse(&parser, argc, argv, 0, &first, &options);
+    for (int index = first; index < argc; index++) {
+        if (!verify_file(argv[index], &options))
+            status = EXIT_FAILURE;
+    }
+    user_options_free(&options);
+    return status;
+}
