@@ -66,16 +66,17 @@ static bool add_description(struct recipe *recipe, const char *path, struct desc
         return fail(problem, "%s: %s", path, strerror(error));
     if (size > MAX_DESCRIPTION_SIZE)
         return fail(problem, "%s: it is too large to be a runtime description", path);
-    return !checked;
+    return descriptions_add_text(checked, path, text, size, problem);
 }
 
 static bool add_descriptions(struct recipe *recipe, const word_list *paths, struct problem *problem)
 {
-    struct descriptions *checked = NULL;
+    struct descriptions *checked = descriptions_new();
     bool ok = true;
 
     VECTOR_FOR_EACH (path, paths)
         ok = ok && add_description(recipe, *path, checked, problem);
+    descriptions_free(checked);
     return ok;
 }
 

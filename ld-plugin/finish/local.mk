@@ -2,6 +2,31 @@ noinst_LTLIBRARIES += ld-plugin/finish/libfinish.la
 ld_plugin_finish_libfinish_la_SOURCES = \
 	ld-plugin/finish/model.c ld-plugin/finish/model.h
 ld_plugin_finish_libfinish_la_SOURCES += \
+	ld-plugin/finish/describe/anchors.c \
+	ld-plugin/finish/describe/coroutines.c \
+	ld-plugin/finish/describe/describe.c ld-plugin/finish/describe/describe.h \
+	ld-plugin/finish/describe/descriptions.c ld-plugin/finish/describe/descriptions.h \
+	ld-plugin/finish/describe/formula.c ld-plugin/finish/describe/formula.h \
+	ld-plugin/finish/describe/guard.c ld-plugin/finish/describe/guard.h \
+	ld-plugin/finish/describe/link-text.c ld-plugin/finish/describe/link-text.h \
+	ld-plugin/finish/describe/objects.c \
+	ld-plugin/finish/describe/origin.c ld-plugin/finish/describe/origin.h \
+	ld-plugin/finish/describe/pattern.c ld-plugin/finish/describe/pattern.h \
+	ld-plugin/finish/describe/place.c ld-plugin/finish/describe/place.h \
+	ld-plugin/finish/describe/resolver.c ld-plugin/finish/describe/resolver.h \
+	ld-plugin/finish/describe/stanza.c ld-plugin/finish/describe/stanza.h \
+	ld-plugin/finish/describe/stages.h \
+	ld-plugin/finish/describe/target.c ld-plugin/finish/describe/target.h \
+	ld-plugin/finish/image/dies.c ld-plugin/finish/image/dies.h \
+	ld-plugin/finish/image/frame-layout.c ld-plugin/finish/image/frame-layout.h \
+	ld-plugin/finish/image/globals.c ld-plugin/finish/image/globals.h \
+	ld-plugin/finish/image/inlined.c ld-plugin/finish/image/inlined.h \
+	ld-plugin/finish/image/scopes.c ld-plugin/finish/image/scopes.h \
+	ld-plugin/finish/image/types.c ld-plugin/finish/image/types.h \
+	ld-plugin/finish/image/variables.c ld-plugin/finish/image/variables.h \
+	ld-plugin/finish/infer/candidates.c ld-plugin/finish/infer/candidates.h \
+	ld-plugin/finish/infer/links.c ld-plugin/finish/infer/links.h
+ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/infer/decoder.c ld-plugin/finish/infer/decoder.h \
 	ld-plugin/finish/infer/decoder-x86-64.c \
 	ld-plugin/finish/infer/decoder-aarch64.c ld-plugin/finish/infer/aarch64.h \

@@ -47,6 +47,22 @@ void user_options_free(struct user_options *options)
     VECTOR_FREE(&options->runtimes);
 }
 
+static enum finish_result load_descriptions(struct descriptions *descriptions,
+                                            const word_list *paths, struct problem *problem)
+{
+    char *directory = install_path(INSTALL_PKGDATA, "runtimes");
+    bool has_shipped = descriptions_add_shipped(descriptions, directory, problem);
+
+    free(directory);
+    if (!has_shipped)
+        return FINISH_FAILED;
+    VECTOR_FOR_EACH (path, paths) {
+        if (!descriptions_add_file(descriptions, *path, problem))
+            return FINISH_MISDESCRIBED;
+    }
+    return FINISH_DONE;
+}
+
 static bool analyse(const struct image *image, const struct user_options *user,
                     const struct descriptions *descriptions, struct model *model,
                     struct problem *problem)
@@ -65,7 +81,12 @@ static bool analyse(const struct image *image, const struct user_options *user,
 bool finish_examine(const struct image *image, const struct user_options *user, struct model *model,
                     struct problem *problem)
 {
-    return analyse(image, user, NULL, model, problem);
+    struct descriptions *descriptions = descriptions_new();
+    bool fits = load_descriptions(descriptions, &user->runtimes, problem) == FINISH_DONE &&
+                analyse(image, user, descriptions, model, problem);
+
+    descriptions_free(descriptions);
+    return fits;
 }
 
 static enum finish_result add_tables(struct draft *draft, const struct user_options *user,
@@ -188,5 +209,11 @@ static enum finish_result finish_image(const struct finish_request *request,
 
 enum finish_result finish_file(const struct finish_request *request, struct problem *problem)
 {
-    return finish_image(request, NULL, problem);
+    struct descriptions *descriptions = descriptions_new();
+    enum finish_result result = load_descriptions(descriptions, &request->user.runtimes, problem);
+
+    if (result == FINISH_DONE)
+        result = finish_image(request, descriptions, problem);
+    descriptions_free(descriptions);
+    return result;
 }

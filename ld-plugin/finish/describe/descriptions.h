@@ -3,7 +3,7 @@
  * Loads runtime descriptions; doc/runtimes.md defines their language. Loading checks the syntax.
  * Whether one fits a program shows only in finish_analyse.
  *
- * A problem's text starts with "FILE: " or "FILE:LINE: ". A failure adds nothing to the set.
+ * A problem's text starts with "FILE: " or "FILE:LINE: ". A file that fails adds nothing.
  */
 #ifndef FINISH_DESCRIBE_DESCRIPTIONS_H
 #define FINISH_DESCRIBE_DESCRIPTIONS_H

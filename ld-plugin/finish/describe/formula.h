@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The expressions of a runtime description, parsed:
+ *
+ *   formula   = "none" | route { "or" route }
+ *   route     = path [ "if" condition { "and" condition } ]
+ *   condition = path ( "==" | "!=" ) constant
+ *   path      = ( name | "pthread_key(" name ")" ) { step }
+ *   step      = "." name | "->" name | "[" number "]" | ".as(" type ")" | ".clear_bits(" number ")"
+ */
+#ifndef FINISH_DESCRIBE_FORMULA_H
+#define FINISH_DESCRIBE_FORMULA_H
+
+#include "support/diagnostic.h"
+#include "support/vector.h"
+
+enum path_step_kind {
+    PATH_NAME,        /* a member; as the first step, it may be a variable */
+    PATH_PTHREAD_KEY, /* what this thread's value for the key points at */
+    PATH_DEREFERENCE,
+    PATH_INDEX,
+    PATH_CAST, /* to the type `name` with `number` stars */
+    PATH_CLEAR_BITS,
+};
+
+struct path_step {
+    enum path_step_kind kind;
+    char *name;
+    uint32_t number;
+};
+
+struct path {
+    VECTOR(struct path_step) steps; /* at least one */
+};
+
+struct condition {
+    struct path path;
+    bool is_equal;
+    char *enumerator; /* or NULL, to compare with `value` */
+    uint16_t value;
+};
+
+struct route {
+    struct path path;
+    VECTOR(struct condition) conditions;
+};
+
+struct formula {
+    VECTOR(struct route) routes; /* tried in turn at run time; empty for "none" */
+};
+
+/* The formula needs freeing after a failure too. */
+bool formula_parse(const char *text, struct formula *formula, struct problem *problem);
+void formula_free(struct formula *formula);
+
+/* Whether it is one path with no condition. */
+bool formula_is_plain(const struct formula *formula);
+
+#endif

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * GCC gives the resume function a parameter that points at a struct with everything in it. clang
+ * gives it a variable for the promise, and such a struct only at times. The places of its other
+ * variables are then read off their locations, wherever those are relative to the frame.
+ */
+#include "ld-plugin/finish/image/frame-layout.h"
+
+#include <string.h>
+
+#include "ld-plugin/finish/image/debug-index.h"
+#include "ld-plugin/finish/image/variables.h"
+
+#define GCC_FRAME_POINTER "frame_ptr"
+#define GCC_PROMISE "_Coro_promise"
+#define CLANG_FRAME "__coro_frame"
+#define CLANG_PROMISE "__promise"
+
+/* The struct's member for a variable. GCC appends numbers to the name of a local: `row_1_2`. */
+static const struct member *frame_member(struct types *types, Dwarf_Die *function,
+                                         const char *frame_name, const char *name)
+{
+    size_t length = strlen(name);
+    Dwarf_Die frame;
+
+    if (!variable_find(function, frame_name, &frame))
+        return NULL;
+
+    const struct layout *layout = type_layout(types, &(struct type){.die = type_of(&frame).die});
+    const struct member *exact = layout_member(layout, name);
+
+    if (exact || strcmp(frame_name, GCC_FRAME_POINTER) != 0)
+        return exact;
+    VECTOR_FOR_EACH (member, &layout->members) {
+        if (strncmp(member->name, name, length) != 0)
+            continue;
+
+        const char *suffix = member->name + length;
+
+        if (*suffix == '_' && suffix[1] && suffix[strspn(suffix, "_0123456789")] == '\0')
+            return member;
+    }
+    return NULL;
+}
+
+static bool find_promise(struct types *types, Dwarf_Die *function, struct frame_layout *frame)
+{
+    const struct member *member = NULL;
+    Dwarf_Die variable;
+
+    if (frame->coroutine->compiler != COMPILER_CLANG)
+        member = frame_member(types, function, GCC_FRAME_POINTER, GCC_PROMISE);
+    if (member) {
+        frame->promise = member->type;
+        frame->promise_offset = member->offset;
+    } else if (variable_find(function, CLANG_PROMISE, &variable)) {
+        frame->promise = type_of(&variable);
+        frame->promise_offset = type_promise_offset(types, &frame->promise);
+    }
+    return type_is_class(&frame->promise);
+}
+
+bool frame_layout_find(const struct image *image, struct types *types,
+                       const struct coroutine *coroutine, struct frame_layout *frame)
+{
+    const uint64_t addresses[] = {coroutine->resume, coroutine->destroy, coroutine->ramp};
+
+    *frame = (struct frame_layout){.coroutine = coroutine};
+    for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
+        if (addresses[i] && debug_function_at(image, addresses[i], &frame->function, NULL) &&
+            find_promise(types, &frame->function, frame))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the piece is in memory at a known distance from the frame, over a stretch of code. */
+static bool is_in_frame(const struct coroutine *coroutine, const struct extent *code,
+                        const struct variable_piece *piece, int64_t *offset)
+{
+    *offset = piece->offset;
+    /* The frame is the function's one parameter. */
+    if (piece->kind == PIECE_AT_ENTRY_VALUE)
+        return true;
+    if (piece->kind != PIECE_AT_REGISTER)
+        return false;
+    VECTOR_FOR_EACH (span, &coroutine->spans) {
+        if (span->start < code->end && code->start < span->end &&
+            span->frame.kind == CORO_LOCATION_REGISTER &&
+            span->frame.dwarf_register == piece->dwarf_register) {
+            *offset -= span->frame.offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_located_slots(const struct coroutine *coroutine, Dwarf_Die *die,
+                              struct frame_variable *variable)
+{
+    struct variable_pieces located = variable_locate(die, NULL);
+
+    VECTOR_FOR_EACH (piece, &located.pieces) {
+        struct frame_slot slot = {.start = piece->start, .size = piece->size};
+
+        if (is_in_frame(coroutine, &piece->code, piece, &slot.frame_offset) &&
+            slot.frame_offset >= FRAME_HEADER_SIZE)
+            VECTOR_PUSH(&variable->slots, slot);
+    }
+    VECTOR_FREE(&located.pieces);
+}
+
+bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
+                           struct frame_variable *variable)
+{
+    Dwarf_Die function = frame->function;
+    Dwarf_Die die;
+    const struct member *member = frame_member(types, &function, GCC_FRAME_POINTER, name);
+
+    *variable = (struct frame_variable){0};
+    if (member) {
+        variable->type = member->type;
+    } else if (variable_find(&function, name, &die)) {
+        variable->type = type_of(&die);
+        add_located_slots(frame->coroutine, &die, variable);
+        member = frame_member(types, &function, CLANG_FRAME, name);
+    } else {
+        return false;
+    }
+    if (member && variable->slots.count == 0)
+        VECTOR_PUSH(&variable->slots, (struct frame_slot){0, UINT64_MAX, member->offset});
+    return true;
+}

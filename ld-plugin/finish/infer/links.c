@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The code decides where it can: the awaiter is what the final suspend resumes. That is the
+ * promise's doing, so what one coroutine's code shows holds for all with that promise type. Where
+ * no code shows it, a lone candidate among the promise's members stands, unconfirmed. Otherwise
+ * there is no link, and a remark says why.
+ */
+#include "ld-plugin/finish/infer/links.h"
+
+#include <libiberty/libiberty.h>
+
+#include "ld-plugin/finish/infer/candidates.h"
+#include "support/names.h"
+
+#define DESCRIBE_IT "name the awaiter in a description, and pass it with --runtime"
+
+/* What is known of a promise type, in one unit. */
+struct promise {
+    Dwarf_Die die;
+    const struct link *shown; /* by the code of a coroutine, or NULL */
+    bool is_disputed;         /* the code of another shows something else */
+    bool is_searched;
+    struct candidates candidates;
+};
+
+struct inference {
+    const struct image *image;
+    struct types *types;
+    struct model *model;
+    htab_t promises;
+};
+
+static void free_promise(void *record)
+{
+    candidates_free(&((struct promise *)record)->candidates);
+    free(record);
+}
+
+static struct promise *find_promise(struct inference *inference, const struct coroutine *coroutine,
+                                    struct frame_layout *frame)
+{
+    bool is_new;
+
+    if (!frame_layout_find(inference->image, inference->types, coroutine, frame))
+        return NULL;
+    return die_table_record(inference->promises, &frame->promise.die, sizeof(struct promise),
+                            &is_new);
+}
+
+static void set_link(struct model *model, struct coroutine *coroutine, const struct link *link,
+                     enum coro_link_source source)
+{
+    coroutine->link = model_add_link(model, link);
+    if (coroutine->link != CORO_NO_LINK)
+        coroutine->link_source = source;
+}
+
+static void take_from_code(struct inference *inference, struct coroutine *coroutine)
+{
+    struct frame_layout frame;
+    struct promise *promise = find_promise(inference, coroutine, &frame);
+    const struct link *link = &coroutine->code_link;
+    uint64_t size;
+
+    set_link(inference->model, coroutine, link, CORO_SOURCE_CODE);
+    if (!promise || link->step_count == 0 || !type_size(inference->types, &frame.promise, &size))
+        return;
+
+    /* A link that starts outside the promise depends on this coroutine's own frame. */
+    if (link->steps[0].offset - frame.promise_offset >= size ||
+        (promise->shown && !link_equal(promise->shown, link)))
+        promise->is_disputed = true;
+    promise->shown = link;
+}
+
+static bool is_refuted(const struct coroutine *coroutine, const struct candidate *candidate)
+{
+    VECTOR_FOR_EACH (offset, &coroutine->final_reads) {
+        if (*offset == candidate->offset)
+            return false;
+    }
+    return coroutine->final_transfer == FINAL_TRANSFER_NONE;
+}
+
+static char *explain_no_link(const struct coroutine *coroutine, const struct candidates *candidates)
+{
+    const struct candidate *first = candidates->all.items;
+
+    if (candidates->may_be_more)
+        return xstrdup("the debug information lacks some of its members");
+    if (candidates->all.count == 0)
+        return xstrdup("no member is a handle or points to a promise");
+    if (candidates->all.count == 1)
+        return xasprintf("its one candidate, `%s`, %s", first->path,
+                         is_refuted(coroutine, first) ? "plays no part in the final suspend"
+                                                      : first->doubt);
+
+    char *text = xstrdup("the code does not tell its candidates apart (");
+
+    VECTOR_FOR_EACH (candidate, &candidates->all)
+        text = reconcat(text, text, candidate == first ? "`" : ", `", candidate->path, "`", NULL);
+    return reconcat(text, text, ")", NULL);
+}
+
+static void take_from_candidates(struct inference *inference, struct coroutine *coroutine,
+                                 const struct candidates *candidates, const char *promise_name)
+{
+    const struct candidate *lone =
+        candidates->all.count == 1 && !candidates->may_be_more ? candidates->all.items : NULL;
+    bool is_unawaited = coroutine->final_transfer == FINAL_TRANSFER_NONE &&
+                        candidates->all.count == 0 && coroutine->final_reads.count == 0;
+
+    if (lone && !lone->doubt && !is_refuted(coroutine, lone)) {
+        set_link(inference->model, coroutine, &lone->link, CORO_SOURCE_UNCONFIRMED);
+        model_remark(inference->model, REMARK_FACT,
+                     "the link of promise type %s is unconfirmed: `%s` is its one candidate",
+                     promise_name, lone->path);
+    } else if (is_unawaited) {
+        coroutine->link_source = CORO_SOURCE_CODE;
+    } else {
+        char *cause = explain_no_link(coroutine, candidates);
+
+        model_remark(inference->model, REMARK_GAP, "no link for promise type %s: %s; " DESCRIBE_IT,
+                     promise_name, cause);
+        free(cause);
+    }
+}
+
+static void do_without_types(struct model *model, struct coroutine *coroutine)
+{
+    if (coroutine->final_transfer == FINAL_TRANSFER_NONE && coroutine->final_reads.count == 0) {
+        coroutine->link_source = CORO_SOURCE_CODE;
+        return;
+    }
+
+    char *name = name_readable(coroutine->symbol ? coroutine->symbol : "a coroutine");
+
+    model_remark(model, REMARK_GAP,
+                 "no link for %s: its code does not show one, and its promise type is not in the "
+                 "debug information; build with -g",
+                 name);
+    free(name);
+}
+
+static void take_from_promise(struct inference *inference, struct coroutine *coroutine)
+{
+    struct frame_layout frame;
+    struct promise *promise = find_promise(inference, coroutine, &frame);
+
+    if (!promise) {
+        do_without_types(inference->model, coroutine);
+        return;
+    }
+    if (promise->shown && !promise->is_disputed) {
+        set_link(inference->model, coroutine, promise->shown, CORO_SOURCE_CODE);
+        return;
+    }
+    if (!promise->is_searched)
+        promise->candidates = candidates_find(inference->types, &frame);
+    promise->is_searched = true;
+    take_from_candidates(inference, coroutine, &promise->candidates,
+                         type_name(inference->types, &frame.promise));
+}
+
+void infer_links(const struct image *image, struct types *types, struct model *model)
+{
+    struct inference inference = {image, types, model, die_table_new(free_promise)};
+
+    VECTOR_FOR_EACH (coroutine, &model->coroutines) {
+        if (coroutine->link_source == CORO_SOURCE_NONE &&
+            coroutine->final_transfer == FINAL_TRANSFER_RESUMES)
+            take_from_code(&inference, coroutine);
+    }
+    VECTOR_FOR_EACH (coroutine, &model->coroutines) {
+        if (coroutine->link_source == CORO_SOURCE_NONE)
+            take_from_promise(&inference, coroutine);
+    }
+    htab_delete(inference.promises);
+}
