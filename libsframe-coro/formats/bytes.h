@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A cursor stays in registers only if all that touches it is inlined. */
+#define BYTES_INLINE static inline __attribute__((always_inline))
+
 struct bytes {
     const uint8_t *at;
     size_t left;
@@ -37,19 +40,19 @@ enum pointer_encoding {
     POINTER_OMITTED = 0xff,
 };
 
-static inline struct bytes bytes_over(const void *data, size_t size, uint64_t address)
+BYTES_INLINE struct bytes bytes_over(const void *data, size_t size, uint64_t address)
 {
     return (struct bytes){.at = data, .left = size, .address = address};
 }
 
-static inline void bytes_fail(struct bytes *bytes)
+BYTES_INLINE void bytes_fail(struct bytes *bytes)
 {
     bytes->left = 0;
     bytes->failed = true;
 }
 
 /* Passes `count` bytes, and returns them; NULL if there are not so many. */
-static inline const uint8_t *bytes_skip(struct bytes *bytes, uint64_t count)
+BYTES_INLINE const uint8_t *bytes_skip(struct bytes *bytes, uint64_t count)
 {
     const uint8_t *start = bytes->at;
 
@@ -65,7 +68,7 @@ static inline const uint8_t *bytes_skip(struct bytes *bytes, uint64_t count)
 }
 
 /* Passes `count` bytes, and returns a cursor over them alone. Both fail if they are not there. */
-static inline struct bytes bytes_take(struct bytes *bytes, uint64_t count)
+BYTES_INLINE struct bytes bytes_take(struct bytes *bytes, uint64_t count)
 {
     struct bytes taken = *bytes;
 
@@ -76,14 +79,14 @@ static inline struct bytes bytes_take(struct bytes *bytes, uint64_t count)
 }
 
 /* A cursor that starts `offset` bytes further on. */
-static inline struct bytes bytes_from(struct bytes bytes, uint64_t offset)
+BYTES_INLINE struct bytes bytes_from(struct bytes bytes, uint64_t offset)
 {
     bytes_skip(&bytes, offset);
     return bytes;
 }
 
 /* Copies the next bytes as they are, or zeroes. */
-static inline void bytes_copy(struct bytes *bytes, void *target, size_t size)
+BYTES_INLINE void bytes_copy(struct bytes *bytes, void *target, size_t size)
 {
     if (__builtin_expect(size <= bytes->left, true))
         __builtin_memcpy(target, bytes->at, size);
@@ -92,7 +95,7 @@ static inline void bytes_copy(struct bytes *bytes, void *target, size_t size)
     bytes_skip(bytes, size);
 }
 
-static inline uint8_t bytes_u8(struct bytes *bytes)
+BYTES_INLINE uint8_t bytes_u8(struct bytes *bytes)
 {
     uint8_t value;
 
@@ -100,7 +103,7 @@ static inline uint8_t bytes_u8(struct bytes *bytes)
     return value;
 }
 
-static inline uint16_t bytes_u16(struct bytes *bytes)
+BYTES_INLINE uint16_t bytes_u16(struct bytes *bytes)
 {
     uint16_t value;
 
@@ -108,7 +111,7 @@ static inline uint16_t bytes_u16(struct bytes *bytes)
     return bytes->swapped ? __builtin_bswap16(value) : value;
 }
 
-static inline uint32_t bytes_u32(struct bytes *bytes)
+BYTES_INLINE uint32_t bytes_u32(struct bytes *bytes)
 {
     uint32_t value;
 
@@ -116,7 +119,7 @@ static inline uint32_t bytes_u32(struct bytes *bytes)
     return bytes->swapped ? __builtin_bswap32(value) : value;
 }
 
-static inline uint64_t bytes_u64(struct bytes *bytes)
+BYTES_INLINE uint64_t bytes_u64(struct bytes *bytes)
 {
     uint64_t value;
 
@@ -125,7 +128,7 @@ static inline uint64_t bytes_u64(struct bytes *bytes)
 }
 
 /* An integer of 1, 2, 4 or 8 bytes. */
-static inline uint64_t bytes_unsigned(struct bytes *bytes, unsigned size)
+BYTES_INLINE uint64_t bytes_unsigned(struct bytes *bytes, unsigned size)
 {
     if (size == sizeof(uint8_t))
         return bytes_u8(bytes);
@@ -134,7 +137,7 @@ static inline uint64_t bytes_unsigned(struct bytes *bytes, unsigned size)
     return size == sizeof(uint32_t) ? bytes_u32(bytes) : bytes_u64(bytes);
 }
 
-static inline int64_t bytes_signed(struct bytes *bytes, unsigned size)
+BYTES_INLINE int64_t bytes_signed(struct bytes *bytes, unsigned size)
 {
     if (size == sizeof(int8_t))
         return (int8_t)bytes_u8(bytes);

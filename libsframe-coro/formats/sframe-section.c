@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decodes .sframe. A look-up is a binary search of the function entries, then a scan that reads
+ * Decodes .sframe. A look-up is a four-way search of the function entries, then a scan that reads
  * only each row's offset and size; just the row that is found gets decoded.
  */
 #include "libsframe-coro/formats/sframe-section.h"
 
 #include "libsframe-coro/formats/sframe-format.h"
-
-/* A look-up is one function, so that its cursors stay in registers. */
-#define INLINED static inline __attribute__((always_inline))
 
 static uint16_t machine_of(uint8_t abi)
 {
@@ -70,12 +67,12 @@ enum format_status sfc_sframe_open(struct sframe_section *section, struct bytes 
     return index.failed || rows.failed ? FORMAT_DAMAGED : FORMAT_OK;
 }
 
-INLINED struct bytes entry_at(const struct sframe_section *section, uint32_t index)
+BYTES_INLINE struct bytes entry_at(const struct sframe_section *section, uint32_t index)
 {
     return bytes_from(section->index, (uint64_t)index * section->entry_size);
 }
 
-INLINED uint64_t read_start(const struct sframe_section *section, struct bytes *entry)
+BYTES_INLINE uint64_t read_start(const struct sframe_section *section, struct bytes *entry)
 {
     uint64_t base = section->flags & SF_START_FROM_FIELD ? entry->address : section->address;
 
@@ -84,8 +81,8 @@ INLINED uint64_t read_start(const struct sframe_section *section, struct bytes *
     return base + (int32_t)bytes_u32(entry);
 }
 
-INLINED enum format_status read_function(const struct sframe_section *section, uint32_t index,
-                                         struct sframe_function *function)
+BYTES_INLINE enum format_status read_function(const struct sframe_section *section, uint32_t index,
+                                              struct sframe_function *function)
 {
     struct bytes entry = entry_at(section, index);
     uint8_t type = SF_TYPE_DEFAULT;
@@ -125,19 +122,20 @@ enum format_status sfc_sframe_function(const struct sframe_section *section, uin
     return read_function(section, index, function);
 }
 
-INLINED unsigned word_size_code(uint8_t info)
+BYTES_INLINE unsigned word_size_code(uint8_t info)
 {
     return (info >> SF_ROW_SIZE_SHIFT) & SF_ROW_SIZE_MASK;
 }
 
 /* The size in bytes of the data words that follow a row's info byte. */
-INLINED unsigned words_size(uint8_t info)
+BYTES_INLINE unsigned words_size(uint8_t info)
 {
     return ((info >> SF_ROW_COUNT_SHIFT) & SF_ROW_COUNT_MASK) << word_size_code(info);
 }
 
 /* Replaces `rule` by a flexible row's next one, unless that is padding or is not there. */
-INLINED void read_flexible_value(struct bytes *words, unsigned word_size, struct value_rule *rule)
+BYTES_INLINE void read_flexible_value(struct bytes *words, unsigned word_size,
+                                      struct value_rule *rule)
 {
     uint64_t control = words->left > 0 ? bytes_unsigned(words, word_size) : 0;
     bool loads = control & SF_CONTROL_LOADS;
@@ -155,8 +153,8 @@ INLINED void read_flexible_value(struct bytes *words, unsigned word_size, struct
 }
 
 /* The same for a default row, where it is the offset of a slot from the CFA. */
-INLINED void read_slot(const struct sframe_section *section, struct bytes *words,
-                       unsigned word_size, struct value_rule *rule)
+BYTES_INLINE void read_slot(const struct sframe_section *section, struct bytes *words,
+                            unsigned word_size, struct value_rule *rule)
 {
     if (words->left == 0)
         return;
@@ -171,7 +169,8 @@ INLINED void read_slot(const struct sframe_section *section, struct bytes *words
 }
 
 /* The rule that a row with no words for the return address and frame pointer has. */
-INLINED struct frame_rule implied_rule(const struct sframe_section *section, uint8_t link_register)
+BYTES_INLINE struct frame_rule implied_rule(const struct sframe_section *section,
+                                            uint8_t link_register)
 {
     struct frame_rule rule = {
         .cfa.kind = RULE_UNKNOWN,
@@ -186,8 +185,8 @@ INLINED struct frame_rule implied_rule(const struct sframe_section *section, uin
 }
 
 /* Decodes a row from its info byte on, and passes it. */
-INLINED enum format_status read_rule(const struct sframe_section *section,
-                                     struct sframe_function *function, struct frame_rule *rule)
+BYTES_INLINE enum format_status read_rule(const struct sframe_section *section,
+                                          struct sframe_function *function, struct frame_rule *rule)
 {
     struct frame_registers numbers = frame_registers_of(section->machine);
     uint8_t info = bytes_u8(&function->rows);
@@ -236,21 +235,49 @@ enum format_status sfc_sframe_next_row(const struct sframe_section *section,
     return read_rule(section, function, &row->rule);
 }
 
-/* The index of the only entry that can cover the address, if the entries are sorted. */
-INLINED uint32_t search_sorted(const struct sframe_section *section, uint64_t address)
+/* What is constant during a search, so that each layout gets a loop of its own. */
+struct search {
+    const uint8_t *entries;
+    size_t entry_size;
+    bool is_from_field;
+    uint64_t wanted; /* the address, as the first entry's start field would hold it */
+};
+
+/* Whether the entry at this offset, which sfc_sframe_open has checked, starts by the address. */
+BYTES_INLINE size_t starts_by(struct search search, size_t offset)
 {
-    uint32_t first = 0;
+    size_t size = search.entry_size == SF_V3_ENTRY_SIZE ? sizeof(int64_t) : sizeof(int32_t);
+    struct bytes field = bytes_over(search.entries + offset, size, 0);
 
-    for (uint32_t count = section->function_count; count > 1; count -= count / 2) {
-        uint32_t middle = first + count / 2;
-        struct bytes entry = entry_at(section, middle);
-
-        first = (int64_t)(address - read_start(section, &entry)) >= 0 ? middle : first;
-    }
-    return first;
+    return bytes_signed(&field, size) <=
+           (int64_t)(search.wanted - (search.is_from_field ? offset : 0));
 }
 
-static uint32_t search_unsorted(const struct sframe_section *section, uint64_t address)
+/*
+ * The index of the only entry that can cover the address. A step looks at three entries, whose
+ * loads overlap, and has no branch that depends on them.
+ */
+BYTES_INLINE uint32_t search_sorted(const struct sframe_section *section, uint64_t address,
+                                    size_t entry_size, bool is_from_field)
+{
+    uint64_t origin = is_from_field ? section->index.address : section->address;
+    const struct search search = {section->index.at, entry_size, is_from_field, address - origin};
+    size_t count = section->function_count;
+    size_t first = 0;
+
+    for (; count >= 4; count -= count / 4 * 3) {
+        size_t quarter = count / 4 * entry_size;
+
+        first +=
+            quarter * (starts_by(search, first + quarter) + starts_by(search, first + 2 * quarter) +
+                       starts_by(search, first + 3 * quarter));
+    }
+    for (; count > 1; count--)
+        first += entry_size * starts_by(search, first + entry_size);
+    return first / entry_size;
+}
+
+static uint32_t search_every_entry(const struct sframe_section *section, uint64_t address)
 {
     for (uint32_t index = 0; index < section->function_count; index++) {
         struct bytes entry = entry_at(section, index);
@@ -263,21 +290,45 @@ static uint32_t search_unsorted(const struct sframe_section *section, uint64_t a
 }
 
 /* Moves the function's cursor to the info byte of the last row at or before `offset`. */
-INLINED enum format_status seek_row(struct sframe_function *function, uint32_t offset)
+BYTES_INLINE enum format_status seek_row(struct sframe_function *function, uint32_t offset,
+                                         unsigned offset_size)
 {
-    struct bytes rows = function->rows;
+    size_t head_size = offset_size + sizeof(uint8_t);
+    size_t position = 0;
     size_t found = 0;
 
-    for (uint32_t left = function->rows_left; left > 0 && !rows.failed; left--) {
-        if (bytes_unsigned(&rows, function->offset_size) > offset)
+    for (uint32_t left = function->rows_left; left > 0; left--) {
+        if (position + head_size > function->rows.left)
+            return FORMAT_DAMAGED;
+
+        struct bytes head = bytes_over(function->rows.at + position, head_size, 0);
+
+        head.swapped = function->rows.swapped;
+        if (bytes_unsigned(&head, offset_size) > offset)
             break;
-        found = function->rows.left - rows.left;
-        bytes_skip(&rows, words_size(bytes_u8(&rows)));
+        found = position + offset_size;
+        position += head_size + words_size(bytes_u8(&head));
     }
-    if (rows.failed)
-        return FORMAT_DAMAGED;
     bytes_skip(&function->rows, found);
     return found ? FORMAT_OK : FORMAT_NOT_FOUND;
+}
+
+/* The layouts that binutils writes are spelt out, for the compiler to specialise. */
+BYTES_INLINE uint32_t find_index(const struct sframe_section *section, uint64_t address)
+{
+    bool is_from_field = section->flags & SF_START_FROM_FIELD;
+
+    if (!(section->flags & SF_SORTED) || section->index.swapped)
+        return search_every_entry(section, address);
+    if (section->version == SF_VERSION_1 && !is_from_field)
+        return search_sorted(section, address, SF_V1_ENTRY_SIZE, false);
+    if (section->version == SF_VERSION_2 && !is_from_field)
+        return search_sorted(section, address, SF_V2_ENTRY_SIZE, false);
+    if (section->version == SF_VERSION_2)
+        return search_sorted(section, address, SF_V2_ENTRY_SIZE, true);
+    if (section->version == SF_VERSION_3 && is_from_field)
+        return search_sorted(section, address, SF_V3_ENTRY_SIZE, true);
+    return search_sorted(section, address, section->entry_size, is_from_field);
 }
 
 enum format_status sfc_sframe_find_rule(const struct sframe_section *section, uint64_t address,
@@ -286,10 +337,8 @@ enum format_status sfc_sframe_find_rule(const struct sframe_section *section, ui
     if (section->function_count == 0)
         return FORMAT_NOT_FOUND;
 
-    uint32_t index = section->flags & SF_SORTED ? search_sorted(section, address)
-                                                : search_unsorted(section, address);
     struct sframe_function function;
-    enum format_status status = read_function(section, index, &function);
+    enum format_status status = read_function(section, find_index(section, address), &function);
 
     if (status != FORMAT_OK)
         return status;
@@ -298,6 +347,13 @@ enum format_status sfc_sframe_find_rule(const struct sframe_section *section, ui
 
     uint32_t offset = address - function.start;
 
-    status = seek_row(&function, function.repeat_size ? offset % function.repeat_size : offset);
+    if (function.repeat_size)
+        offset %= function.repeat_size;
+    if (function.offset_size == sizeof(uint8_t))
+        status = seek_row(&function, offset, sizeof(uint8_t));
+    else if (function.offset_size == sizeof(uint16_t))
+        status = seek_row(&function, offset, sizeof(uint16_t));
+    else
+        status = seek_row(&function, offset, sizeof(uint32_t));
     return status == FORMAT_OK ? read_rule(section, &function, rule) : status;
 }
