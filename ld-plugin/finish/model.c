@@ -91,9 +91,12 @@ uint16_t model_add_link(struct model *model, const struct link *link)
 void model_remark(struct model *model, enum remark_kind kind, const char *format, ...)
 {
     va_list arguments;
+    char *text;
 
+    /* xvasprintf would do, but that it misreads %zu. */
     va_start(arguments, format);
-    char *text = xvasprintf(format, arguments);
+    if (vasprintf(&text, format, arguments) < 0)
+        xmalloc_failed(strlen(format));
     va_end(arguments);
 
     if (!model->remark_texts)
