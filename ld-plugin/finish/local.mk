@@ -39,6 +39,22 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/image/image.c ld-plugin/finish/image/image.h \
 	ld-plugin/finish/image/listings.c ld-plugin/finish/image/listings.h \
 	ld-plugin/finish/infer/body.c ld-plugin/finish/infer/body.h \
+	ld-plugin/finish/image/lines.c ld-plugin/finish/image/lines.h \
+	ld-plugin/finish/infer/await-line.c ld-plugin/finish/infer/await-line.h \
+	ld-plugin/finish/infer/callee.c ld-plugin/finish/infer/callee.h \
+	ld-plugin/finish/infer/dispatch.c ld-plugin/finish/infer/dispatch.h \
+	ld-plugin/finish/infer/final-transfer.c ld-plugin/finish/infer/final-transfer.h \
+	ld-plugin/finish/infer/flow.c ld-plugin/finish/infer/flow.h \
+	ld-plugin/finish/infer/graph.c ld-plugin/finish/infer/graph.h \
+	ld-plugin/finish/infer/holders.c ld-plugin/finish/infer/holders.h \
+	ld-plugin/finish/infer/jump-table.c ld-plugin/finish/infer/jump-table.h \
+	ld-plugin/finish/infer/machine.c ld-plugin/finish/infer/machine.h \
+	ld-plugin/finish/infer/path.c ld-plugin/finish/infer/path.h \
+	ld-plugin/finish/infer/phases.c ld-plugin/finish/infer/phases.h \
+	ld-plugin/finish/infer/placed-code.c ld-plugin/finish/infer/placed-code.h \
+	ld-plugin/finish/infer/points.c ld-plugin/finish/infer/points.h \
+	ld-plugin/finish/infer/spans.c ld-plugin/finish/infer/spans.h \
+	ld-plugin/finish/infer/value.c ld-plugin/finish/infer/value.h \
 	ld-plugin/finish/infer/discover.c ld-plugin/finish/infer/discover.h
 ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/request.c ld-plugin/finish/request.h \

@@ -54,13 +54,18 @@ bool is_cold_part_name(const char *symbol)
     return is_clone(symbol, ".cold", &stem);
 }
 
-static enum compiler compiler_of_body(const struct symbol *symbol, struct stem *stem)
+static enum compiler compiler_of_body(const char *symbol, struct stem *stem)
 {
-    if (symbol->type != STT_FUNC)
-        return COMPILER_NONE;
-    if (is_clone(symbol->name, ".actor", stem))
+    if (is_clone(symbol, ".actor", stem))
         return COMPILER_GCC;
-    return is_clone(symbol->name, ".resume", stem) ? COMPILER_CLANG : COMPILER_NONE;
+    return is_clone(symbol, ".resume", stem) ? COMPILER_CLANG : COMPILER_NONE;
+}
+
+bool is_body_name(const char *symbol)
+{
+    struct stem stem;
+
+    return compiler_of_body(symbol, &stem) != COMPILER_NONE;
 }
 
 static hashval_t hash_stem(const void *entry)
@@ -157,7 +162,7 @@ static void find_relatives(const struct image *image, struct model *model, htab_
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         struct stem stem;
 
-        compiler_of_body(&(struct symbol){.name = coroutine->symbol, .type = STT_FUNC}, &stem);
+        compiler_of_body(coroutine->symbol, &stem);
 
         const struct family *family = htab_find(families, &stem);
 
@@ -173,9 +178,9 @@ void discover_coroutines(const struct image *image, struct model *model)
 
     VECTOR_FOR_EACH (symbol, &image->symbols) {
         struct stem stem;
-        enum compiler compiler = compiler_of_body(symbol, &stem);
+        enum compiler compiler = compiler_of_body(symbol->name, &stem);
 
-        if (compiler != COMPILER_NONE) {
+        if (compiler != COMPILER_NONE && symbol->type == STT_FUNC) {
             add_family(families, stem);
             add_coroutine(image, model, symbol, compiler, stem);
         }

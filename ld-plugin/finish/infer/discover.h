@@ -8,6 +8,9 @@
 
 void discover_coroutines(const struct image *image, struct model *model);
 
+/* Whether `symbol` names the function that resumes a coroutine. */
+bool is_body_name(const char *symbol);
+
 /* Whether `symbol` names code that the compiler has moved out of a function, as unlikely to run. */
 bool is_cold_part_name(const char *symbol);
 

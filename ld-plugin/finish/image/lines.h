@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The source line of an address in one function, as that function has it: not inlined code's. */
+#ifndef FINISH_IMAGE_LINES_H
+#define FINISH_IMAGE_LINES_H
+
+#include "ld-plugin/finish/image/image.h"
+
+/* Lines of different files differ. 0 is no line. */
+struct source_line {
+    const char *file;
+    int number;
+};
+
+/* One stretch of a call that was inlined directly into the function. */
+struct inlined_call {
+    uint64_t start;
+    uint64_t end;
+    Dwarf_Die die;
+};
+
+struct function_lines {
+    Dwarf_Die function;
+    Dwarf_Die unit;
+    VECTOR(struct inlined_call) calls;
+};
+
+struct source_place {
+    struct source_line line;
+    const char *inlined; /* the name of the function inlined here, or NULL */
+};
+
+/* False if the function has no debug information; there is then nothing to free. */
+bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address);
+void function_lines_free(struct function_lines *lines);
+
+struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
+
+/* Whether every symbolizer gives the same line: gdb prefers a statement's row to a later one. */
+bool function_lines_agree(struct function_lines *lines, uint64_t address);
+
+bool source_line_equal(struct source_line left, struct source_line right);
+
+#endif
