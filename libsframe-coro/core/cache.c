@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* Writes to the cache of one-word facts. Races lose a word at worst. */
+#include "libsframe-coro/core/cache.h"
+
+_Atomic uint64_t sfc_cache[CACHE_SLOTS];
+
+void sfc_cache_add(const struct cache_view *view, uint64_t address, enum cache_kind kind,
+                   uint32_t fact)
+{
+    const uint64_t moved = (uint64_t)CACHE_MOVED << CACHE_FACT_BITS;
+    uint16_t slot = address;
+    uint64_t word;
+
+    if (!cache_view_holds(view, address) || cache_find(view, address, kind, &word))
+        return;
+    word = atomic_load_explicit(&sfc_cache[slot], memory_order_relaxed);
+    if (word != 0)
+        atomic_store_explicit(&sfc_cache[slot ^ 1], word ^ moved, memory_order_relaxed);
+    word = cache_label(view, address, kind) << CACHE_FACT_BITS | fact;
+    atomic_store_explicit(&sfc_cache[slot], word, memory_order_relaxed);
+}
+
+struct cache_view sfc_cache_new_view(uint64_t start, uint64_t end)
+{
+    static _Atomic uint64_t tags_given;
+    uint64_t natural = start >> CACHE_SLOT_BITS;
+    uint64_t count = (end >> CACHE_SLOT_BITS) - natural + 1;
+    uint64_t first = atomic_fetch_add(&tags_given, count);
+
+    if (first + count > UINT32_MAX)
+        return (struct cache_view){0};
+    return (struct cache_view){
+        .start = start,
+        .size = end - start,
+        .label_offset =
+            ((first - natural) << (CACHE_TAG_SHIFT - CACHE_FACT_BITS)) + CACHE_UNLOADABLE,
+    };
+}
+
+void sfc_cache_clear(void)
+{
+    for (unsigned slot = 0; slot < CACHE_SLOTS; slot++) {
+        /* Pages that were never written stay unbacked. */
+        if (atomic_load_explicit(&sfc_cache[slot], memory_order_relaxed) != 0)
+            atomic_store_explicit(&sfc_cache[slot], 0, memory_order_relaxed);
+    }
+}
