@@ -77,5 +77,5 @@ uninstall-pkgconfig:
 	rm -f '$(DESTDIR)$(pkgconfigdir)/sframe-coro.pc'
 
 install-data-local: install-pkgconfig
-uninstall-local: uninstall-pkgconfig
+uninstall-hook: uninstall-pkgconfig
 .PHONY: install-pkgconfig uninstall-pkgconfig

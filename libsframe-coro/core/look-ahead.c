@@ -27,7 +27,8 @@ void sfc_look_for_coroutine(struct walk *walk)
     while (reach_site(&ahead, &walk->space, &site)) {
         uint8_t phase = site.state.phase;
 
-        if (phase == CORO_PHASE_RUNNING || (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
+        if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
+            (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
             walk->upcoming.site = ahead.at.site;
             if (!sfc_native_locate(&ahead, &walk->space, &site, site.state.frame,
                                    &walk->upcoming.frame))

@@ -125,7 +125,7 @@ static void find_state(const struct module *module, uint64_t address, struct sit
     site->state = *state;
     if (coroutine)
         site->resume_offset = module_coro_address(module, coroutine->resume) - address;
-    if (state->phase > CORO_PHASE_HANDING_OVER)
+    if (state->phase > CORO_PHASE_RUNNING_IF_EVEN)
         site->state.phase = CORO_PHASE_NONE;
     if (!coroutine)
         site->state.frame.kind = CORO_LOCATION_UNKNOWN;

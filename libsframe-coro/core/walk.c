@@ -120,6 +120,18 @@ static struct chain chain_from(struct space *space, uint64_t resume, uint64_t fr
     return chain;
 }
 
+/* Code that GCC shares between running and destroying a coroutine is told apart by the index. */
+static enum coro_phase settle_phase(struct space *space, const struct activation *activation)
+{
+    const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, activation->resume);
+    uint64_t low_byte;
+
+    if (activation->frame == 0 || !coroutine ||
+        !space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte))
+        return CORO_PHASE_NONE;
+    return low_byte % 2 == 0 ? CORO_PHASE_RUNNING : CORO_PHASE_NONE;
+}
+
 static struct activation find_activation(struct walk *walk, const struct site *site)
 {
     struct activation activation = {
@@ -133,6 +145,8 @@ static struct activation find_activation(struct walk *walk, const struct site *s
         chain_read_word(&walk->space, frame, &resume) &&
         (resume == activation.resume || (resume == 0 && activation.phase == CORO_PHASE_FINISHING)))
         activation.frame = frame;
+    if (activation.phase == CORO_PHASE_RUNNING_IF_EVEN)
+        activation.phase = settle_phase(&walk->space, &activation);
     return activation;
 }
 
