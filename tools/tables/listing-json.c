@@ -5,53 +5,12 @@
  */
 #include "tools/tables/listing.h"
 
-#include <json.h>
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
+#include "support/json-values.h"
 #include "support/names.h"
-#include "support/text.h"
 #include "tools/tables/notation.h"
-
-/* A string from an allocated text, which is freed. */
-static json_object *owned_string(char *text)
-{
-    json_object *string = json_object_new_string(text_make_printable(text));
-
-    free(text);
-    return string;
-}
-
-static void add_text(json_object *object, const char *key, const char *text)
-{
-    json_object_object_add(object, key, text ? owned_string(xstrdup(text)) : NULL);
-}
-
-static void add_number(json_object *object, const char *key, uint64_t number)
-{
-    json_object_object_add(object, key, json_object_new_uint64(number));
-}
-
-static void add_boolean(json_object *object, const char *key, bool value)
-{
-    json_object_object_add(object, key, json_object_new_boolean(value));
-}
-
-static json_object *add_array(json_object *object, const char *key)
-{
-    json_object *array = json_object_new_array();
-
-    json_object_object_add(object, key, array);
-    return array;
-}
-
-static json_object *append_object(json_object *array)
-{
-    json_object *object = json_object_new_object();
-
-    json_object_array_add(array, object);
-    return object;
-}
 
 static void add_rows(json_object *object, const struct listing *listing,
                      const struct listed_function *function)
