@@ -127,7 +127,7 @@ static const char *check_link(const struct coro_table *table, const void *entry,
     if (!is_link_or_none(table, link->otherwise) || !is_link_or_none(table, link->next))
         return "has a link that does not exist";
     for (unsigned tried = 0; link; tried++) {
-        if (tried > CORO_MAX_ALTERNATIVES)
+        if (tried == CORO_MAX_ALTERNATIVES)
             return "has too many alternatives";
         link = coro_table_link(table, link->otherwise);
     }
