@@ -7,7 +7,28 @@ inspect_libinspect_la_SOURCES = \
 	inspect/process-stop.c \
 	inspect/program.c inspect/program.h \
 	inspect/registers.c inspect/registers.h \
+	inspect/snapshot.c inspect/snapshot.h \
 	inspect/trace.c inspect/trace.h \
+	inspect/fibers/code.c \
+	inspect/fibers/contexts.h \
+	inspect/fibers/fcontext.c \
+	inspect/fibers/fibers.c inspect/fibers/fibers.h \
+	inspect/fibers/jmp-buf.c \
+	inspect/fibers/ucontext.c \
+	inspect/heap/blocks.c inspect/heap/blocks.h \
+	inspect/heap/glibc.c \
+	inspect/heap/jemalloc.c \
+	inspect/heap/page-map.c inspect/heap/page-map.h \
+	inspect/heap/references.c inspect/heap/references.h \
+	inspect/heap/scan.c inspect/heap/scan.h \
+	inspect/heap/tcmalloc.c \
+	inspect/report/json.c \
+	inspect/report/report.h \
+	inspect/report/text.c \
 	inspect/symbols/source-calls.c inspect/symbols/source-calls.h \
 	inspect/symbols/symbol-table.c inspect/symbols/symbol-table.h \
-	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h
+	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h \
+	inspect/tasks/chains.c \
+	inspect/tasks/frames.c \
+	inspect/tasks/liveness.c \
+	inspect/tasks/tasks.h

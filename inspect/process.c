@@ -20,7 +20,9 @@
 #define PAGE_IS_SWAPPED (UINT64_C(1) << 62)
 
 enum {
-    PAGE_MAP_BATCH = 4096
+    PAGE_MAP_BATCH = 512,
+    /* So few untouched pages are cheaper to read than to step around. */
+    PAGES_WORTH_SKIPPING = 8,
 };
 
 static int proc_open(pid_t id, const char *name, int flags)
@@ -143,10 +145,10 @@ static bool next_used(void *data, struct address_range *range)
         while (first < wanted && !(entries[first] & in_use))
             first++;
         if (first < wanted) {
-            size_t last = first;
+            size_t last = first + 1;
 
-            while (last < wanted && entries[last] & in_use)
-                last++;
+            for (size_t i = last; i < wanted && i < last + PAGES_WORTH_SKIPPING; i++)
+                last = entries[i] & in_use ? i + 1 : last;
             range->start = MAX(range->start, (page + first) * page_size);
             range->end = MIN(range->end, (page + last) * page_size);
             return true;

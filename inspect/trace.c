@@ -108,6 +108,7 @@ static void take_frames(struct trace *trace, struct sframe_coro_cursor *cursor)
     struct sframe_coro_frame frame = {.size = sizeof frame};
 
     trace->frames.count = 0;
+    trace->is_on_fiber = false;
     while (trace->frames.count < MAX_FRAMES && sframe_coro_next(cursor, &frame))
         VECTOR_PUSH(&trace->frames, frame);
     trace->end =
@@ -134,4 +135,22 @@ void trace_task(struct trace *trace, const struct thread_view *view, uint64_t co
 uint64_t frame_lookup_address(const struct sframe_coro_frame *frame)
 {
     return frame->marks & SFRAME_CORO_MARK_EXACT_PC ? frame->pc : frame->pc - 1;
+}
+
+struct source_place frame_place(const struct program *program,
+                                const struct sframe_coro_frame *frame)
+{
+    static const struct source_call unknown;
+    uint64_t address = frame_lookup_address(frame);
+    const struct module *module = program_module_at(program, address);
+
+    if (!module)
+        return (struct source_place){1, &unknown};
+
+    struct source_place place = object_file_lookup(module->file, address - module->bias);
+
+    /* What is inlined at a PC that only stands for its function is beside the point. */
+    if (frame->marks & SFRAME_CORO_MARK_NO_LINE)
+        return (struct source_place){1, &place.calls[place.count - 1]};
+    return place;
 }

@@ -18,6 +18,7 @@ void thread_view_init(struct thread_view *view, struct program *program, uint64_
 struct trace {
     VECTOR(struct sframe_coro_frame) frames;
     enum sframe_coro_end end;
+    bool is_on_fiber; /* its last frame is where a fiber starts */
 };
 
 /* Each replaces the frames of `trace`, which starts zeroed. */
@@ -27,5 +28,15 @@ void trace_task(struct trace *trace, const struct thread_view *view, uint64_t co
 
 /* The address to look up for a frame's function and line. */
 uint64_t frame_lookup_address(const struct sframe_coro_frame *frame);
+
+/* The calls that a frame stands for, innermost first: at least one, though it may say nothing. */
+struct source_place frame_place(const struct program *program,
+                                const struct sframe_coro_frame *frame);
+
+/* Whether a trace or a splice that ended so has lost frames. */
+static inline bool end_is_loss(uint32_t end)
+{
+    return end > SFRAME_CORO_END_JOINED;
+}
 
 #endif

@@ -10,8 +10,11 @@ tools_sframe_coro_SOURCES += \
 	tools/tables/listing-json.c tools/tables/listing-object.c tools/tables/listing-text.c \
 	tools/tables/notation.c tools/tables/notation.h
 tools_sframe_coro_LDADD = \
+	inspect/libinspect.la \
+	libsframe-coro/libreader.la \
 	ld-plugin/finish/libfinish.la \
 	support/libsupport.la \
 	libsframe-coro/formats/libformats.la \
 	$(ELFUTILS_LIBS) $(INIH_LIBS) $(JSON_LIBS) -lZydis -liberty
 tools_sframe_coro_LDADD += $(FINISHER_LIBS)
+tools_sframe_coro_SOURCES += tools/stack.c

@@ -21,6 +21,7 @@ static const struct command {
     {"annotate", command_annotate, "Add the tables to a file that is already linked"},
     {"dump", command_dump, "Show SFrame rows and coroutine entries"},
     {"verify", command_verify, "Check the tables, and say what will not be traced"},
+    {"stack", command_stack, "Print the stacks of a process or a core"},
     {0},
 };
 

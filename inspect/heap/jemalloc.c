@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * jemalloc 5.3, which leaves freed memory as it was. A small object is free if its slab's bitmap
+ * says so, or if it waits in a thread's cache. The structs follow edata.h and cache_bin.h; each is
+ * checked against itself, so another version's give no answer.
+ */
+#include <elf.h>
+#include <string.h>
+
+#include "inspect/heap/page-map.h"
+
+#define ENTRY_RECORD_MASK UINT64_C(0x0000ffffffffff80)
+
+enum {
+    PAGE_SHIFT = 12,
+    BITMAP_WORDS = 8,
+    WORD_BITS = 64,
+    QUANTUM = 16,
+    CLASSES_PER_DOUBLING = 4,
+    SMALL_CLASS_LIMIT = 36,
+    /* How far from the thread pointer jemalloc's thread-locals may be. */
+    TLS_REACH = 64 * 1024,
+};
+
+struct edata {
+    uint64_t arena : 12;
+    uint64_t is_slab : 1;
+    uint64_t flags : 4;
+    uint64_t state : 3; /* 0 is active */
+    uint64_t size_class : 8;
+    uint64_t free_count : 10;
+    uint64_t address;
+    uint64_t size; /* a serial number fills the bits below a page */
+    uint64_t links[5];
+    uint64_t free_bitmap[BITMAP_WORDS];
+};
+
+/* A stack of free objects. Its bounds are given by the low bits of their addresses. */
+struct cache_bin {
+    uint64_t head;
+    uint64_t requests;
+    uint16_t low_water;
+    uint16_t full;
+    uint16_t empty;
+};
+
+/* 8, then four steps of one quantum, then four steps to each doubling. */
+static uint64_t class_size(unsigned class)
+{
+    if (class <= CLASSES_PER_DOUBLING)
+        return class ? class * QUANTUM : QUANTUM / 2;
+
+    uint64_t step = (uint64_t)QUANTUM << ((class - 1) / CLASSES_PER_DOUBLING - 1);
+
+    return step * (CLASSES_PER_DOUBLING + 1 + (class - 1) % CLASSES_PER_DOUBLING);
+}
+
+static bool is_sound_slab(const struct edata *slab, uint64_t size)
+{
+    unsigned free_count = 0;
+
+    for (size_t i = 0; i < BITMAP_WORDS; i++) {
+        uint64_t objects = size / class_size(slab->size_class);
+
+        if (i * WORD_BITS < objects)
+            free_count += __builtin_popcountll(slab->free_bitmap[i]);
+    }
+    return size % class_size(slab->size_class) == 0 && free_count == slab->free_count;
+}
+
+static bool read_extent(const struct page_map *map, uint64_t entry, struct extent *extent)
+{
+    struct edata record;
+
+    if (!program_read(map->program, entry & ENTRY_RECORD_MASK, &record, sizeof record))
+        return false;
+
+    uint64_t start = record.address >> PAGE_SHIFT << PAGE_SHIFT;
+    uint64_t size = record.size >> PAGE_SHIFT << PAGE_SHIFT;
+
+    *extent = (struct extent){
+        .range = {start, start + size},
+        .record = entry & ENTRY_RECORD_MASK,
+        .is_free = record.state != 0,
+        .first_object = record.address,
+    };
+    if (!program_mapping_at(map->program, start) || size > UINT32_MAX * (uint64_t)PAGE_BYTES)
+        return false;
+    if (extent->is_free || !record.is_slab)
+        return true;
+    if (record.size_class >= SMALL_CLASS_LIMIT)
+        return false;
+    extent->object_size = class_size(record.size_class);
+    return is_sound_slab(&record, size);
+}
+
+static bool is_free(const struct page_map *map, const struct extent *extent, uint64_t address)
+{
+    const block_queries *cached = map->allocator;
+    const struct block_query *nearest = VECTOR_FLOOR(cached, address);
+
+    if (nearest && nearest->address == address)
+        return true;
+    if (!extent->object_size)
+        return false;
+
+    uint64_t number = (address - extent->first_object) / extent->object_size;
+    uint64_t bitmap = extent->record + offsetof(struct edata, free_bitmap);
+    uint64_t word = program_word(map->program, bitmap + number / WORD_BITS * sizeof word);
+
+    return word >> (number % WORD_BITS) & 1;
+}
+
+static uint16_t bytes_in_bin(const struct cache_bin *bin, uint64_t position)
+{
+    return (uint16_t)(bin->empty - position);
+}
+
+static bool is_sound_bin(const struct program *program, const struct cache_bin *bin)
+{
+    uint16_t capacity = bytes_in_bin(bin, bin->full);
+
+    return capacity > 0 &&
+           (bin->head | bin->low_water | bin->full | bin->empty) % sizeof(uint64_t) == 0 &&
+           bytes_in_bin(bin, bin->head) <= capacity &&
+           bytes_in_bin(bin, bin->low_water) <= capacity && program_mapping_at(program, bin->head);
+}
+
+static void add_bin(struct program *program, const struct cache_bin *bin, block_queries *cached)
+{
+    for (uint64_t at = 0; at < bytes_in_bin(bin, bin->head); at += sizeof at)
+        VECTOR_PUSH(cached, (struct block_query){.address = program_word(program, bin->head + at)});
+}
+
+/* The bins are an array in TLS, and each one's stack starts where that of the one before ends. */
+static void add_thread_cache(struct program *program, uint64_t thread_pointer,
+                             block_queries *cached)
+{
+    uint64_t start = program->machine == EM_AARCH64 ? thread_pointer : thread_pointer - TLS_REACH;
+    uint64_t last_added = 0;
+    struct cache_bin pair[2];
+
+    for (uint64_t at = start; at < start + TLS_REACH; at += sizeof at) {
+        if (!program_read(program, at, pair, sizeof pair) || pair[0].empty != pair[1].full ||
+            !is_sound_bin(program, &pair[0]) || !is_sound_bin(program, &pair[1]))
+            continue;
+        if (last_added != at)
+            add_bin(program, &pair[0], cached);
+        add_bin(program, &pair[1], cached);
+        last_added = at + sizeof pair[0];
+    }
+}
+
+void classify_jemalloc(struct program *program, block_queries *queries)
+{
+    const struct module *module = program_find_symbol(program, "mallctl", NULL);
+    block_queries cached = {0};
+    struct page_map map = {program, PAGE_SHIFT, read_extent, is_free, &cached, 0};
+
+    if (!module)
+        return;
+    VECTOR_FOR_EACH (thread, &program->threads) {
+        if (thread->thread_pointer)
+            add_thread_cache(program, thread->thread_pointer, &cached);
+    }
+    VECTOR_SORT_BY_KEY(&cached);
+
+    /* With no cache in sight, the bitmaps alone would pass off cached objects as used. */
+    if (cached.count > 0 && page_map_locate(&map, module, &cached))
+        page_map_classify(&map, queries);
+    VECTOR_FREE(&cached);
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "inspect/heap/page-map.h"
+
+#include <sys/param.h>
+
+#include "inspect/heap/scan.h"
+
+enum {
+    LEAF_BITS = 18,
+    LEAF_ENTRIES = 1 << LEAF_BITS,
+    SAMPLES_TRIED = 16,
+};
+
+struct root_search {
+    struct page_map *map;
+    const block_queries *samples;
+};
+
+static bool holds(const struct extent *extent, uint64_t address)
+{
+    return address >= extent->range.start && address < extent->range.end;
+}
+
+/* An entry may be stale, so it counts only if its extent still has the page. */
+static bool read_entry(const struct page_map *map, uint64_t leaf, uint64_t page,
+                       struct extent *extent)
+{
+    uint64_t entry = program_word(map->program, leaf + page % LEAF_ENTRIES * sizeof entry);
+
+    return entry && map->read_extent(map, entry, extent) && holds(extent, page << map->page_shift);
+}
+
+static void try_as_leaf(const struct root_search *search, uint64_t slot, uint64_t leaf)
+{
+    struct page_map *map = search->map;
+    const struct mapping *mapping = program_mapping_at(map->program, leaf);
+    size_t step = howmany(search->samples->count, SAMPLES_TRIED);
+    struct extent extent;
+
+    if (!mapping || !mapping->is_writable || leaf % sizeof leaf)
+        return;
+    for (size_t i = 0; i < search->samples->count && !map->root; i += step) {
+        uint64_t page = search->samples->items[i].address >> map->page_shift;
+
+        if (read_entry(map, leaf, page, &extent))
+            map->root = slot - page / LEAF_ENTRIES * sizeof leaf;
+    }
+}
+
+static void search_root(void *context, struct words words)
+{
+    const struct root_search *search = context;
+
+    for (size_t i = 0; i < words.count && !search->map->root; i++) {
+        if (words.items[i])
+            try_as_leaf(search, word_address(words, i), words.items[i]);
+    }
+}
+
+bool page_map_locate(struct page_map *map, const struct module *module,
+                     const block_queries *samples)
+{
+    struct root_search search = {map, samples};
+
+    scan_range(map->program, (struct address_range){module->start, module->end}, search_root,
+               &search);
+    return map->root != 0;
+}
+
+/* Only the first and last pages of a large extent have entries, so look back for the first. */
+static bool find_extent(const struct page_map *map, uint64_t address, uint64_t lowest_address,
+                        struct extent *extent)
+{
+    for (uint64_t page = address >> map->page_shift;
+         page > 0 && page >= lowest_address >> map->page_shift; page--) {
+        uint64_t leaf = program_word(map->program, map->root + page / LEAF_ENTRIES * sizeof leaf);
+
+        if (!leaf)
+            return false;
+        if (read_entry(map, leaf, page, extent))
+            return holds(extent, address);
+    }
+    return false;
+}
+
+static void answer(const struct page_map *map, const struct extent *extent,
+                   struct block_query *query)
+{
+    struct address_range block = {extent->first_object, extent->range.end};
+
+    if (extent->object_size) {
+        block.start = query->address - (query->address - block.start) % extent->object_size;
+        block.end = block.start + extent->object_size;
+    }
+
+    bool is_free = extent->is_free || query->address < block.start ||
+                   (map->is_free && map->is_free(map, extent, block.start));
+
+    query->block = block;
+    query->state = is_free ? BLOCK_FREE : BLOCK_USED;
+}
+
+void page_map_classify(const struct page_map *map, block_queries *queries)
+{
+    struct extent extent = {0};
+    uint64_t searched = 0; /* an extent that starts below this has been seen already */
+
+    VECTOR_FOR_EACH (query, queries) {
+        if (!holds(&extent, query->address) && !find_extent(map, query->address, searched, &extent))
+            extent = (struct extent){0};
+        else if (query->state == BLOCK_UNKNOWN)
+            answer(map, &extent, query);
+        searched = query->address;
+    }
+}

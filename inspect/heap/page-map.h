@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * jemalloc and tcmalloc both map each page, by a two-level table, to the record of the extent that
+ * it is in. The table has no symbol, so it is recognized by working.
+ */
+#ifndef INSPECT_HEAP_PAGE_MAP_H
+#define INSPECT_HEAP_PAGE_MAP_H
+
+#include "inspect/heap/blocks.h"
+
+/* A run of pages that is free, holds one object, or holds many of one size. */
+struct extent {
+    struct address_range range;
+    uint64_t record;
+    bool is_free;
+    uint64_t first_object;
+    uint64_t object_size; /* 0 if there is only one */
+};
+
+struct page_map {
+    struct program *program;
+    unsigned page_shift;
+    /* Reads the extent that an entry of the table stands for. Fails if it makes no sense. */
+    bool (*read_extent)(const struct page_map *map, uint64_t entry, struct extent *extent);
+    /* May be NULL. Whether the object that starts at `address` is free. */
+    bool (*is_free)(const struct page_map *map, const struct extent *extent, uint64_t address);
+    const void *allocator;
+    uint64_t root;
+};
+
+/* Looks in a module's variables for a root that leads to one of `samples`. */
+bool page_map_locate(struct page_map *map, const struct module *module,
+                     const block_queries *samples);
+
+void page_map_classify(const struct page_map *map, block_queries *queries);
+
+#endif

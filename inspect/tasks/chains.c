@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Links the live frames into chains, each from a task that awaits no other, and groups them. */
+#include "inspect/tasks/tasks.h"
+
+#include <elf.h>
+#include <libiberty/hashtab.h>
+#include <libiberty/libiberty.h>
+
+struct chain_builder {
+    task_list tasks;
+    struct thread_view view;
+    htab_t groups;
+    struct task_group next; /* the chain in hand */
+};
+
+static struct task *task_at(const task_list *tasks, uint64_t frame)
+{
+    struct task *task = VECTOR_FLOOR(tasks, frame);
+
+    return task && task->frame == frame ? task : NULL;
+}
+
+static void mark_shown(task_list *tasks, const struct trace *trace)
+{
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        struct task *task = task_at(tasks, frame->coroutine);
+
+        if (task)
+            task->is_shown = true;
+    }
+}
+
+/* The nearest coroutine that awaits this one; objects and nodes may stand between them. */
+static struct task *awaiter_of(struct chain_builder *builder, const struct task *task)
+{
+    struct sframe_coro_cursor cursor;
+    struct sframe_coro_frame frame = {.size = sizeof frame};
+
+    sframe_coro_start_task(&cursor, &builder->view.options, task->frame);
+    while (sframe_coro_next(&cursor, &frame)) {
+        if (frame.coroutine && frame.coroutine != task->frame)
+            return task_at(&builder->tasks, frame.coroutine);
+    }
+    return NULL;
+}
+
+static void mark_awaiters(struct chain_builder *builder)
+{
+    VECTOR_FOR_EACH (task, &builder->tasks) {
+        struct task *awaiter = task->liveness != LIVENESS_DEAD ? awaiter_of(builder, task) : NULL;
+
+        /* What may be stale must not stand in for what is certain. */
+        if (awaiter && task->liveness >= awaiter->liveness)
+            awaiter->is_awaiter = true;
+    }
+}
+
+/* A task can outlive its awaiter, whose freed frame still looks like one. */
+static void cut_at_dead_awaiter(const task_list *tasks, struct trace *trace)
+{
+    for (size_t i = 1; i < trace->frames.count; i++) {
+        uint64_t frame = trace->frames.items[i].coroutine;
+        const struct task *task = task_at(tasks, frame);
+
+        if (frame && (!task || task->liveness == LIVENESS_DEAD)) {
+            trace->frames.count = i;
+            trace->end = SFRAME_CORO_END_FINISHED;
+        }
+    }
+}
+
+static hashval_t hash_group(const void *item)
+{
+    const struct task_group *group = item;
+    hashval_t hash = 0;
+
+    VECTOR_FOR_EACH (frame, &group->trace.frames)
+        hash = iterative_hash_object(frame->pc, hash);
+    return hash;
+}
+
+static int compare_chains(const struct task_group *left, const struct task_group *right)
+{
+    size_t count = left->trace.frames.count;
+    int order = right->is_confirmed - left->is_confirmed;
+
+    if (order == 0)
+        order = (count < right->trace.frames.count) - (count > right->trace.frames.count);
+    for (size_t i = 0; order == 0 && i < count; i++)
+        order =
+            vector_compare_keys(&left->trace.frames.items[i].pc, &right->trace.frames.items[i].pc);
+    return order ? order : (int)left->trace.end - (int)right->trace.end;
+}
+
+static int is_same_group(const void *left, const void *right)
+{
+    return compare_chains(left, right) == 0;
+}
+
+static int compare_groups(const void *left_item, const void *right_item)
+{
+    const struct task_group *left = left_item;
+    const struct task_group *right = right_item;
+
+    if (left->coroutines.count != right->coroutines.count)
+        return left->coroutines.count > right->coroutines.count ? -1 : 1;
+    return compare_chains(left, right);
+}
+
+static void add_chain(struct chain_builder *builder, const struct task *task)
+{
+    struct task_group *next = &builder->next;
+
+    trace_task(&next->trace, &builder->view, task->frame);
+    if (next->trace.frames.count == 0)
+        return;
+    cut_at_dead_awaiter(&builder->tasks, &next->trace);
+    mark_shown(&builder->tasks, &next->trace);
+    next->is_confirmed = task->liveness == LIVENESS_CONFIRMED;
+
+    void **slot = htab_find_slot(builder->groups, next, INSERT);
+
+    if (!*slot) {
+        *slot = xmemdup(next, sizeof *next, sizeof *next);
+        *next = (struct task_group){0};
+    }
+
+    struct task_group *group = *slot;
+
+    VECTOR_PUSH(&group->coroutines, task->frame);
+}
+
+static int move_to_snapshot(void **slot, void *context)
+{
+    struct snapshot *snapshot = context;
+
+    VECTOR_PUSH(&snapshot->tasks, *(struct task_group *)*slot);
+    return true;
+}
+
+static void add_chains(struct chain_builder *builder)
+{
+    VECTOR_FOR_EACH (task, &builder->tasks) {
+        if (task->liveness != LIVENESS_DEAD && !task->is_shown && !task->is_awaiter)
+            add_chain(builder, task);
+    }
+    /* Tasks that await each other in a ring have no innermost. */
+    VECTOR_FOR_EACH (task, &builder->tasks) {
+        if (task->liveness != LIVENESS_DEAD && !task->is_shown)
+            add_chain(builder, task);
+    }
+}
+
+void find_tasks(struct snapshot *snapshot)
+{
+    if (snapshot->program->machine == EM_386) {
+        program_warn(snapshot->program, "tasks cannot be found in a 32-bit program");
+        return;
+    }
+
+    struct chain_builder builder = {
+        .tasks = scan_for_frames(snapshot),
+        .groups = htab_create(0, hash_group, is_same_group, free),
+    };
+
+    thread_view_init(&builder.view, snapshot->program, 0);
+    judge_liveness(snapshot, &builder.tasks);
+    VECTOR_FOR_EACH (traced, &snapshot->threads)
+        mark_shown(&builder.tasks, &traced->trace);
+    VECTOR_FOR_EACH (fiber, &snapshot->fibers)
+        mark_shown(&builder.tasks, &fiber->trace);
+    mark_awaiters(&builder);
+    add_chains(&builder);
+
+    htab_traverse(builder.groups, move_to_snapshot, snapshot);
+    VECTOR_SORT(&snapshot->tasks, compare_groups);
+    htab_delete(builder.groups);
+    VECTOR_FREE(&builder.next.trace.frames);
+    VECTOR_FREE(&builder.tasks);
+}

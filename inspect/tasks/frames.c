@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A coroutine frame starts with a resume pointer that a table lists, and a destroy pointer. */
+#include <gelf.h>
+#include <string.h>
+
+#include "inspect/heap/scan.h"
+#include "inspect/tasks/tasks.h"
+#include "libsframe-coro/formats/coro-table.h"
+
+#define CLANG_CLEANUP_SUFFIX ".cleanup"
+
+struct known_coroutine {
+    uint64_t resume;
+    uint64_t destroy; /* or 0 */
+    const struct module *module;
+    const struct coro_coroutine *entry;
+    bool has_even_indexes;
+};
+
+struct frame_search {
+    struct program *program;
+    VECTOR(struct known_coroutine) coroutines;
+    task_list found;
+};
+
+static bool open_table(const struct module *module, struct coro_table *table)
+{
+    struct module_notes notes = {0};
+    GElf_Phdr segment;
+    size_t size = 0;
+
+    for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++) {
+        const uint8_t *bytes = module_bytes_at(module, module->bias + segment.p_vaddr, &size);
+
+        if (segment.p_type == PT_NOTE && bytes && segment.p_filesz <= size)
+            sfc_read_notes(bytes_over(bytes, segment.p_filesz, segment.p_vaddr), &notes);
+    }
+
+    const uint8_t *bytes = module_bytes_at(module, module->bias + notes.coro.table_address, &size);
+
+    return notes.coro.table_size && bytes && notes.coro.table_size <= size &&
+           sfc_coro_open(table, bytes, notes.coro.table_size) == FORMAT_OK;
+}
+
+static bool add_coroutines(struct frame_search *search, const struct module *module)
+{
+    const struct coro_coroutine *coroutine;
+    struct coro_table table;
+
+    if (!open_table(module, &table))
+        return false;
+    for (uint32_t i = 0; (coroutine = coro_table_coroutine(&table, i)); i++) {
+        struct known_coroutine known = {
+            .resume = module->bias + coro_table_address(&table, coroutine->resume),
+            .module = module,
+            .entry = coroutine,
+            .has_even_indexes = !sfc_coro_find_point(&table, coroutine, 1),
+        };
+
+        if (coroutine->destroy != CORO_NO_ADDRESS)
+            known.destroy = module->bias + coro_table_address(&table, coroutine->destroy);
+        VECTOR_PUSH(&search->coroutines, known);
+    }
+    return true;
+}
+
+/* The table's destroy function is not the only one: clang has another for a frame it elided. */
+static bool is_destroy(const struct known_coroutine *coroutine, uint64_t address)
+{
+    const struct module *module = coroutine->module;
+
+    if (address == coroutine->destroy)
+        return true;
+    if (address < module->start || address >= module->end)
+        return false;
+
+    const char *symbol = object_file_symbol_at(module->file, address - module->bias);
+
+    return symbol ? strstr(symbol, CLANG_CLEANUP_SUFFIX) != NULL : coroutine->destroy == 0;
+}
+
+/* GCC makes the index odd to destroy a frame, which tells even where a pool keeps the memory. */
+static bool was_destroyed(struct program *program, const struct known_coroutine *coroutine,
+                          uint64_t frame)
+{
+    uint16_t index;
+
+    return coroutine->entry->index_size == sizeof index && coroutine->has_even_indexes &&
+           program_read(program, frame + coroutine->entry->index_offset, &index, sizeof index) &&
+           index % 2 == 1;
+}
+
+static void consider(struct frame_search *search, struct words words, size_t index)
+{
+    const struct known_coroutine *coroutine = VECTOR_FLOOR(&search->coroutines, words.items[index]);
+    uint64_t frame = word_address(words, index);
+
+    if (coroutine->resume != words.items[index])
+        return;
+
+    uint64_t second = index + 1 < words.count
+                          ? words.items[index + 1]
+                          : program_word(search->program, word_address(words, index + 1));
+
+    if (is_destroy(coroutine, second) && !was_destroyed(search->program, coroutine, frame))
+        VECTOR_PUSH(&search->found, (struct task){.frame = frame});
+}
+
+static void search_words(void *context, struct words words)
+{
+    struct frame_search *search = context;
+    uint64_t lowest = search->coroutines.items[0].resume;
+    uint64_t span = VECTOR_LAST(&search->coroutines)->resume - lowest;
+
+    for (size_t i = 0; i < words.count; i++) {
+        if (words.items[i] - lowest <= span)
+            consider(search, words, i);
+    }
+}
+
+task_list scan_for_frames(const struct snapshot *snapshot)
+{
+    struct frame_search search = {.program = snapshot->program};
+    bool has_table = false;
+
+    VECTOR_FOR_EACH (module, &search.program->modules)
+        has_table |= add_coroutines(&search, module);
+    if (!has_table)
+        program_warn(search.program, "no module has a .sframe_coro table, so no task can be found; "
+                                     "build with $(sframe-coro flags)");
+    VECTOR_SORT_BY_KEY(&search.coroutines);
+    if (search.coroutines.count > 0)
+        scan_live_memory(snapshot, search_words, &search);
+    VECTOR_FREE(&search.coroutines);
+    return search.found;
+}

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* sframe-coro stack: prints the logical stacks of a live process or a core file. */
+#include <argp.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "inspect/core.h"
+#include "inspect/process.h"
+#include "inspect/report/report.h"
+#include "support/text.h"
+#include "tools/commands.h"
+
+enum {
+    OPTION_PID = 'p',
+    OPTION_CORE = 256,
+    OPTION_TASKS,
+    OPTION_FIBERS,
+    OPTION_JSON,
+    OPTION_DEBUG_DIR,
+    OPTION_SYSROOT,
+};
+
+struct stack_request {
+    pid_t pid;
+    const char *core;
+    const char *executable;
+    const char *sysroot;
+    VECTOR(const char *) debug_directories;
+    unsigned parts;
+    bool as_json;
+};
+
+static const struct argp_option options[] = {
+    {"pid", OPTION_PID, "PID", 0, "Look at a running process", 0},
+    {"core", OPTION_CORE, "CORE", 0, "Look at a core file", 0},
+    {"tasks", OPTION_TASKS, NULL, 0, "Add the suspended coroutines", 0},
+    {"fibers", OPTION_FIBERS, NULL, 0, "Add the parked green threads", 0},
+    {"json", OPTION_JSON, NULL, 0, "Print one JSON object", 0},
+    {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look here for debug files too; may be repeated", 0},
+    {"sysroot", OPTION_SYSROOT, "DIR", 0, "Find the program's files under this root", 0},
+    {0},
+};
+
+static pid_t parse_pid(const char *text, const struct argp_state *state)
+{
+    char *end;
+    long pid = strtol(text, &end, 10);
+
+    if (*end != '\0' || pid <= 0 || pid > INT_MAX)
+        argp_error(state, "'%s' is not a process ID", text);
+    return (pid_t)pid;
+}
+
+static const char *parse_directory(const char *path, const struct argp_state *state)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        argp_error(state, "'%s' is not a directory", path);
+    return path;
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct stack_request *request = state->input;
+
+    if ((key == OPTION_PID || key == OPTION_CORE) && (request->pid || request->core))
+        argp_error(state, "give one process or one core");
+    switch (key) {
+    case OPTION_PID:
+        request->pid = parse_pid(argument, state);
+        return 0;
+    case OPTION_CORE:
+        request->core = argument;
+        return 0;
+    case OPTION_TASKS:
+    case OPTION_FIBERS:
+        request->parts |= key == OPTION_TASKS ? SNAPSHOT_TASKS : SNAPSHOT_FIBERS;
+        return 0;
+    case OPTION_JSON:
+        request->as_json = true;
+        return 0;
+    case OPTION_DEBUG_DIR:
+        VECTOR_PUSH(&request->debug_directories, parse_directory(argument, state));
+        return 0;
+    case OPTION_SYSROOT:
+        request->sysroot = parse_directory(argument, state);
+        return 0;
+    case ARGP_KEY_ARG:
+        if (!request->core || request->executable)
+            argp_error(state, "unexpected argument '%s'; give -p PID, or --core CORE [EXE]",
+                       argument);
+        request->executable = argument;
+        return 0;
+    case ARGP_KEY_END:
+        if (!request->pid && !request->core)
+            argp_error(state, "give -p PID, or --core CORE");
+        VECTOR_PUSH(&request->debug_directories, NULL);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void take_snapshot(void *snapshot)
+{
+    snapshot_take(snapshot);
+}
+
+static bool capture(const struct stack_request *request, struct symbolizer *symbolizer,
+                    struct snapshot *snapshot, struct problem *problem)
+{
+    if (request->pid) {
+        snapshot->program = process_open(request->pid, request->sysroot, symbolizer, problem);
+        return snapshot->program &&
+               process_while_stopped(snapshot->program, take_snapshot, snapshot, problem);
+    }
+    snapshot->program =
+        core_open(request->core, request->executable, request->sysroot, symbolizer, problem);
+    if (snapshot->program)
+        snapshot_take(snapshot);
+    return snapshot->program != NULL;
+}
+
+/* Returns whether everything could be read. */
+static bool print_snapshot(const struct snapshot *snapshot, const char *subject, bool as_json)
+{
+    snapshot_check_files(snapshot);
+    if (as_json)
+        report_json(stdout, snapshot);
+    else
+        report_text(stdout, snapshot);
+    VECTOR_FOR_EACH (warning, &snapshot->program->warnings)
+        report_warning(subject, "%s", text_make_printable(*warning));
+    return snapshot->program->warnings.count == 0;
+}
+
+int command_stack(int argc, char **argv)
+{
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "-p PID\n--core CORE [EXE]",
+        .doc = "Print every thread's stack, with the awaiters of each running coroutine.",
+    };
+    struct stack_request request = {0};
+
+    argp_parse(&parser, argc, argv, 0, NULL, &request);
+
+    struct symbolizer *symbolizer = symbolizer_new(request.debug_directories.items);
+    struct snapshot snapshot = {.parts = request.parts};
+    struct problem problem;
+    char process[32];
+    const char *subject = request.core ? request.core : process;
+    bool succeeded = capture(&request, symbolizer, &snapshot, &problem);
+
+    snprintf(process, sizeof process, "process %d", request.pid);
+    if (succeeded)
+        succeeded = print_snapshot(&snapshot, subject, request.as_json);
+    else
+        report_error(subject, "%s", problem.text);
+    snapshot_free(&snapshot);
+    if (snapshot.program)
+        program_close(snapshot.program);
+    symbolizer_free(symbolizer);
+    VECTOR_FREE(&request.debug_directories);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
