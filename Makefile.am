@@ -31,6 +31,7 @@ include ld-plugin/finish/local.mk
 include runtimes/local.mk
 include inspect/local.mk
 include tools/local.mk
+include tools/recording/local.mk
 include gdb/local.mk
 include testsuite/local.mk
 endif

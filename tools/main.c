@@ -22,6 +22,7 @@ static const struct command {
     {"dump", command_dump, "Show SFrame rows and coroutine entries"},
     {"verify", command_verify, "Check the tables, and say what will not be traced"},
     {"stack", command_stack, "Print the stacks of a process or a core"},
+    {"record", command_record, "Profile, charging time to the coroutines that await"},
     {0},
 };
 

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* sframe-coro record: a CPU profile in which a coroutine's time is charged to its awaiters. */
+#include <argp.h>
+#include <libiberty/libiberty.h>
+#include <limits.h>
+#include <string.h>
+
+#include "tools/commands.h"
+#include "tools/profile/output.h"
+#include "tools/recording/session.h"
+#include "tools/sampler/clock.h"
+
+enum {
+    /* Prime, so that it keeps step with no timer of the program's. */
+    DEFAULT_RATE = 997,
+    HIGHEST_RATE = 10000,
+    LONGEST_DURATION = 1000 * 1000 * 1000,
+};
+
+enum {
+    OPTION_NATIVE = 256,
+    OPTION_DEBUG_DIR,
+};
+
+struct request {
+    const char *output;
+    long rate;
+    double duration;
+    pid_t process;
+    char **command;
+    bool is_native;
+    VECTOR(const char *) debug_directories;
+};
+
+static const struct argp_option options[] = {
+    {"output", 'o', "OUT", 0, "Write the profile to OUT, which ends in " OUTPUT_EXTENSIONS, 0},
+    {"frequency", 'F', "HZ", 0, "Take HZ samples for each second of CPU time (default 997)", 0},
+    {"pid", 'p', "PID", 0, "Sample a running process from outside, until Ctrl-C", 0},
+    {"duration", 'd', "SECONDS", 0, "Stop sampling after so long; a COMMAND runs on", 0},
+    {"native", OPTION_NATIVE, NULL, 0, "Splice no awaiters in, as other profilers do", 0},
+    {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look for separate debug files in DIR too", 0},
+    {0},
+};
+
+static long parse_count(struct argp_state *state, const char *text, const char *what, long highest)
+{
+    char *end;
+    long value = strtol(text, &end, 10);
+
+    if (*end != '\0' || value < 1 || value > highest)
+        argp_error(state, "%s must be a whole number from 1 to %ld, not '%s'", what, highest, text);
+    return value;
+}
+
+static double parse_duration(struct argp_state *state, const char *text)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    bool has_known_unit = *end == '\0' || strcmp(end, "s") == 0;
+
+    if (!has_known_unit || !(seconds > 0 && seconds <= LONGEST_DURATION))
+        argp_error(state, "the duration must be a number of seconds above 0, not '%s'", text);
+    return seconds;
+}
+
+static void check_request(struct argp_state *state, const struct request *request)
+{
+    if (!request->output)
+        argp_error(state, "no output given; add -o OUT, ending in " OUTPUT_EXTENSIONS);
+    else if (!output_has_known_extension(request->output))
+        argp_error(state, "unknown extension in '%s'; use " OUTPUT_EXTENSIONS, request->output);
+    if (!request->process == !request->command)
+        argp_error(state, "give either -p PID or a command");
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+    struct request *request = state->input;
+
+    switch (key) {
+    case 'o':
+        request->output = argument;
+        return 0;
+    case 'F':
+        request->rate = parse_count(state, argument, "the frequency", HIGHEST_RATE);
+        return 0;
+    case 'p':
+        request->process = parse_count(state, argument, "the process ID", INT_MAX);
+        return 0;
+    case 'd':
+        request->duration = parse_duration(state, argument);
+        return 0;
+    case OPTION_NATIVE:
+        request->is_native = true;
+        return 0;
+    case OPTION_DEBUG_DIR:
+        VECTOR_PUSH(&request->debug_directories, argument);
+        return 0;
+    case ARGP_KEY_ARGS:
+        request->command = state->argv + state->next;
+        return 0;
+    case ARGP_KEY_END:
+        check_request(state, request);
+        VECTOR_PUSH(&request->debug_directories, NULL);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static char *title_of(const struct request *request)
+{
+    if (!request->command)
+        return xasprintf("process %d", request->process);
+
+    char *title = xstrdup(request->command[0]);
+
+    for (char **word = request->command + 1; *word; word++)
+        title = reconcat(title, title, " ", *word, NULL);
+    return title;
+}
+
+static uint64_t end_of(const struct recording *recording, const struct request *request)
+{
+    if (request->duration == 0)
+        return UINT64_MAX;
+    return recording->started_ns + (uint64_t)(request->duration * NS_PER_SECOND);
+}
+
+static bool save(struct recording *recording, const char *output)
+{
+    struct problem problem;
+
+    recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
+    profile_symbolize(&recording->profile);
+    if (!output_write(output, &recording->profile, &problem)) {
+        report_error(output, "%s", problem.text);
+        return false;
+    }
+    recording_report(recording, output);
+    return true;
+}
+
+static int record_command(struct recording *recording, const struct request *request)
+{
+    struct problem problem;
+    struct launch launch;
+    struct collector *collector = collector_new(recording, &problem);
+
+    if (!collector) {
+        report_error(NULL, "%s", problem.text);
+        return EXIT_FAILURE;
+    }
+
+    int status = launch_start(&launch, request->command, collector, &problem);
+    if (status != 0) {
+        report_error(request->command[0], "%s", problem.text);
+    } else {
+        session_record_command(recording, collector, &launch, end_of(recording, request));
+        collector_close(collector);
+
+        bool is_saved = save(recording, request->output);
+
+        status = launch_finish(&launch);
+        if (status == EXIT_SUCCESS && !is_saved)
+            status = EXIT_FAILURE;
+    }
+    collector_free(collector);
+    return status;
+}
+
+static int record_process(struct recording *recording, const struct request *request)
+{
+    struct problem problem;
+
+    if (session_record_process(recording, request->process, end_of(recording, request), &problem))
+        return save(recording, request->output) ? EXIT_SUCCESS : EXIT_FAILURE;
+    report_error(recording->profile.title, "%s", problem.text);
+    if (recording->samples > 0)
+        save(recording, request->output);
+    return EXIT_FAILURE;
+}
+
+static int record(const struct request *request)
+{
+    struct problem problem;
+
+    if (!output_check(request->output, &problem)) {
+        report_error(request->output, "%s", problem.text);
+        return EXIT_FAILURE;
+    }
+
+    char *title = title_of(request);
+    struct recording recording = {
+        .symbolizer = symbolizer_new(request->debug_directories.items),
+        .splices = !request->is_native,
+        .started_ns = clock_ns(CLOCK_MONOTONIC),
+    };
+
+    profile_init(&recording.profile, title, NS_PER_SECOND / request->rate);
+    recording.profile.start_ns = clock_ns(CLOCK_REALTIME);
+
+    int status = request->command ? record_command(&recording, request)
+                                  : record_process(&recording, request);
+
+    profile_free(&recording.profile);
+    symbolizer_free(recording.symbolizer);
+    free(title);
+    return status;
+}
+
+int command_record(int argc, char **argv)
+{
+    static const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "-o OUT -- COMMAND [ARGUMENT...]\n-o OUT -p PID",
+        .doc = "Profile CPU time, charging each coroutine's time to those that await it."
+               "\vOUT.folded gets folded stacks, OUT.pb.gz a pprof profile and OUT.svg a flame "
+               "graph. With a COMMAND, the exit status is the command's.",
+    };
+    struct request request = {.rate = DEFAULT_RATE};
+
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
+
+    int status = record(&request);
+
+    VECTOR_FREE(&request.debug_directories);
+    return status;
+}
