@@ -28,7 +28,7 @@ char *link_text(const struct model *model, uint16_t index, bool has_target)
     };
 
     if (index == CORO_NO_LINK)
-        return xstrdup("the end of the chain");
+        return xstrdup("nothing");
 
     const struct link *link = &model->links.items[index];
     char *text = xstrdup(link->step_count ? "" : "add +0");

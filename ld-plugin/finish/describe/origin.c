@@ -109,6 +109,8 @@ static bool resolve_root(struct resolver *resolver, const struct stanza *stanza,
 
     if (!target_resolve_object(resolver, stanza, KEY_ROOT, scope, &root, &anchor->root_link))
         return false;
+    if (anchor->root_link == CORO_NO_LINK)
+        return true;
     *scope = (struct path_scope){.self = PLACE_OF(root)};
     if (stanza_has(stanza, KEY_STOP_FRAME)) {
         anchor->flags |= CORO_ANCHOR_HAS_STOP_FRAME;
@@ -136,7 +138,10 @@ bool origin_resolve(struct resolver *resolver, struct origin_cache *cache,
         return true;
     if (stanza_has(stanza, KEY_ROOT) && !resolve_root(resolver, stanza, &scope, anchor))
         return false;
-    if (!target_resolve(resolver, stanza, task, &scope, &anchor->task_link))
+
+    bool lacks_root = stanza_has(stanza, KEY_ROOT) && anchor->root_link == CORO_NO_LINK;
+
+    if (!lacks_root && !target_resolve(resolver, stanza, task, &scope, &anchor->task_link))
         return false;
     if (anchor->task_link == CORO_NO_LINK)
         *anchor = BOUNDING_ANCHOR;

@@ -14,6 +14,7 @@ enum value_kind {
     VALUE_FLAG,
     VALUE_NAME,
     VALUE_PATH,
+    VALUE_PATH_OR_NONE,
     VALUE_FORMULA,
 };
 
@@ -30,7 +31,7 @@ static const struct {
     [KEY_HOLDS] = {"holds", VALUE_FORMULA},
     [KEY_RETURN_ADDRESS] = {"return-address", VALUE_PATH},
     [KEY_SKIP_LAST] = {"skip-last", VALUE_FLAG},
-    [KEY_ROOT] = {"root", VALUE_PATH},
+    [KEY_ROOT] = {"root", VALUE_PATH_OR_NONE},
     [KEY_NEXT_ROOT] = {"next-root", VALUE_PATH},
     [KEY_STOP_FRAME] = {"stop-frame", VALUE_PATH},
     [KEY_TASK] = {"task", VALUE_FORMULA},
@@ -116,8 +117,10 @@ static bool parse_value(enum stanza_key key, struct setting *setting, struct pro
         return parse_flag(setting->text, &setting->flag, problem);
     if (!formula_parse(setting->text, &setting->formula, problem))
         return false;
-    if (kind != VALUE_FORMULA && !formula_is_plain(formula))
-        return fail(problem, "`%s` takes no `if`, `or` or `none`", keys[key].name);
+    if (kind == VALUE_FORMULA || (kind == VALUE_PATH_OR_NONE && formula->routes.count == 0))
+        return true;
+    if (!formula_is_plain(formula))
+        return fail(problem, "`%s` takes one path, with no `if` or `or`", keys[key].name);
     if (kind == VALUE_NAME && formula->routes.items[0].path.steps.count > 1)
         return fail(problem, "`%s` takes one name", keys[key].name);
     return true;

@@ -291,6 +291,8 @@ static bool resolve_object(struct resolver *resolver, const struct path_scope *s
 {
     struct place *place = result;
 
+    if (formula->routes.count == 0)
+        return true;
     if (!place_of_path(resolver, scope, &formula->routes.items[0].path, place))
         return false;
     if ((place->type.stars || type_is_instance_of(&place->type, "atomic")) &&
@@ -303,10 +305,11 @@ bool target_resolve_object(struct resolver *resolver, const struct stanza *stanz
                            enum stanza_key key, const struct path_scope *scope, struct type *type,
                            uint16_t *link)
 {
-    struct place place;
+    struct place place = {.link = EMPTY_LINK};
     const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_object, &place);
 
-    if (!setting || !add_links(resolver, &(struct links){{place.link}, 1}, link))
+    if (!setting ||
+        !add_links(resolver, &(struct links){{place.link}, setting->formula.routes.count}, link))
         return false;
     *type = place.type;
     remark_on_link(resolver, stanza, key, setting, *link, false);

@@ -88,7 +88,7 @@ static char *explain_no_link(const struct coroutine *coroutine, const struct can
 
     if (candidates->may_be_more)
         return xstrdup("the debug information lacks some of its members");
-    if (candidates->all.count == 0)
+    if (!first)
         return xstrdup("no member is a handle or points to a promise");
     if (candidates->all.count == 1)
         return xasprintf("its one candidate, `%s`, %s", first->path,
