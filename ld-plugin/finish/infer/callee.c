@@ -65,7 +65,11 @@ struct callee callee_of(struct world *world, struct value target)
     /* mold names its PLT entries, as NAME$plt. */
     if (symbol && !strstr(symbol->name, "$plt"))
         return (struct callee){symbol->name, symbol->address};
-    return callee_behind_stub(world, target.offset);
+
+    struct callee callee = callee_behind_stub(world, target.offset);
+
+    /* clang gives its await_suspend wrappers no symbol. */
+    return *callee.name ? callee : (struct callee){"", target.offset};
 }
 
 bool callee_never_returns(const char *name)
