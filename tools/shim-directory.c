@@ -140,8 +140,8 @@ static bool keep_options(const char *directory, const struct recipe *recipe,
     VECTOR_FOR_EACH (anchor, recipe->anchors)
         writeargv((char *[]){"--anchor", (char *)*anchor, NULL}, options);
     VECTOR_FOR_EACH (description, &recipe->descriptions) {
-        char *copy = xasprintf("%s/%td-%s", directory, description - recipe->descriptions.items + 1,
-                               description->name);
+        long number = description - recipe->descriptions.items + 1;
+        char *copy = xasprintf("%s/%ld-%s", directory, number, description->name);
 
         ok = ok && keep_file(copy, description->text, description->size, problem);
         writeargv((char *[]){"--runtime", copy, NULL}, options);

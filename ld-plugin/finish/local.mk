@@ -8,7 +8,7 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/describe/descriptions.c ld-plugin/finish/describe/descriptions.h \
 	ld-plugin/finish/describe/formula.c ld-plugin/finish/describe/formula.h \
 	ld-plugin/finish/describe/guard.c ld-plugin/finish/describe/guard.h \
-	ld-plugin/finish/describe/link-text.c ld-plugin/finish/describe/link-text.h \
+	ld-plugin/finish/link-words.c ld-plugin/finish/link-words.h \
 	ld-plugin/finish/describe/objects.c \
 	ld-plugin/finish/describe/origin.c ld-plugin/finish/describe/origin.h \
 	ld-plugin/finish/describe/pattern.c ld-plugin/finish/describe/pattern.h \

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ld-plugin/finish/link-words.h"
 #include "support/diagnostic.h"
 
 static struct phrase PRINTF_LIKE(1, 2) phrase(const char *format, ...)
@@ -159,22 +160,6 @@ static void PRINTF_LIKE(2, 3) append(char **text, const char *format, ...)
     free(addition);
 }
 
-static struct phrase step_phrase(const struct coro_step *step)
-{
-    switch (step->operation) {
-    case CORO_STEP_ADD:
-        return phrase("add %+d", step->offset);
-    case CORO_STEP_LOAD:
-        return step->value ? phrase("load %+d above %u", step->offset, step->value)
-                           : phrase("load %+d", step->offset);
-    case CORO_STEP_MASK:
-        return phrase("mask %d", step->offset);
-    default:
-        return phrase("require u%u at %+d %s %u", step->size * 8U, step->offset,
-                      step->operation == CORO_STEP_REQUIRE ? "==" : "!=", step->value);
-    }
-}
-
 static void append_link_number(char **text, const char *role, uint16_t index)
 {
     if (index != CORO_NO_LINK)
@@ -189,8 +174,7 @@ char *link_text(const struct coro_table *table, uint32_t index)
     if (!link)
         return xstrdup("none");
     for (unsigned number = 0; number < link->step_count; number++)
-        append(&text, "%s%s", text ? ", " : "",
-               step_phrase(coro_table_step(table, link, number)).text);
+        text = link_words_add_step(text, coro_table_step(table, link, number));
     append(&text, "%s -> ", text ? "" : "itself");
     if (link->target == CORO_TARGET_NODE)
         append(&text, "node with its pc at %+d", link->pc_offset);

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "ld-plugin/finish/describe/guard.h"
-#include "ld-plugin/finish/describe/link-text.h"
+#include "ld-plugin/finish/link-words.h"
 
 enum {
     DEEPEST_STANZA = 16
@@ -240,7 +240,7 @@ static void remark_on_link(struct resolver *resolver, const struct stanza *stanz
                            enum stanza_key key, const struct setting *setting, uint16_t link,
                            bool has_target)
 {
-    char *text = link_text(resolver->model, link, has_target);
+    char *text = link_words(resolver->model, link, has_target);
 
     resolver_remark(resolver, stanza, key, setting, text);
     free(text);
