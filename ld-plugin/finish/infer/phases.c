@@ -14,6 +14,7 @@
 
 #include "ld-plugin/finish/infer/callee.h"
 #include "ld-plugin/finish/infer/discover.h"
+#include "ld-plugin/finish/infer/holders.h"
 
 enum activity {
     RUNS = 1,
@@ -183,6 +184,17 @@ static void mark_hand_over(const struct search *search, uint32_t call, bool is_s
         phases[call].phase = CORO_PHASE_HANDING_OVER;
 }
 
+/* The last instructions, which run after the frame's register has been restored. */
+static void mark_exit(const struct graph *graph, uint32_t last, struct node_phase *phases)
+{
+    for (uint32_t i = last; i > 0 && holders_are_empty(graph->nodes.items[i].before); i--) {
+        if (phases[i].phase != CORO_PHASE_NONE)
+            phases[i].phase = CORO_PHASE_HANDING_OVER;
+        if (graph->nodes.items[i - 1].instruction.control != CONTROL_NEXT)
+            break;
+    }
+}
+
 static void mark_stated_hand_overs(const struct search *search, const struct coroutine *coroutine,
                                    struct node_phase *phases)
 {
@@ -226,6 +238,9 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
         if (node_is_call(node) && (search.paths[i].activities & (SUSPENDS | FINISHES)) &&
             !callee_is_instrumentation(node->callee))
             mark_hand_over(&search, i, false, phases);
+        if (node->is_reached && node->leaves && node->instruction.control != CONTROL_BRANCH &&
+            coroutine->compiler != COMPILER_NONE)
+            mark_exit(graph, i, phases);
     }
     mark_stated_hand_overs(&search, coroutine, phases);
     VECTOR_FREE(&search.pending);

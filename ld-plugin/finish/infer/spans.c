@@ -78,6 +78,10 @@ static void add_node(struct builder *builder, const struct node *node, enum coro
         add_code(builder, (struct extent){code.start, code.end - 1}, phase, node->before);
         add_code(builder, (struct extent){code.end - 1, code.end}, phase, node->during_call);
     } else {
+        /* The two differ only to a frame that has called something, so this saves a row. */
+        if (phase == CORO_PHASE_SUSPENDING && builder->is_open &&
+            VECTOR_LAST(&builder->coroutine->spans)->phase == CORO_PHASE_RUNNING)
+            phase = CORO_PHASE_RUNNING;
         add_code(builder, code, phase, node->before);
     }
 }
