@@ -18,7 +18,7 @@ include_HEADERS =
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = COPYING.MIT README.md doc scripts bench
+EXTRA_DIST = COPYING.MIT README.md debian doc scripts bench
 
 include libsframe-coro/formats/local.mk
 include libsframe-coro/local.mk
@@ -33,5 +33,6 @@ include inspect/local.mk
 include tools/local.mk
 include tools/recording/local.mk
 include gdb/local.mk
+include cmake/local.mk
 include testsuite/local.mk
 endif

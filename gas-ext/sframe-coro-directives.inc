@@ -14,12 +14,11 @@
 /*
  * Leaves one record, about the address here. The record's section is tied to the code's in both
  * directions, so that every linker keeps or discards the two together. `back` keeps the tie inside
- * the code where a directive may end its section. The CFI pair makes misuse outside a function
- * an error.
+ * the code where a directive may end its section. CFI for a scratch register (r11, x11) changes
+ * nothing, even to --gsframe, but is an error outside a function.
  */
 .macro .sframe_coro_record kind, operand=0, value=0, back=0
-    .cfi_remember_state
-    .cfi_restore_state
+    .cfi_same_value 11
 .Lsframe_coro_here\@:
     .pushsection .sframe_coro_records, "ao?", @progbits, .Lsframe_coro_here\@
     .balign 4

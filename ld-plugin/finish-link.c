@@ -22,6 +22,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'S':
         request->strip = STRIP_DEBUG;
         return 0;
+    case 'k':
+        request->keeps_tables = true;
+        return 0;
     case ARGP_KEY_ARG:
         request->input = argument;
         return 0;
@@ -38,6 +41,7 @@ int main(int argc, char **argv)
     static const struct argp_option options[] = {
         {"strip-all", 's', NULL, 0, "Afterwards remove symbols and debug information", 0},
         {"strip-debug", 'S', NULL, 0, "Afterwards remove debug information", 0},
+        {"keep-tables", 'k', NULL, 0, "Do nothing if the file is already finished", 0},
         {0},
     };
     static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};

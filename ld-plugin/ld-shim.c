@@ -22,24 +22,6 @@ struct job {
     word_list finisher_options;
 };
 
-static void read_finisher_options(struct job *job)
-{
-    char *copy = xstrdup(shim_path());
-    char *reference = concat("@", dirname(copy), "/" SHIM_OPTIONS_NAME, NULL);
-    char **words = dupargv((char *[]){"", reference, NULL});
-    int count = 2;
-
-    expandargv(&count, &words);
-    if (count == 2 && strcmp(words[1], reference) == 0)
-        report_warning(reference + 1, "cannot read it, so --anchor and --runtime are lost; "
-                                      "run '" PACKAGE_NAME " flags' again to restore it");
-    else
-        words_append(&job->finisher_options, words + 1);
-    free(words);
-    free(reference);
-    free(copy);
-}
-
 static int run_linker(word_list *command, const char *errors)
 {
     struct problem problem;
@@ -137,6 +119,6 @@ int main(int argc, char **argv)
     VECTOR_PUSH(&job.linker, argv[0]);
     if (note_object)
         VECTOR_PUSH(&job.linker, note_object);
-    read_finisher_options(&job);
+    job.finisher_options = read_finisher_options(dirname(xstrdup(shim_path())));
     return job.line.strip_option ? link_finish_and_strip(&job) : link_and_finish(&job);
 }

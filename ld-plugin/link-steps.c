@@ -8,6 +8,7 @@
 
 #include "ld-plugin/machines.h"
 #include "support/install.h"
+#include "support/shim.h"
 
 char *note_object_path(uint16_t machine)
 {
@@ -22,6 +23,24 @@ char *note_object_path(uint16_t machine)
         free(path);
     }
     return NULL;
+}
+
+word_list read_finisher_options(const char *shim_directory)
+{
+    char *reference = concat("@", shim_directory, "/" SHIM_OPTIONS_NAME, NULL);
+    char **words = dupargv((char *[]){"", reference, NULL});
+    int count = 2;
+    word_list options = {0};
+
+    expandargv(&count, &words);
+    if (count == 2 && strcmp(words[1], reference) == 0)
+        report_warning(reference + 1, "cannot read it, so --anchor and --runtime are lost; "
+                                      "run '" PACKAGE_NAME " flags' again to restore it");
+    else
+        words_append(&options, words + 1);
+    free(words);
+    free(reference);
+    return options;
 }
 
 struct link_output link_output_watch(const char *path)

@@ -11,6 +11,9 @@
 /* The object that reserves our note on this machine, to be freed; NULL if there is none. */
 char *note_object_path(uint16_t machine);
 
+/* The options that `flags` has left in a shim directory. They are never freed. */
+word_list read_finisher_options(const char *shim_directory);
+
 /* The file that the linker is to write, as it was before. */
 struct link_output {
     const char *path;

@@ -6,9 +6,11 @@ ld_plugin_ld_plugin_la_LIBADD = ld-plugin/libsteps.la support/libbasics.la -libe
 noinst_LTLIBRARIES += ld-plugin/libsteps.la
 ld_plugin_libsteps_la_SOURCES = ld-plugin/link-steps.c ld-plugin/link-steps.h ld-plugin/machines.h
 
-privateexec_PROGRAMS += ld-plugin/ld-shim ld-plugin/finish-link
+privateexec_PROGRAMS += ld-plugin/ld-shim ld-plugin/link-launcher ld-plugin/finish-link
 ld_plugin_ld_shim_SOURCES = ld-plugin/ld-shim.c ld-plugin/link-line.c ld-plugin/link-line.h
 ld_plugin_ld_shim_LDADD = ld-plugin/libsteps.la support/libbasics.la -liberty
+ld_plugin_link_launcher_SOURCES = ld-plugin/link-launcher.c
+ld_plugin_link_launcher_LDADD = $(ld_plugin_ld_shim_LDADD)
 ld_plugin_finish_link_SOURCES = ld-plugin/finish-link.c
 ld_plugin_finish_link_LDADD = $(FINISHER_LIBS)
 

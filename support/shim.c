@@ -22,7 +22,7 @@ const char *shim_path(void)
     return (const char *)getauxval(AT_EXECFN);
 }
 
-static bool is_shim_directory(const char *directory)
+bool is_shim_directory(const char *directory)
 {
     char *marker = concat(directory, "/" SHIM_OPTIONS_NAME, NULL);
     bool found = access(marker, F_OK) == 0;

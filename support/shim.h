@@ -6,11 +6,15 @@
 #ifndef SUPPORT_SHIM_H
 #define SUPPORT_SHIM_H
 
+#include <stdbool.h>
+
 /* The installed directory, in lib/sframe-coro. ccache tells versions apart by this name alone. */
 #define SHIM_DIRECTORY_NAME "shims-" PACKAGE_VERSION
 
 /* A response file of options for the finisher. Having one is what marks a shim directory. */
 #define SHIM_OPTIONS_NAME "sframe-coro.options"
+
+bool is_shim_directory(const char *directory);
 
 /* The path by which the compiler ran this shim. */
 const char *shim_path(void);

@@ -199,6 +199,8 @@ static enum finish_result finish_image(const struct finish_request *request,
 
     if (!image_open(&image, request->input, problem) || !can_have_tables(&image, problem))
         result = FINISH_UNSUPPORTED;
+    else if (request->keeps_tables && has_current_table(&image))
+        result = FINISH_DONE;
     else if (!image.has_symbol_table && has_current_table(&image))
         result = keep_tables(request, &image, problem);
     else

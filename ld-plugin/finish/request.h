@@ -24,6 +24,7 @@ struct finish_request {
     const char *output; /* or NULL, to replace the input */
     struct user_options user;
     enum strip_level strip;
+    bool keeps_tables; /* a file that has current tables is left as it is */
 };
 
 /* With all but the first two, nothing was written and `problem` says why. */
