@@ -248,10 +248,14 @@ static void note_stores(const struct pass *pass, struct node *node, const struct
     struct value entry = value_constant(pass->graph->nodes.items[0].instruction.address);
 
     node->frame_store = (struct cell){0};
+    node->stores_lasting_data = false;
     for (const struct cell *store = effects->stores; store < effects->stores + effects->store_count;
          store++) {
         if (store->address.term == TERM_FRAME && node->frame_store.value.term != TERM_ZERO)
             node->frame_store = *store;
+        if (store->address.term == TERM_ZERO ||
+            value_root(&pass->world->terms, store->address) == TERM_FRAME)
+            node->stores_lasting_data = true;
         if (store->address.term >= FIRST_OPAQUE_TERM && value_equal(store->value, entry))
             machine->offspring = store->address;
     }

@@ -38,7 +38,8 @@ struct node {
     int32_t cfa_offset;   /* from the stack pointer, by the CFI; or NO_CFA_OFFSET */
 
     bool is_reached;
-    bool leaves; /* it returns, or is a tail call */
+    bool leaves;              /* it returns, or is a tail call */
+    bool stores_lasting_data; /* in a global, or through the frame */
     uint32_t first_edge;
     uint32_t edge_count;
     struct holders before;

@@ -133,10 +133,8 @@ static bool is_listed(const struct epilogue *epilogue, uint32_t node)
 }
 
 /* Lists what runs after a call, if that does nothing but leave. The call itself comes first. */
-static bool find_epilogue(const struct search *search, uint32_t call, struct epilogue *epilogue)
+static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilogue *epilogue)
 {
-    const struct graph *graph = search->graph;
-
     epilogue->nodes[0] = call;
     epilogue->count = 1;
     for (size_t i = 0; i < epilogue->count; i++) {
@@ -144,7 +142,8 @@ static bool find_epilogue(const struct search *search, uint32_t call, struct epi
 
         if (i > 0 && node_is_call(node) && !callee_is_instrumentation(node->callee))
             return false;
-        if (node_marks_finished(node) || node_stores_index(node, search->dispatch))
+        /* clang inlines the coroutine that is awaited, which then goes on working. */
+        if (node->stores_lasting_data)
             return false;
         for (uint32_t which = 0; which < node->edge_count; which++) {
             const struct edge *edge = node_edge(graph, node, which);
@@ -171,12 +170,11 @@ static bool resumes_a_handle(const struct graph *graph, const struct node *call)
     return call->target.term >= FIRST_OPAQUE_TERM;
 }
 
-static void mark_hand_over(const struct search *search, uint32_t call, bool is_stated,
+static void mark_hand_over(const struct graph *graph, uint32_t call, bool is_stated,
                            struct node_phase *phases)
 {
-    const struct graph *graph = search->graph;
     struct epilogue epilogue;
-    bool only_leaves = find_epilogue(search, call, &epilogue);
+    bool only_leaves = find_epilogue(graph, call, &epilogue);
 
     for (size_t i = 1; only_leaves && i < epilogue.count; i++)
         phases[epilogue.nodes[i]].phase = CORO_PHASE_HANDING_OVER;
@@ -195,18 +193,16 @@ static void mark_exit(const struct graph *graph, uint32_t last, struct node_phas
     }
 }
 
-static void mark_stated_hand_overs(const struct search *search, const struct coroutine *coroutine,
+static void mark_stated_hand_overs(const struct graph *graph, const struct coroutine *coroutine,
                                    struct node_phase *phases)
 {
-    const struct graph *graph = search->graph;
-
     VECTOR_FOR_EACH (address, &coroutine->stated_hand_overs) {
         uint32_t node = graph_node_at(graph, *address);
 
         while (node < graph->nodes.count && !node_is_call(&graph->nodes.items[node]))
             node++;
         if (node < graph->nodes.count)
-            mark_hand_over(search, node, true, phases);
+            mark_hand_over(graph, node, true, phases);
     }
 }
 
@@ -237,12 +233,12 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
 
         if (node_is_call(node) && (search.paths[i].activities & (SUSPENDS | FINISHES)) &&
             !callee_is_instrumentation(node->callee))
-            mark_hand_over(&search, i, false, phases);
+            mark_hand_over(graph, i, false, phases);
         if (node->is_reached && node->leaves && node->instruction.control != CONTROL_BRANCH &&
             coroutine->compiler != COMPILER_NONE)
             mark_exit(graph, i, phases);
     }
-    mark_stated_hand_overs(&search, coroutine, phases);
+    mark_stated_hand_overs(graph, coroutine, phases);
     VECTOR_FREE(&search.pending);
     free(search.paths);
     return phases;
