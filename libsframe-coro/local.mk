@@ -28,6 +28,10 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/core/names.c \
 	libsframe-coro/core/native.c \
 	libsframe-coro/core/native.h \
+	libsframe-coro/core/plain-rule.c \
+	libsframe-coro/core/plain-rule.h \
+	libsframe-coro/core/replay.c \
+	libsframe-coro/core/replay.h \
 	libsframe-coro/core/plain.c \
 	libsframe-coro/core/plain.h \
 	libsframe-coro/core/position.h \
@@ -78,4 +82,3 @@ uninstall-pkgconfig:
 
 install-data-local: install-pkgconfig
 uninstall-hook: uninstall-pkgconfig
-.PHONY: install-pkgconfig uninstall-pkgconfig

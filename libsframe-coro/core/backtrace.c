@@ -20,7 +20,7 @@ int sfc_backtrace_from(void **pcs, int max, const struct caller *caller)
         return 0;
 
     loose_word *first = (loose_word *)pcs;
-    struct pc_list list = {.next = first, .end = first + max, .shows_hidden = true};
+    struct pc_list list = {.next = first, .end = first + max, .stops_at_hidden = true};
     struct position at = {.site = caller->pc, .sp = caller->sp, .fp = caller->fp};
 
     if (!sfc_plain_run(&at, sfc_self_stack, &list) && list.next < list.end)

@@ -1,24 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes to the cache of one-word facts. Races lose a word at worst. */
+/* The storage of the cache of one-word facts, and the tags that it gives out. */
 #include "libsframe-coro/core/cache.h"
 
 _Atomic uint64_t sfc_cache[CACHE_SLOTS];
-
-void sfc_cache_add(const struct cache_view *view, uint64_t address, enum cache_kind kind,
-                   uint32_t fact)
-{
-    const uint64_t moved = (uint64_t)CACHE_MOVED << CACHE_FACT_BITS;
-    uint16_t slot = address;
-    uint64_t word;
-
-    if (!cache_view_holds(view, address) || cache_find(view, address, kind, &word))
-        return;
-    word = atomic_load_explicit(&sfc_cache[slot], memory_order_relaxed);
-    if (word != 0)
-        atomic_store_explicit(&sfc_cache[slot ^ 1], word ^ moved, memory_order_relaxed);
-    word = cache_label(view, address, kind) << CACHE_FACT_BITS | fact;
-    atomic_store_explicit(&sfc_cache[slot], word, memory_order_relaxed);
-}
 
 struct cache_view sfc_cache_new_view(uint64_t start, uint64_t end)
 {

@@ -50,6 +50,17 @@ static inline bool cache_view_holds(const struct cache_view *view, uint64_t addr
     return address - view->start < view->size;
 }
 
+static inline bool cache_view_is_permanent(const struct cache_view *view)
+{
+    return view->label_offset == 0;
+}
+
+/* Fibonacci hashing, for the tables that are not on the fast path. */
+static inline uint64_t hash_bits(uint64_t key, unsigned bits)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 /* What a word must have above its fact. */
 static inline uint64_t cache_label(const struct cache_view *view, uint64_t address,
                                    enum cache_kind kind)
@@ -72,8 +83,23 @@ static inline bool cache_find(const struct cache_view *view, uint64_t address, e
     return *word >> CACHE_FACT_BITS == label + CACHE_MOVED;
 }
 
-void sfc_cache_add(const struct cache_view *view, uint64_t address, enum cache_kind kind,
-                   uint32_t fact);
+/* Returns false if the fact is there already, or cannot be. A race loses a word at worst. */
+static inline bool cache_add(const struct cache_view *view, uint64_t address, enum cache_kind kind,
+                             uint32_t fact)
+{
+    const uint64_t moved = (uint64_t)CACHE_MOVED << CACHE_FACT_BITS;
+    uint16_t slot = address;
+    uint64_t word;
+
+    if (!cache_view_holds(view, address) || cache_find(view, address, kind, &word))
+        return false;
+    word = atomic_load_explicit(&sfc_cache[slot], memory_order_relaxed);
+    if (word != 0)
+        atomic_store_explicit(&sfc_cache[slot ^ 1], word ^ moved, memory_order_relaxed);
+    word = cache_label(view, address, kind) << CACHE_FACT_BITS | fact;
+    atomic_store_explicit(&sfc_cache[slot], word, memory_order_relaxed);
+    return true;
+}
 
 /* A view with tags of its own. Its size is 0 once they have run out. */
 struct cache_view sfc_cache_new_view(uint64_t start, uint64_t end);

@@ -9,7 +9,7 @@ enum {
 /* Moves to the next frame that is not plainly ordinary, and finds its site. */
 static bool reach_site(struct native *ahead, struct space *space, struct site *site)
 {
-    native_run_plain(ahead, space, NULL);
+    sfc_native_run_plain(ahead, space, NULL);
     if (ahead->end)
         return false;
     sfc_site_find(space, ahead->at.site, false, site);
@@ -53,7 +53,7 @@ bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
         uint64_t passed[RETURN_ADDRESS_BATCH];
         struct pc_list list = {.next = passed, .end = passed + RETURN_ADDRESS_BATCH};
 
-        native_run_plain(&ahead, &walk->space, &list);
+        sfc_native_run_plain(&ahead, &walk->space, &list);
         while (list.next > passed) {
             if (*--list.next == pc)
                 return true;

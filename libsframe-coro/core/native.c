@@ -325,6 +325,24 @@ void sfc_native_step(struct native *native, struct space *space, const struct si
     trust_stack(space, native->at.sp);
 }
 
+void sfc_native_run_plain(struct native *native, struct space *space, struct pc_list *list)
+{
+    struct position *at = &native->at;
+
+    if (native->end || at->is_exact || at->sp_is_estimate ||
+        (space->methods & TABLE_METHODS) != TABLE_METHODS)
+        return;
+    while (!sfc_plain_run(at, space->stack, list)) {
+        size_t wanted = list ? (size_t)(list->end - list->next) : SIZE_MAX;
+
+        if (wanted == 0 || !stack_range_holds(space->stack, at->sp) ||
+            sfc_site_is_recorded(at->site) ||
+            !sfc_plain_learn(space, position_frame(at), space->stack.high - WORD_SIZE, wanted))
+            return;
+    }
+    native->end = SFRAME_CORO_END_COMPLETE;
+}
+
 bool sfc_native_cfa(struct native *native, struct space *space, const struct site *site,
                     uint64_t *cfa)
 {

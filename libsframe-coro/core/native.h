@@ -43,13 +43,6 @@ bool sfc_native_locate(struct native *native, struct space *space, const struct 
                        struct coro_location location, uint64_t *value);
 
 /* Passes what frames the fast path can, listing them if `list` is not NULL. */
-static inline void native_run_plain(struct native *native, struct space *space,
-                                    struct pc_list *list)
-{
-    if (!native->end && !native->at.is_exact && !native->at.sp_is_estimate &&
-        (space->methods & PLAIN_METHODS) == PLAIN_METHODS &&
-        sfc_plain_run(&native->at, space->stack, list))
-        native->end = SFRAME_CORO_END_COMPLETE;
-}
+void sfc_native_run_plain(struct native *native, struct space *space, struct pc_list *list);
 
 #endif

@@ -8,22 +8,28 @@
 #ifndef CORE_PLAIN_H
 #define CORE_PLAIN_H
 
+#include "libsframe-coro/core/plain-rule.h"
 #include "libsframe-coro/core/position.h"
-#include "libsframe-coro/core/site.h"
-
-enum {
-    PLAIN_METHODS = SFRAME_CORO_METHOD_SFRAME | SFRAME_CORO_METHOD_EH_FRAME
-};
 
 /* Where PCs go. They may be a caller's array of void pointers. */
 struct pc_list {
     loose_word *next;
     loose_word *end;
-    bool shows_hidden; /* stop at a frame that only hands over, instead of passing it */
+    bool stops_at_hidden; /* at a frame that only hands over, instead of passing it */
 };
 
-/* Caches the site if it is an ordinary frame. Returns whether it newly did. */
-bool sfc_plain_add(const struct cache_view *view, uint64_t address, const struct site *site);
+static inline struct plain_frame position_frame(const struct position *position)
+{
+    return (struct plain_frame){position->site, position->sp, position->fp};
+}
+
+static inline void position_move(struct position *position, struct plain_frame to, uint32_t depth)
+{
+    position->site = to.pc;
+    position->sp = to.sp;
+    position->fp = to.fp;
+    position->depth = depth;
+}
 
 /*
  * Advances a position that is not exact, listing the frames passed if `list` is not NULL. Returns

@@ -6,10 +6,13 @@
 #include "libsframe-coro/core/cache.h"
 #include "libsframe-coro/core/image.h"
 
-/* No mapping is smaller, and none starts below it. */
 enum {
-    SMALLEST_PAGE = 4096
+    WORD_SIZE = sizeof(uint64_t),
+    SMALLEST_PAGE = 4096, /* no mapping is smaller, and none starts below it */
 };
+
+/* Any other model may allocate at a thread's first access. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 bool sfc_self_find_image(uint64_t address, struct loaded_image *image);
 
@@ -26,8 +29,7 @@ struct stack_range {
 };
 
 /* As much of this thread's own stack as has been validated. */
-extern _Thread_local struct stack_range sfc_self_stack
-    __attribute__((visibility("hidden"), tls_model("initial-exec")));
+extern THREAD_LOCAL struct stack_range sfc_self_stack __attribute__((visibility("hidden")));
 
 /* Extends sfc_self_stack down to `sp`. Returns false if that is not on this thread's own stack. */
 bool sfc_self_extend_stack(uint64_t sp);

@@ -3,7 +3,7 @@
  * Keeps decoded sites. An ordinary frame needs only its word in the one-word cache. Coroutines,
  * signal frames and frames whose saved registers are wanted get a whole record here.
  */
-#include "libsframe-coro/core/plain.h"
+#include "libsframe-coro/core/replay.h"
 #include "libsframe-coro/core/seqlock.h"
 #include "libsframe-coro/core/site.h"
 
@@ -27,7 +27,7 @@ static uint64_t key_of(const struct cache_view *view, uint64_t address)
 /* A key is in this record or in the other of its pair. */
 static unsigned record_of(uint64_t address)
 {
-    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECORD_BITS);
+    return hash_bits(address, RECORD_BITS);
 }
 
 static bool load(struct record *record, uint64_t key, struct site *site)
@@ -47,6 +47,15 @@ static bool recall(const struct cache_view *view, uint64_t address, struct site 
 
     return cache_view_holds(view, address) &&
            (load(&records[number], key, site) || load(&records[number ^ 1], key, site));
+}
+
+bool sfc_site_is_recorded(uint64_t address)
+{
+    uint64_t key = key_of(&CACHE_PERMANENT_VIEW, address);
+    unsigned number = record_of(address);
+
+    return atomic_load_explicit(&records[number].key, memory_order_relaxed) == key ||
+           atomic_load_explicit(&records[number ^ 1].key, memory_order_relaxed) == key;
 }
 
 static void remember(const struct cache_view *view, uint64_t address, const struct site *site)
@@ -103,4 +112,5 @@ void sfc_site_forget_all(void)
             atomic_store_explicit(&records[number].key, 0, memory_order_relaxed);
     }
     sfc_cache_clear();
+    sfc_replay_forget_all();
 }

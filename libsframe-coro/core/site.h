@@ -18,6 +18,11 @@ enum site_flag {
 
 enum {
     FRAME_POINTER_METHODS = SFRAME_CORO_METHOD_FRAME_POINTER | SFRAME_CORO_METHOD_FRAME_POINTER_32,
+    TABLE_METHODS = SFRAME_CORO_METHOD_SFRAME | SFRAME_CORO_METHOD_EH_FRAME,
+};
+
+/* In site.saved. */
+enum {
     SAVED_SAME = INT16_MIN,
     SAVED_UNKNOWN,
 };
@@ -34,6 +39,9 @@ struct site {
 
 /* Looks in the caches, then in the tables. The result may be detailed without being asked. */
 void sfc_site_find(struct space *space, uint64_t address, bool detailed, struct site *site);
+
+/* Whether it is cached as more than an ordinary frame, in a permanent module. */
+bool sfc_site_is_recorded(uint64_t address);
 
 /* Looks in the tables. */
 void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struct site *site);

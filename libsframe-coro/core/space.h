@@ -74,7 +74,7 @@ static inline bool space_select_view(struct space *space, uint64_t address)
 {
     if (space->target)
         return false;
-    if (space->view.label_offset != 0 && cache_view_holds(&space->view, address))
+    if (!cache_view_is_permanent(&space->view) && cache_view_holds(&space->view, address))
         return true;
     return sfc_self_cache_view(address, &space->view);
 }

@@ -4,7 +4,7 @@
 
 /* A coroutine's fact, kept under its resume function. */
 enum {
-    WORD = sizeof(uint64_t),
+
     LINK_MASK = 0xff, /* the link's offset in the frame */
     INDEX_SHIFT = 8,  /* the suspend index's */
     INDEX_MASK = 0x3fff,
@@ -39,11 +39,11 @@ static bool pack_coroutine(const struct coro_table *table, const struct coro_cor
 
     if (!load || load->operation != CORO_STEP_LOAD || load->value >= SMALLEST_PAGE ||
         (uint32_t)load->offset > LINK_MASK || (add && add->operation != CORO_STEP_ADD) ||
-        back % WORD != 0 || back / WORD > BACK_MASK || coroutine->index_offset > INDEX_MASK ||
-        coroutine->index_size > sizeof(uint16_t))
+        back % WORD_SIZE != 0 || back / WORD_SIZE > BACK_MASK ||
+        coroutine->index_offset > INDEX_MASK || coroutine->index_size > sizeof(uint16_t))
         return false;
     *fact = load->offset | coroutine->index_offset << INDEX_SHIFT |
-            coroutine->index_size << INDEX_SIZE_SHIFT | back / WORD << BACK_SHIFT;
+            coroutine->index_size << INDEX_SIZE_SHIFT | back / WORD_SIZE << BACK_SHIFT;
     return true;
 }
 
@@ -57,9 +57,9 @@ void sfc_trusted_chain_add(struct space *space, const struct coro_coroutine *cor
     if (point->index > POINT_INDEX_MASK || distance > POINT_DISTANCE_MASK ||
         !pack_coroutine(&space->module.coro, coroutine, &fact) || !space_select_view(space, resume))
         return;
-    sfc_cache_add(&space->view, resume, CACHE_COROUTINE, fact);
-    sfc_cache_add(&space->view, resume + 1 + point->index, CACHE_POINT,
-                  point->index | distance << POINT_DISTANCE_SHIFT);
+    cache_add(&space->view, resume, CACHE_COROUTINE, fact);
+    cache_add(&space->view, resume + 1 + point->index, CACHE_POINT,
+              point->index | distance << POINT_DISTANCE_SHIFT);
 }
 
 static inline uint64_t load_index(uint64_t frame, uint64_t fact)
@@ -90,7 +90,7 @@ static inline bool hop(const struct cache_view *view, uint64_t frame, uint64_t *
         (point & POINT_INDEX_MASK) != index)
         return false;
     *pc = resume + (point >> POINT_DISTANCE_SHIFT & POINT_DISTANCE_MASK) - POINT_DISTANCE_BIAS;
-    *next = linked - (fact >> BACK_SHIFT & BACK_MASK) * WORD;
+    *next = linked - (fact >> BACK_SHIFT & BACK_MASK) * WORD_SIZE;
     return true;
 }
 

@@ -317,9 +317,9 @@ static uint8_t collect_run(struct walk *walk, struct pc_list *list)
 {
     if (!walk->is_splicing) {
         /* Passing hidden frames in bulk is safe once one has been noticed. */
-        list->shows_hidden = !walk->run.saw_hand_over;
+        list->stops_at_hidden = !walk->run.saw_hand_over;
         if (!walk->is_fed)
-            native_run_plain(&walk->native, &walk->space, list);
+            sfc_native_run_plain(&walk->native, &walk->space, list);
         return 0;
     }
     if (walk->space.trusts_links && walk->upcoming.is_known)

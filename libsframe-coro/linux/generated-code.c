@@ -70,7 +70,7 @@ static bool insert(struct range *range)
     struct range *_Atomic *links[LEVELS];
     const struct range *before = find_before(range->start, links);
     const struct range *after = *links[0];
-    uint64_t hash = range->start * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = hash_bits(range->start, 64);
     int height = __builtin_clzll(hash | 1) / LEVEL_BITS + 1;
 
     if ((before && range->start - before->start < before->size) ||

@@ -72,7 +72,7 @@ static bool is_same(const struct identity *left, const struct identity *right)
 
 static bool find_unloadable_view(const struct loaded_object *object, struct cache_view *view)
 {
-    unsigned first = object->start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - IDENTITY_BITS);
+    unsigned first = hash_bits(object->start, IDENTITY_BITS);
     unsigned victim = first;
     struct identity identity;
     struct identity known;

@@ -15,7 +15,7 @@
 #include "libsframe-coro/linux/safe-read.h"
 
 enum {
-    SNAPSHOT_COUNT = 48,
+    SNAPSHOT_COUNT = 32,
     BLOCK_COUNT = 32,
     BLOCK_SIZE = 128,
     READ_AHEAD = 4, /* blocks */

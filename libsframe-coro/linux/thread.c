@@ -22,8 +22,6 @@ enum {
     MAX_EXTENSION = 64 * 1024 * 1024,
 };
 
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
 THREAD_LOCAL struct stack_range sfc_self_stack;
 
 /* An address under the stack and apart from it, so that fibers are not probed on every trace. */
