@@ -47,9 +47,30 @@ static bool tables_are_used(const struct file_tables *tables, const struct image
     return false;
 }
 
+static void report_sframe(const struct file_tables *tables, const struct sframe_coverage *coverage,
+                          const char *path)
+{
+    const struct sframe_section *sframe = &tables->sframe;
+
+    if (!tables->has_sframe) {
+        report_warning(path, "no .sframe, as no function has CFI that it can express; "
+                             "build with -fasynchronous-unwind-tables");
+        return;
+    }
+    printf("  .sframe:       version %u, %s, %s\n", sframe->version,
+           count_phrase(sframe->function_count, "function").text,
+           count_phrase(sframe->row_count, "row").text);
+    printf("  .eh_frame:     agrees in %s, and alone describes %s\n",
+           count_phrase(coverage->rows_compared, "row").text,
+           count_phrase(coverage->functions_left_out, "function").text);
+    if (!tables->sframe_is_loaded)
+        report_warning(path, "no PT_GNU_SFRAME leads to .sframe, so tracers use .eh_frame; "
+                             "link with $(sframe-coro flags), which makes room for it");
+}
+
 static bool check_tables(const struct file_tables *tables, const struct image *image)
 {
-    struct sframe_coverage coverage;
+    struct sframe_coverage coverage = {0};
     struct problem problem;
 
     if (!coro_matches_file(tables, image, &problem)) {
@@ -61,18 +82,7 @@ static bool check_tables(const struct file_tables *tables, const struct image *i
         return false;
     }
     printf("%s: the tables are sound\n", image->path);
-    if (tables->has_sframe)
-        printf("  .sframe:       version %u, %s; %s checked against .eh_frame, which alone "
-               "describes %s\n",
-               tables->sframe.version, count_phrase(tables->sframe.function_count, "function").text,
-               count_phrase(coverage.rows_compared, "row").text,
-               count_phrase(coverage.functions_left_out, "function").text);
-    else
-        report_warning(image->path, "no .sframe, as no function has CFI that it can express; "
-                                    "build with -fasynchronous-unwind-tables");
-    if (tables->has_sframe && !tables->sframe_is_loaded)
-        report_warning(image->path, "no PT_GNU_SFRAME leads to .sframe, so tracers use .eh_frame; "
-                                    "link with $(sframe-coro flags), which makes room for it");
+    report_sframe(tables, &coverage, image->path);
     return true;
 }
 
@@ -85,7 +95,8 @@ static bool report_coverage(const struct file_tables *tables, const struct image
 
     coverage_print(tables, image);
     if (is_described)
-        coverage_report_gaps(tables, image, image->has_symbol_table ? &model : NULL);
+        coverage_report_gaps(tables, image, &model,
+                             options->runtimes.count + options->anchors.count > 0);
     else
         report_error(image->path, "%s", problem.text);
     model_free(&model);

@@ -131,12 +131,12 @@ enum format_status sfc_coro_open(struct coro_table *table, const void *data, siz
 bool sfc_coro_is_stale(const struct coro_table *table, const struct module_notes *notes,
                        uint64_t code_size)
 {
-    const uint8_t *build_id = coro_table_entry(table, CORO_PART_BUILD_ID, 0);
+    uint32_t size = coro_table_count(table, CORO_PART_BUILD_ID);
 
-    if (!build_id || !notes->build_id)
+    if (size == 0 || !notes->build_id)
         return table->header->code_size != code_size;
-    return coro_table_count(table, CORO_PART_BUILD_ID) != notes->build_id_size ||
-           !same_bytes(build_id, notes->build_id, notes->build_id_size);
+    return size != notes->build_id_size ||
+           !same_bytes(coro_table_entry(table, CORO_PART_BUILD_ID, 0), notes->build_id, size);
 }
 
 /*

@@ -22,9 +22,9 @@ bool sframe_matches_file(const struct sframe_section *section, const struct imag
 /* Prints how much of the program the table lets a tracer see. */
 void coverage_print(const struct file_tables *tables, const struct image *image);
 
-/* Warns of what will not be traced. `model` is a fresh analysis of the file, or NULL. */
+/* Warns of what will not be traced. `model` is a fresh analysis, with the user's options if any. */
 void coverage_report_gaps(const struct file_tables *tables, const struct image *image,
-                          const struct model *model);
+                          const struct model *model, bool has_options);
 
 /* Whether `size` bytes at an address lie in one loaded segment that has these PF_* flags. */
 bool image_maps(const struct image *image, uint64_t address, uint64_t size, uint32_t flags);

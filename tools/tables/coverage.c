@@ -184,19 +184,22 @@ static void report_remarks(const struct model *model, enum remark_kind kind, con
 }
 
 void coverage_report_gaps(const struct file_tables *tables, const struct image *image,
-                          const struct model *model)
+                          const struct model *model, bool has_options)
 {
-    if (!model) {
+    if (!image->has_symbol_table) {
         puts("  note: the file has no symbols, so only what the table says is reported");
         report_table_gaps(&tables->coro, image);
         return;
     }
-    report_remarks(model, REMARK_FACT, image->path);
-    if (model_fits_table(model, &tables->coro)) {
-        report_remarks(model, REMARK_GAP, image->path);
-        return;
+    if (!model_fits_table(model, &tables->coro)) {
+        printf("  note: the table was made with other options or other debug information; %s\n",
+               has_options ? "what follows is what annotating with these options would give"
+                           : "give verify the build's --runtime options to learn more");
+        if (!has_options) {
+            report_table_gaps(&tables->coro, image);
+            return;
+        }
     }
-    puts("  note: the table was made with other options or other debug information than verify "
-         "has; give verify the build's --runtime options, or annotate the file with these");
-    report_table_gaps(&tables->coro, image);
+    report_remarks(model, REMARK_FACT, image->path);
+    report_remarks(model, REMARK_GAP, image->path);
 }

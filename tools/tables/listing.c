@@ -5,8 +5,9 @@
  */
 #include "tools/tables/listing.h"
 
+#include "ld-plugin/finish/image/debug-index.h"
+#include "ld-plugin/finish/image/lines.h"
 #include "support/debug-file.h"
-#include "support/dwarf-index.h"
 
 static int compare_places(uint32_t left_section, uint64_t left, uint32_t right_section,
                           uint64_t right)
@@ -61,8 +62,6 @@ static bool add_linked(struct listing *listing, struct problem *problem)
         !file_tables_find(&listing->tables, image, problem))
         return false;
     listing->machine = image->header.e_machine;
-    if (image->dwarf)
-        listing->lines = dwarf_index_new(image->dwarf);
     for (uint32_t index = 0;
          sfc_sframe_function(&listing->tables.sframe, index, &function.sframe) == FORMAT_OK;
          index++) {
@@ -182,8 +181,6 @@ void listing_close(struct listing *listing)
     VECTOR_FREE(&listing->functions);
     VECTOR_FREE(&listing->records.list);
     file_tables_free(&listing->tables);
-    if (listing->lines)
-        dwarf_index_free(listing->lines);
     if (listing->object)
         elf_end(listing->object);
     else
@@ -206,19 +203,33 @@ struct table_span listing_span(const struct listed_function *function, size_t in
     return span;
 }
 
+/* The line as the function has it, and not as what was inlined there does. */
+static struct source_line line_at(const struct listing *listing, uint64_t address)
+{
+    struct source_line line = {0};
+    struct function_lines lines;
+    Dwarf_Die unit;
+
+    if (function_lines_open(&lines, &listing->image, address)) {
+        line = function_lines_place(&lines, address).line;
+        function_lines_free(&lines);
+    } else if (debug_function_at(&listing->image, address, NULL, &unit)) {
+        /* Assembly may have a line table and no more. */
+        Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+
+        if (dwarf_lineno(row, &line.number) == 0)
+            line.file = dwarf_linesrc(row, NULL, NULL);
+    }
+    return line;
+}
+
 struct listed_point listing_point(const struct listing *listing,
                                   const struct coro_coroutine *coroutine, unsigned number)
 {
     const struct coro_table *table = &listing->tables.coro;
     const struct coro_point *point = coro_table_point(table, coroutine, number);
-    struct listed_point listed = {point->index, coro_table_address(table, point->pc), NULL, 0};
-    Dwarf_Die unit;
+    uint64_t pc = coro_table_address(table, point->pc);
+    struct source_line line = line_at(listing, pc - 1);
 
-    if (listing->lines && dwarf_index_unit(listing->lines, listed.pc - 1, &unit)) {
-        Dwarf_Line *line = dwarf_getsrc_die(&unit, listed.pc - 1);
-
-        if (dwarf_lineno(line, &listed.line) == 0)
-            listed.file = dwarf_linesrc(line, NULL, NULL);
-    }
-    return listed;
+    return (struct listed_point){point->index, pc, line.number ? line.file : NULL, line.number};
 }

@@ -33,7 +33,6 @@ struct listing {
 
     Elf *object;        /* for an object */
     struct image image; /* for a linked file */
-    struct dwarf_index *lines;
 };
 
 /* Reads an object or a linked file. listing_close is safe after a failure. */
