@@ -11,6 +11,10 @@
 
 #include "support/vector.h"
 
+enum {
+    MAX_NAMESPACE_DEPTH = 64
+};
+
 struct function_range {
     uint64_t start;
     uint64_t end;
@@ -20,7 +24,11 @@ struct function_range {
 struct unit {
     Dwarf_Die line_die;
     Dwarf_Die code_die; /* differs under split DWARF */
-    bool is_indexed;
+    enum {
+        UNINDEXED,
+        OUTER_FUNCTIONS,
+        ALL_FUNCTIONS
+    } indexed;
     VECTOR(struct function_range) functions;
 };
 
@@ -93,7 +101,24 @@ static int add_function(Dwarf_Die *die, void *context)
     return DWARF_CB_OK;
 }
 
-static void index_functions(struct unit *unit)
+/* Nearly all definitions are at the top or in a namespace, and most of a unit is elsewhere. */
+static void add_outer_functions(struct unit *unit, Dwarf_Die *scope, int depth)
+{
+    Dwarf_Die child;
+
+    if (depth == MAX_NAMESPACE_DEPTH || dwarf_child(scope, &child) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&child);
+
+        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&child, DW_AT_declaration))
+            add_function(&child, unit);
+        else if (tag == DW_TAG_namespace)
+            add_outer_functions(unit, &child, depth + 1);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static void index_further(struct unit *unit)
 {
     Dwarf_Die split;
     uint8_t type;
@@ -101,9 +126,13 @@ static void index_functions(struct unit *unit)
     if (dwarf_cu_info(unit->line_die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
         type == DW_UT_skeleton && split.addr)
         unit->code_die = split;
-    dwarf_getfuncs(&unit->code_die, add_function, unit, 0);
+    unit->functions.count = 0;
+    if (unit->indexed == UNINDEXED)
+        add_outer_functions(unit, &unit->code_die, 0);
+    else
+        dwarf_getfuncs(&unit->code_die, add_function, unit, 0);
     VECTOR_SORT_BY_KEY(&unit->functions);
-    unit->is_indexed = true;
+    unit->indexed++;
 }
 
 static struct unit *unit_at(struct dwarf_index *index, uint64_t address)
@@ -126,15 +155,16 @@ bool dwarf_index_function(struct dwarf_index *index, uint64_t address, Dwarf_Die
 {
     struct unit *unit = unit_at(index, address);
 
-    if (!unit)
-        return false;
-    if (!unit->is_indexed)
-        index_functions(unit);
+    while (unit) {
+        const struct function_range *range = VECTOR_FLOOR(&unit->functions, address);
 
-    const struct function_range *range = VECTOR_FLOOR(&unit->functions, address);
-
-    if (!range || address >= range->end)
-        return false;
-    *function = range->die;
-    return true;
+        if (range && address < range->end) {
+            *function = range->die;
+            return true;
+        }
+        if (unit->indexed == ALL_FUNCTIONS)
+            break;
+        index_further(unit);
+    }
+    return false;
 }

@@ -4,6 +4,7 @@ support_libsupport_la_SOURCES = \
 	support/dwarf-index.c support/dwarf-index.h \
 	support/interned.c support/interned.h \
 	support/json-values.c support/json-values.h \
+	support/parallel.c support/parallel.h \
 	support/names.c support/names.h \
 	support/replace-file.c support/replace-file.h \
 	support/text.c support/text.h

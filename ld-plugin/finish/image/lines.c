@@ -10,14 +10,39 @@ enum {
     MAX_BLOCK_DEPTH = 1000
 };
 
-static void add_call(struct function_lines *lines, Dwarf_Die *die)
+static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
 {
-    Dwarf_Addr base, start, end;
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
 
-    for (ptrdiff_t position = 0;
-         (position = dwarf_ranges(die, position, &base, &start, &end)) > 0;) {
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static const char *callee_name(Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(call);
+
+    if (!name)
+        name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+    return name ? name : "";
+}
+
+static void add_call(struct function_lines *lines, Dwarf_Die *call)
+{
+    struct source_place place = {
+        .line.number = number_in(call, DW_AT_call_line),
+        .inlined = callee_name(call),
+    };
+    ptrdiff_t position = 0;
+    Dwarf_Addr base, start, end;
+    Dwarf_Files *files;
+
+    if (dwarf_getsrcfiles(&lines->unit, &files, NULL) == 0)
+        place.line.file = dwarf_filesrc(files, number_in(call, DW_AT_call_file), NULL, NULL);
+    while ((position = dwarf_ranges(call, position, &base, &start, &end)) > 0) {
         if (start < end)
-            VECTOR_PUSH(&lines->calls, (struct inlined_call){start, end, *die});
+            VECTOR_PUSH(&lines->calls, (struct inlined_call){start, end, place});
     }
 }
 
@@ -39,10 +64,12 @@ static void add_calls_in(struct function_lines *lines, Dwarf_Die *scope, int dep
 
 bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address)
 {
+    Dwarf_Die function;
+
     *lines = (struct function_lines){0};
-    if (!debug_function_at(image, address, &lines->function, &lines->unit))
+    if (!debug_function_at(image, address, &function, &lines->unit))
         return false;
-    add_calls_in(lines, &lines->function, 0);
+    add_calls_in(lines, &function, 0);
     VECTOR_SORT_BY_KEY(&lines->calls);
     return true;
 }
@@ -52,57 +79,21 @@ void function_lines_free(struct function_lines *lines)
     VECTOR_FREE(&lines->calls);
 }
 
-static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number;
-
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
-}
-
-static struct source_place place_of_call(struct function_lines *lines, Dwarf_Die *call)
-{
-    struct source_place place = {
-        .line.number = number_in(call, DW_AT_call_line),
-        .inlined = dwarf_diename(call),
-    };
-    Dwarf_Attribute attribute;
-    Dwarf_Files *files;
-
-    if (!place.inlined)
-        place.inlined =
-            dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
-    if (!place.inlined)
-        place.inlined = "";
-    if (dwarf_getsrcfiles(&lines->unit, &files, NULL) == 0)
-        place.line.file = dwarf_filesrc(files, number_in(call, DW_AT_call_file), NULL, NULL);
-    return place;
-}
-
-static struct source_line line_of_row(Dwarf_Line *row)
-{
-    struct source_line line = {0};
-
-    if (row && dwarf_lineno(row, &line.number) == 0)
-        line.file = dwarf_linesrc(row, NULL, NULL);
-    return line;
-}
-
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address)
 {
-    struct inlined_call *call = VECTOR_FLOOR(&lines->calls, address);
+    const struct inlined_call *call = VECTOR_FLOOR(&lines->calls, address);
 
     if (call && address < call->end)
-        return place_of_call(lines, &call->die);
-    return (struct source_place){.line = line_of_row(dwarf_getsrc_die(&lines->unit, address))};
-}
+        return call->place;
 
-bool function_lines_agree(struct function_lines *lines, uint64_t address)
-{
-    bool is_statement = false;
+    Dwarf_Line *row = dwarf_getsrc_die(&lines->unit, address);
+    struct source_place place = {0};
 
-    dwarf_linebeginstatement(dwarf_getsrc_die(&lines->unit, address), &is_statement);
-    return is_statement;
+    if (dwarf_lineno(row, &place.line.number) == 0) {
+        place.line.file = dwarf_linesrc(row, NULL, NULL);
+        dwarf_linebeginstatement(row, &place.is_statement);
+    }
+    return place;
 }
 
 bool source_line_equal(struct source_line left, struct source_line right)

@@ -11,22 +11,23 @@ struct source_line {
     int number;
 };
 
+struct source_place {
+    struct source_line line;
+    const char *inlined; /* the name of the function inlined here, or NULL */
+    /* Where rows share an address, gdb takes a statement's and other symbolizers the last. */
+    bool is_statement;
+};
+
 /* One stretch of a call that was inlined directly into the function. */
 struct inlined_call {
     uint64_t start;
     uint64_t end;
-    Dwarf_Die die;
+    struct source_place place;
 };
 
 struct function_lines {
-    Dwarf_Die function;
     Dwarf_Die unit;
     VECTOR(struct inlined_call) calls;
-};
-
-struct source_place {
-    struct source_line line;
-    const char *inlined; /* the name of the function inlined here, or NULL */
 };
 
 /* False if the function has no debug information; there is then nothing to free. */
@@ -34,9 +35,6 @@ bool function_lines_open(struct function_lines *lines, const struct image *image
 void function_lines_free(struct function_lines *lines);
 
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
-
-/* Whether every symbolizer gives the same line: gdb prefers a statement's row to a later one. */
-bool function_lines_agree(struct function_lines *lines, uint64_t address);
 
 bool source_line_equal(struct source_line left, struct source_line right);
 

@@ -79,20 +79,29 @@ static uint32_t successor(const struct await_lines *lines, uint32_t current)
     return next;
 }
 
+/* Code that suspend points share has the line of any one of them, so it is left out. */
+static void list_suspending_code(struct await_lines *lines)
+{
+    for (uint32_t node = 0; node < lines->flow->graph.nodes.count; node++) {
+        uint32_t point = lines->phases[node].point;
+
+        if (point != NO_POINT && calls(lines, node, "await_suspend"))
+            VECTOR_PUSH(&lines->suspend_calls, (struct suspend_call){point, node});
+    }
+    VECTOR_SORT_BY_KEY(&lines->suspend_calls);
+}
+
 static struct source_line line_of_await_suspend(struct await_lines *lines,
                                                 const struct suspend_site *site)
 {
+    const struct suspend_call *call = VECTOR_FLOOR(&lines->suspend_calls, site->index);
+
+    if (call && call->index == site->index)
+        return lines->body.places[call->node].line;
+
+    /* The scheduler may have put all of it before the store. */
     uint32_t node = site->store;
 
-    for (int i = 0; node != NO_NODE && i < MAX_DISTANCE; i++) {
-        if (calls(lines, node, "await_suspend"))
-            return lines->body.places[node].line;
-        node = successor(lines, node);
-        /* Code that suspend points share has the line of any one of them. */
-        if (node != NO_NODE && lines->phases[node].point != site->index)
-            break;
-    }
-    node = site->store;
     for (int i = 0; node != NO_NODE && i < MAX_SCHEDULING_DISTANCE; i++) {
         if (node_is_call(node_at(lines, node)))
             break;
@@ -262,6 +271,7 @@ bool await_lines_open(struct await_lines *lines)
     lines->opening = places[0].line;
     if (lines->dispatch->first_decision != NO_NODE)
         lines->closing = places[lines->dispatch->first_decision].line;
+    list_suspending_code(lines);
     return true;
 }
 
@@ -270,4 +280,5 @@ void await_lines_free(struct await_lines *lines)
     placed_code_free(&lines->body);
     placed_code_free(&lines->ramp);
     graph_free(&lines->ramp_graph);
+    VECTOR_FREE(&lines->suspend_calls);
 }

@@ -14,12 +14,19 @@ struct suspend_site {
     uint32_t target; /* where it goes on */
 };
 
+/* A node that is part of one point's await_suspend. */
+struct suspend_call {
+    uint64_t index;
+    uint32_t node;
+};
+
 struct await_lines {
     const struct flow *flow;
     const struct dispatch *dispatch;
     const struct node_phase *phases;
     const struct coroutine *coroutine;
     struct placed_code body;
+    VECTOR(struct suspend_call) suspend_calls;
     struct placed_code ramp; /* decoded when it is first needed */
     struct graph ramp_graph;
     bool has_tried_ramp;

@@ -1,10 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Coroutines are independent of each other, so they are shared out among the processors. */
 #include "ld-plugin/finish/infer/body.h"
+
+#include <libiberty/libiberty.h>
+#include <pthread.h>
 
 #include "ld-plugin/finish/infer/final-transfer.h"
 #include "ld-plugin/finish/infer/points.h"
 #include "ld-plugin/finish/infer/spans.h"
 #include "support/names.h"
+#include "support/parallel.h"
+
+struct analysis {
+    const struct image *image;
+    struct model *model;
+    pthread_mutex_t dwarf_lock; /* libdw fills its caches with no lock of its own */
+    char **failures;            /* for each coroutine: why it could not be read, or NULL */
+};
 
 static bool stores_an_index(const struct graph *graph, const struct dispatch *dispatch)
 {
@@ -57,7 +69,8 @@ static struct dispatch find_dispatch(const struct graph *graph, const struct cor
     return none;
 }
 
-static void read_body(const struct flow *flow, struct coroutine *coroutine)
+static void read_body(struct analysis *analysis, const struct flow *flow,
+                      struct coroutine *coroutine)
 {
     struct dispatch dispatch = find_dispatch(&flow->graph, coroutine);
     struct node_phase *phases = phases_find(&flow->graph, &dispatch, coroutine);
@@ -66,28 +79,33 @@ static void read_body(const struct flow *flow, struct coroutine *coroutine)
     coroutine->index_offset = dispatch.index_offset;
     coroutine->index_size = dispatch.index_size;
     spans_from_graph(&flow->graph, phases, coroutine);
-    if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index)
+    if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index) {
+        pthread_mutex_lock(&analysis->dwarf_lock);
         points_find(flow, &dispatch, phases, coroutine);
+        pthread_mutex_unlock(&analysis->dwarf_lock);
+    }
     if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
         final_transfer_find(flow, &dispatch, coroutine);
     free(phases);
 }
 
 static void remark_on_failure(struct model *model, const struct coroutine *coroutine,
-                              const struct problem *problem)
+                              const char *cause)
 {
     char *name = name_readable(coroutine->symbol ? coroutine->symbol : "a coroutine");
 
     model_remark(model, REMARK_GAP,
                  "the frame of %s is not tracked, because %s; a trace taken in it shows no "
                  "awaiters unless an anchor leads to it, or .cfi_coroutine_frame says where it is",
-                 name, problem->text);
+                 name, cause);
     free(name);
 }
 
-static void analyse_body(const struct image *image, struct model *model,
-                         struct coroutine *coroutine)
+static void analyse_body(size_t position, void *context)
 {
+    struct analysis *analysis = context;
+    const struct image *image = analysis->image;
+    struct coroutine *coroutine = &analysis->model->coroutines.items[position];
     struct world world = {image, architecture_for(image->header.e_machine), EMPTY_TERMS};
     struct problem problem;
     struct flow flow;
@@ -97,11 +115,11 @@ static void analyse_body(const struct image *image, struct model *model,
         coroutine->parts.count = 0;
         VECTOR_FOR_EACH (part, &flow.graph.parts)
             VECTOR_PUSH(&coroutine->parts, part->extent);
-        read_body(&flow, coroutine);
+        read_body(analysis, &flow, coroutine);
     } else {
         spans_from_directives(coroutine);
         if (coroutine->stated_locations.count == 0)
-            remark_on_failure(model, coroutine, &problem);
+            analysis->failures[position] = xstrdup(problem.text);
     }
     flow_free(&flow);
     interned_free(&world.terms);
@@ -109,6 +127,14 @@ static void analyse_body(const struct image *image, struct model *model,
 
 void analyse_bodies(const struct image *image, struct model *model)
 {
-    VECTOR_FOR_EACH (coroutine, &model->coroutines)
-        analyse_body(image, model, coroutine);
+    size_t count = model->coroutines.count;
+    struct analysis analysis = {image, model, PTHREAD_MUTEX_INITIALIZER, XCNEWVEC(char *, count)};
+
+    parallel_for(count, analyse_body, &analysis);
+    for (size_t i = 0; i < count; i++) {
+        if (analysis.failures[i])
+            remark_on_failure(model, &model->coroutines.items[i], analysis.failures[i]);
+        free(analysis.failures[i]);
+    }
+    free(analysis.failures);
 }

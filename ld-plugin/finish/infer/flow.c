@@ -115,11 +115,14 @@ static void follow_edge(struct pass *pass, uint32_t from, uint32_t to, enum edge
 /* The function's cold part at this address, if there is one. It is added for the next pass. */
 static bool find_cold_part(struct pass *pass, uint64_t address, bool must_share_name)
 {
+    if (graph_part_containing(pass->graph, address))
+        return false;
+
     const struct image *image = pass->world->image;
     const struct function *function = image_function_containing(image, address);
     const struct symbol *symbol = function ? image_symbol_at(image, function->start) : NULL;
 
-    if (!symbol || !is_cold_part_name(symbol->name) || graph_part_containing(pass->graph, address))
+    if (!symbol || !is_cold_part_name(symbol->name))
         return false;
     if (must_share_name &&
         (!pass->symbol || strncmp(symbol->name, pass->symbol, strlen(pass->symbol)) != 0))
@@ -370,11 +373,27 @@ static void prepare_junctions(struct flow *flow)
     }
 }
 
+/* A walk would come to the same part, but would be wasted. */
+static bool jumps_to_new_part(struct pass *pass)
+{
+    VECTOR_FOR_EACH (node, &pass->graph->nodes) {
+        const struct operand *target = &node->instruction.target;
+
+        if (target->kind == OPERAND_CONSTANT && !node_is_call(node) &&
+            !is_end_of_part(pass->graph, target->constant) &&
+            find_cold_part(pass, target->constant, false))
+            return true;
+    }
+    return false;
+}
+
 static bool run_pass(struct pass *pass, struct problem *problem)
 {
     size_t step_limit = pass->graph->nodes.count * MAX_STEPS_PER_NODE;
     struct machine entry;
 
+    if (jumps_to_new_part(pass))
+        return graph_add_part(pass->graph, pass->new_part, problem);
     prepare_junctions(pass->flow);
     machine_enter(&entry, pass->world);
     reach_junction(pass, NO_NODE, 0, &entry);

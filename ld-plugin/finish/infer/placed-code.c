@@ -13,12 +13,11 @@ enum fitness {
     FITNESS_LIMIT,
 };
 
-static enum fitness fitness_of(struct placed_code *code, const struct source_place *place,
-                               uint64_t address)
+static enum fitness fitness_of(const struct source_place *place)
 {
     if (place->inlined)
         return strstr(place->inlined, "await_") ? IN_INLINED_AWAITER : IN_OTHER_INLINED_CODE;
-    return function_lines_agree(&code->lines, address) ? PLAIN_STATEMENT : PLAIN;
+    return place->is_statement ? PLAIN_STATEMENT : PLAIN;
 }
 
 static int compare_choices(const void *left_item, const void *right_item)
@@ -33,8 +32,10 @@ static int compare_choices(const void *left_item, const void *right_item)
 
 bool placed_code_open(struct placed_code *code, const struct graph *graph)
 {
+    struct function_lines lines;
+
     *code = (struct placed_code){.graph = graph};
-    if (!function_lines_open(&code->lines, graph->world->image, graph->parts.items[0].extent.start))
+    if (!function_lines_open(&lines, graph->world->image, graph->parts.items[0].extent.start))
         return false;
 
     uint64_t previous_key = 0;
@@ -44,22 +45,21 @@ bool placed_code_open(struct placed_code *code, const struct graph *graph)
         uint64_t address = graph->nodes.items[i].instruction.address;
         struct source_place *place = &code->places[i];
 
-        *place = function_lines_place(&code->lines, address);
+        *place = function_lines_place(&lines, address);
 
-        uint64_t key =
-            (uint64_t)place->line.number * FITNESS_LIMIT + fitness_of(code, place, address);
+        uint64_t key = (uint64_t)place->line.number * FITNESS_LIMIT + fitness_of(place);
 
         if (place->line.number > 0 && key != previous_key)
             VECTOR_PUSH(&code->choices, (struct line_choice){key, i});
         previous_key = key;
     }
+    function_lines_free(&lines);
     VECTOR_SORT(&code->choices, compare_choices);
     return true;
 }
 
 void placed_code_free(struct placed_code *code)
 {
-    function_lines_free(&code->lines);
     free(code->places);
     VECTOR_FREE(&code->choices);
 }

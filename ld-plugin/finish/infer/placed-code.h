@@ -13,7 +13,6 @@ struct line_choice {
 
 struct placed_code {
     const struct graph *graph;
-    struct function_lines lines;
     struct source_place *places; /* for each node */
     VECTOR(struct line_choice) choices;
 };
