@@ -6,12 +6,11 @@
  */
 #include "ld-plugin/finish/describe/stages.h"
 
-#include <string.h>
-
 #include "ld-plugin/finish/describe/origin.h"
 #include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/inlined.h"
 #include "ld-plugin/finish/image/variables.h"
+#include "ld-plugin/finish/infer/decoder.h"
 
 /* One copy of an anchor. The entries' `addr` is null if it has no DWARF. */
 struct site {
@@ -38,32 +37,64 @@ static void add_spans(struct model *model, const struct site *site, struct exten
     }
 }
 
-static bool location_of(const struct variable_piece *piece, struct coro_location *location)
+/* An anchor leads to a task while it is in a call, so the variable's place must outlast calls. */
+static bool is_usable(const struct image *image, const struct variable_piece *piece)
 {
-    *location = (struct coro_location){
-        .kind = piece->kind == PIECE_AT_CFA ? CORO_LOCATION_CFA : CORO_LOCATION_REGISTER,
-        .dwarf_register = piece->dwarf_register,
-        .offset = (int32_t)piece->offset,
-    };
-    return piece->kind != PIECE_AT_ENTRY_VALUE && piece->size == UINT64_MAX &&
-           location->offset == piece->offset;
+    const struct architecture *architecture = architecture_for(image->header.e_machine);
+
+    if (piece->kind == PIECE_AT_ENTRY_VALUE || piece->size != UINT64_MAX ||
+        piece->offset != (int32_t)piece->offset)
+        return false;
+    return piece->kind == PIECE_AT_CFA || (architecture->callee_saved >> piece->dwarf_register & 1);
+}
+
+/*
+ * clang names an argument register up to the end of a call, and the variable's safe place only
+ * from the return address on. It was there during the call too, which is looked up a byte earlier.
+ */
+static struct extent with_call_before(const struct image *image,
+                                      const struct variable_pieces *located, struct extent code)
+{
+    VECTOR_FOR_EACH (piece, &located->pieces) {
+        if (piece->code.end == code.start && piece->kind == PIECE_IN_REGISTER &&
+            !is_usable(image, piece))
+            return (struct extent){code.start - 1, code.end};
+    }
+    return code;
 }
 
 /* `in_memory` is the anchor for where the variable has an address. A register needs another. */
 static void add_located_spans(struct search *search, const struct stanza *stanza, struct site *site,
                               struct origin *in_memory)
 {
+    struct resolver *resolver = search->resolver;
     struct origin in_register = {.function = site->function, .is_in_register = true};
-    bool fits_register = origin_resolve(search->resolver, &search->globals, stanza, &in_register);
     struct variable_pieces located = variable_locate(&in_memory->local, &site->host);
+    size_t count_before = resolver->model->anchors.count;
 
+    resolver->is_quiet = true;
+
+    bool fits_register = origin_resolve(resolver, &search->globals, stanza, &in_register);
+
+    resolver->is_quiet = false;
     VECTOR_FOR_EACH (piece, &located.pieces) {
         bool is_in_register = piece->kind == PIECE_IN_REGISTER;
         struct coro_anchor anchor = is_in_register ? in_register.anchor : in_memory->anchor;
 
-        if ((fits_register || !is_in_register) && location_of(piece, &anchor.location))
-            add_spans(search->resolver->model, site, piece->code, &anchor);
+        anchor.location = (struct coro_location){
+            .kind = piece->kind == PIECE_AT_CFA ? CORO_LOCATION_CFA : CORO_LOCATION_REGISTER,
+            .dwarf_register = piece->dwarf_register,
+            .offset = (int32_t)piece->offset,
+        };
+        if ((fits_register || !is_in_register) && is_usable(resolver->image, piece))
+            add_spans(resolver->model, site,
+                      with_call_before(resolver->image, &located, piece->code), &anchor);
     }
+    if (resolver->model->anchors.count == count_before && !stanza->is_shipped)
+        model_remark(resolver->model, REMARK_GAP,
+                     "%s:%u: a copy of this anchor only bounds a splice, since it does not keep "
+                     "`%s` across its calls; use that after the call, or start at a global",
+                     stanza->file, stanza->line, dwarf_diename(&in_memory->local));
     VECTOR_FREE(&located.pieces);
 }
 
@@ -143,16 +174,6 @@ static void add_inlined(void *context, const void *stanza, Dwarf_Die *copy, Dwar
     add_site(context, stanza, &site);
 }
 
-/* The search for inlined copies is long, so a shipped file must first show that it applies. */
-static bool is_in_use(const struct resolver *resolver, const struct stanza *stanza)
-{
-    VECTOR_FOR_EACH (used, &resolver->used_stanzas) {
-        if (strcmp((*used)->file, stanza->file) == 0)
-            return true;
-    }
-    return !stanza->is_shipped;
-}
-
 void describe_anchors(struct resolver *resolver)
 {
     struct search search = {.resolver = resolver};
@@ -163,8 +184,10 @@ void describe_anchors(struct resolver *resolver)
             VECTOR_PUSH(&search.stanzas, stanza);
     }
     add_functions(&search);
+
+    /* The search for inlined copies is long, so a shipped file must first show that it applies. */
     VECTOR_FOR_EACH (stanza, &search.stanzas) {
-        if (is_in_use(resolver, *stanza))
+        if (!(*stanza)->is_shipped || resolver_has_used_file(resolver, (*stanza)->file))
             search.stanzas.items[in_use++] = *stanza;
     }
     search.stanzas.count = in_use;

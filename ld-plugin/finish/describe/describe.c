@@ -15,7 +15,7 @@ static struct stanza stanza_for_option(const char *pattern)
     return stanza;
 }
 
-/* Not an error: one flag serves every program of a build. */
+/* Not an error: one flag serves every module of a build, and each may have a part of a runtime. */
 static void remark_on_unused(struct resolver *resolver, const struct stanza *stanza)
 {
     char *place = stanza->line ? xasprintf("%s:%u: this section", stanza->file, stanza->line)
@@ -27,8 +27,11 @@ static void remark_on_unused(struct resolver *resolver, const struct stanza *sta
             others = reconcat(others, others, *others ? ", " : "; promise types here include ",
                               *name, NULL);
     }
-    model_remark(resolver->model, REMARK_GAP, "%s %s; check the pattern, and build with -g%s",
-                 place,
+
+    bool is_suspect = *others || !resolver_has_used_file(resolver, stanza->file);
+
+    model_remark(resolver->model, is_suspect ? REMARK_GAP : REMARK_FACT,
+                 "%s %s; if it should, check the pattern, and build with -g%s", place,
                  stanza_has(stanza, KEY_TYPE) ? "matches no type that a path ends at"
                                               : "matches nothing in this file",
                  others);

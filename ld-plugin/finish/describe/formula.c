@@ -148,7 +148,7 @@ static bool parse_path(struct parser *parser, struct path *path)
     return is_sound;
 }
 
-static bool parse_condition(struct parser *parser, struct condition *condition)
+static bool parse_condition(struct parser *parser, struct guard *condition)
 {
     uint32_t number = 0;
 
@@ -176,7 +176,7 @@ static bool parse_route(struct parser *parser, struct route *route)
     if (!accept(parser, "if"))
         return true;
     do {
-        VECTOR_PUSH(&route->conditions, (struct condition){0});
+        VECTOR_PUSH(&route->conditions, (struct guard){0});
         if (!parse_condition(parser, VECTOR_LAST(&route->conditions)))
             return false;
     } while (accept(parser, "and"));

@@ -33,7 +33,7 @@ struct path {
     VECTOR(struct path_step) steps; /* at least one */
 };
 
-struct condition {
+struct guard {
     struct path path;
     bool is_equal;
     char *enumerator; /* or NULL, to compare with `value` */
@@ -42,7 +42,7 @@ struct condition {
 
 struct route {
     struct path path;
-    VECTOR(struct condition) conditions;
+    VECTOR(struct guard) conditions;
 };
 
 struct formula {

@@ -54,7 +54,7 @@ static bool find_enumerator(struct resolver *resolver, struct type type, const c
 }
 
 bool guard_link(struct resolver *resolver, const struct path_scope *scope,
-                const struct condition *condition, struct link *link)
+                const struct guard *condition, struct link *link)
 {
     struct coro_step step = {
         .operation = condition->is_equal ? CORO_STEP_REQUIRE : CORO_STEP_REFUSE,

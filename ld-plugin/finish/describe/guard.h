@@ -7,6 +7,6 @@
 
 /* `link` starts where the scope does. Records a misfit when it fails. */
 bool guard_link(struct resolver *resolver, const struct path_scope *scope,
-                const struct condition *condition, struct link *link);
+                const struct guard *condition, struct link *link);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 bool misfit(struct resolver *resolver, enum misfit_kind kind, const char *format, ...)
 {
@@ -56,6 +57,15 @@ bool resolver_has_used(const struct resolver *resolver, const struct stanza *sta
     return false;
 }
 
+bool resolver_has_used_file(const struct resolver *resolver, const char *file)
+{
+    VECTOR_FOR_EACH (used, &resolver->used_stanzas) {
+        if (strcmp((*used)->file, file) == 0)
+            return true;
+    }
+    return false;
+}
+
 void resolver_mark_used(struct resolver *resolver, const struct stanza *stanza)
 {
     if (!resolver_has_used(resolver, stanza))
@@ -80,6 +90,7 @@ const struct base *resolver_match_class(struct resolver *resolver, const struct 
 void resolver_remark(struct resolver *resolver, const struct stanza *stanza, enum stanza_key key,
                      const struct setting *setting, const char *outcome)
 {
-    model_remark(resolver->model, REMARK_FACT, "%s:%u: `%s = %s` resolves to: %s", stanza->file,
-                 setting->line, stanza_key_name(key), setting->text, outcome);
+    if (!resolver->is_quiet)
+        model_remark(resolver->model, REMARK_FACT, "%s:%u: `%s = %s` resolves to: %s", stanza->file,
+                     setting->line, stanza_key_name(key), setting->text, outcome);
 }

@@ -38,7 +38,8 @@ struct resolver {
     const struct frame_layout *frame; /* of the coroutine at hand, or NULL */
     const struct stanza *node;        /* of the node whose way onward is at hand, or NULL */
     int depth;                        /* of stanzas that lead to stanzas */
-    struct misfit misfit;             /* the latest */
+    bool is_quiet;        /* this was resolved in another form already, and remarked on */
+    struct misfit misfit; /* the latest */
 
     VECTOR(const struct stanza *) used_stanzas;
     VECTOR(struct object_base) object_bases;
@@ -61,6 +62,7 @@ void misfit_report(struct resolver *resolver, const struct stanza *stanza);
 
 void resolver_mark_used(struct resolver *resolver, const struct stanza *stanza);
 bool resolver_has_used(const struct resolver *resolver, const struct stanza *stanza);
+bool resolver_has_used_file(const struct resolver *resolver, const char *file);
 
 /* The class itself, or the first of its bases, that one of the stanza's patterns matches. */
 const struct base *resolver_match_class(struct resolver *resolver, const struct stanza *stanza,

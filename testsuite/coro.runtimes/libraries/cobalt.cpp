@@ -1,0 +1,72 @@
+// Boost.Cobalt: lazy tasks, eager promises, generators and joins.
+// expect: leaf task run
+// expect: first start run
+// expect: leaf eager promise run
+// expect: leaf generator next run
+// expect: leaf join run
+// expect: leaf join run
+// expect: leaf race run
+// expect: leaf moved
+#include <boost/asio/detached.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <boost/cobalt.hpp>
+
+namespace asio = boost::asio;
+namespace cobalt = boost::cobalt;
+using namespace std::chrono_literals;
+
+extern "C" void probe();
+
+cobalt::task<void> sleep_for(std::chrono::milliseconds time)
+{
+    asio::steady_timer timer(co_await cobalt::this_coro::executor, time);
+    co_await timer.async_wait(cobalt::use_op);
+}
+
+cobalt::task<int> leaf()
+{
+    co_await sleep_for(1ms);
+    probe(); // @leaf
+    co_return 1;
+}
+
+cobalt::promise<int> eager()
+{
+    probe(); // @first
+    co_await sleep_for(1ms);
+    co_return co_await leaf(); // @eager
+}
+
+cobalt::generator<int> numbers()
+{
+    co_await sleep_for(1ms);
+    co_yield co_await leaf(); // @generator
+    co_return 0;
+}
+
+cobalt::task<void> top()
+{
+    co_await leaf();        // @task
+    auto started = eager(); // @start
+    co_await started;       // @promise
+    auto generator = numbers();
+    co_await generator;                           // @next
+    co_await cobalt::join(leaf(), leaf());        // @join
+    co_await cobalt::race(leaf(), sleep_for(1h)); // @race
+}
+
+cobalt::task<void> on_pool()
+{
+    co_await leaf(); // @moved
+}
+
+cobalt::main co_main(int, char **)
+{
+    co_await top(); // @run
+    asio::thread_pool pool(4);
+    cobalt::spawn(asio::make_strand(pool), on_pool(), asio::detached);
+    pool.join();
+    co_return 0;
+}

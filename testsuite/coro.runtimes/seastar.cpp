@@ -1,0 +1,168 @@
+// A small runtime with the names and layout of Seastar's, for runtimes/seastar.ini. A continuation
+// shows at the start of its run_and_dispose, and the chain goes on through it.
+// expect: leaf child top main
+// expect: leaf child continuation chained main
+// expect: leaf child repeater repeated main
+// expect: leaf child callback main
+#include <coroutine>
+#include <stdlib.h>
+
+extern "C" void probe();
+
+namespace seastar
+{
+
+class task
+{
+public:
+    virtual void run_and_dispose() noexcept = 0;
+
+protected:
+    ~task() = default;
+    unsigned _sg = 0;
+};
+
+task *ready;
+
+namespace internal
+{
+
+struct promise_base {
+    void *_future = nullptr;
+    void *_state = nullptr;
+    task *_task = nullptr;
+
+    void set_value() { ready = _task; }
+};
+
+template <class T> struct promise_base_with_type : promise_base {
+};
+
+} // namespace internal
+
+template <class T = void> struct promise : internal::promise_base_with_type<T> {
+};
+
+// Never ready when it is awaited, which keeps this runtime short.
+template <class T = void> struct future {
+    internal::promise_base *source;
+
+    bool await_ready() { return false; }
+    template <class Promise> void await_suspend(std::coroutine_handle<Promise> waiting)
+    {
+        source->_task = &waiting.promise();
+    }
+    void await_resume() {}
+
+    template <class Task> future<> pass_through(Task *next)
+    {
+        source->_task = next;
+        return {next->result()};
+    }
+};
+
+template <class Promise> class continuation_base_with_promise : public task
+{
+protected:
+    long _state[2] = {};
+    Promise _pr;
+
+public:
+    Promise *result() { return &_pr; }
+};
+
+// clang-format off
+template <class Promise, class Func>
+struct continuation final : continuation_base_with_promise<Promise> {
+    void run_and_dispose() noexcept override { this->_pr.set_value(); delete this; } // @continuation
+};
+
+struct named {
+    virtual const char *name() { return "a base that comes before task"; }
+};
+
+class repeater final : public named, public task {
+    promise<> _promise;
+
+public:
+    promise<> *result() { return &_promise; }
+    void run_and_dispose() noexcept override { _promise.set_value(); delete this; } // @repeater
+};
+
+// Nothing waits for this one.
+struct callback final : task {
+    void run_and_dispose() noexcept override { exit(0); } // @callback
+};
+// clang-format on
+
+namespace internal
+{
+
+template <class T = void> struct coroutine_traits_base {
+    class promise_type final : public task
+    {
+        promise<T> _promise;
+
+    public:
+        future<T> get_return_object() { return {&_promise}; }
+        std::suspend_never initial_suspend() noexcept { return {}; }
+        std::suspend_never final_suspend() noexcept { return {}; }
+        void return_void() { _promise.set_value(); }
+        void unhandled_exception() { abort(); }
+        void run_and_dispose() noexcept override
+        {
+            std::coroutine_handle<promise_type>::from_promise(*this).resume();
+        }
+    };
+};
+
+} // namespace internal
+
+struct yield : std::suspend_always {
+    template <class Promise> void await_suspend(std::coroutine_handle<Promise> waiting)
+    {
+        ready = &waiting.promise();
+    }
+};
+
+} // namespace seastar
+
+template <class T, class... Arguments>
+struct std::coroutine_traits<seastar::future<T>, Arguments...>
+    : seastar::internal::coroutine_traits_base<T> {
+};
+
+using seastar::future;
+
+future<> leaf()
+{
+    co_await seastar::yield();
+    probe(); // @leaf
+}
+
+future<int> child()
+{
+    co_await leaf(); // @child
+}
+
+future<> top()
+{
+    auto step = [] {};
+    auto *then = new seastar::continuation<seastar::promise<>, decltype(step)>;
+
+    co_await child();                                     // @top
+    co_await child().pass_through(then);                  // @chained
+    co_await child().pass_through(new seastar::repeater); // @repeated
+    child().source->_task = new seastar::callback;
+    co_await std::suspend_always();
+}
+
+int main()
+{
+    top();
+    while (seastar::task *next = seastar::ready) {
+        seastar::ready = nullptr;
+        next->run_and_dispose(); // @main
+    }
+    return 1;
+}
