@@ -86,13 +86,16 @@ static double seconds_of(const struct profile *profile, uint64_t periods)
 
 static void write_header(FILE *file, const struct profile *profile, uint64_t total, unsigned rows)
 {
+    unsigned height = HEADER_HEIGHT + rows * ROW_HEIGHT + FOOTER_HEIGHT;
+
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\""
+            " viewBox=\"0 0 %d %u\">\n"
             "<style>\n%s</style>\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
             "<text id=\"heading\" x=\"10\" y=\"23\">",
-            PICTURE_WIDTH, HEADER_HEIGHT + rows * ROW_HEIGHT + FOOTER_HEIGHT, style);
+            PICTURE_WIDTH, height, PICTURE_WIDTH, height, style);
     write_escaped(file, profile->title);
     fputs("</text>\n", file);
     write_legend_entry(file, 10, "on the thread's stack", false);
@@ -113,9 +116,8 @@ static void write_frame(FILE *file, const struct profile *profile, const struct 
             (rows - 1 - node->depth) * ROW_HEIGHT, percent, ROW_HEIGHT, node->start, node->total,
             node->depth);
     write_escaped(file, node->name);
-    fprintf(file, " (%s%" PRIu64 " samples, %.3f s, %.2f%%)</title>",
-            node->is_awaiter ? "awaiting; " : "", node->total, seconds_of(profile, node->total),
-            percent);
+    fprintf(file, " (%s%.3f s, %.2f%%)</title>", node->is_awaiter ? "awaiting; " : "",
+            seconds_of(profile, node->total), percent);
     write_box(file, node->name, node->is_awaiter);
     fputs("</svg>\n", file);
 }

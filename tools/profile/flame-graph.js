@@ -102,6 +102,9 @@ for (const frame of frames) {
     frame.element.addEventListener('mouseenter', () => details.textContent = tooltip);
     frame.element.addEventListener('mouseleave', () => details.textContent = summary);
 }
+
+// As an image the graph scales; as a page it fills the window and its text keeps its size.
+document.documentElement.removeAttribute('viewBox');
 document.documentElement.setAttribute('width', '100%');
 if (root)
     addControls();

@@ -18,6 +18,8 @@
 
 /* A thread that has not been seen running for so long is dormant. */
 #define DORMANT_NS NS_PER_SECOND
+/* Below 1, since our stops and a hypervisor take time from a thread that never sleeps. */
+#define AWAKE_SHARE 0.75
 
 enum {
     /* Dormant threads are looked at in turn, so many at each tick. */
@@ -30,6 +32,8 @@ struct watched_thread {
     uint64_t id;
     uint64_t charged_ns; /* its CPU time that samples have accounted for */
     uint64_t seen_running_ns;
+    uint64_t stopped_ns; /* when it was last stopped */
+    uint64_t awake_ns;   /* its time on a processor or queued for one, by then */
 };
 
 typedef VECTOR(struct watched_thread) thread_list;
@@ -112,9 +116,21 @@ bool outside_refresh(struct outside *outside)
            (process_thread_state(process, process->pid) || process_refresh(process));
 }
 
-/* For a stopped thread; `before` was read while it ran. */
-static uint32_t periods_to_charge(const struct watched_thread *thread, uint64_t period_ns,
-                                  int times_file, struct thread_times before)
+/* Whether the thread was asleep for a good part of the time since its last stop. */
+static bool note_sleep(struct watched_thread *thread, struct thread_times times)
+{
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t awake_ns = times.used_ns + times.queued_ns;
+    bool has_slept = awake_ns - thread->awake_ns < AWAKE_SHARE * (now - thread->stopped_ns);
+
+    thread->awake_ns = awake_ns;
+    thread->stopped_ns = now;
+    return has_slept;
+}
+
+/* For a stopped thread; `before` was read just before the stop. */
+static uint32_t periods_to_charge(struct watched_thread *thread, uint64_t period_ns, int times_file,
+                                  struct thread_times before)
 {
     enum system_call_state call = system_call_mend(thread->id);
     struct thread_times now;
@@ -122,8 +138,9 @@ static uint32_t periods_to_charge(const struct watched_thread *thread, uint64_t 
     if (call == SYSTEM_CALL_WAITING || !procfs_read_thread_times(times_file, &now))
         return 0;
 
-    /* One that had to be given a processor to return from a call spent its time elsewhere. */
-    bool was_waking = call == SYSTEM_CALL_RETURNED && now.turns != before.turns;
+    /* One that was only waiting for a processor to wake up on has spent its time elsewhere. */
+    bool has_slept = note_sleep(thread, now);
+    bool was_waking = has_slept && call == SYSTEM_CALL_RETURNED && now.turns != before.turns;
     uint32_t due = periods_due(thread->charged_ns, now.used_ns, period_ns);
 
     return was_waking && due < OVERDUE_PERIODS ? 0 : due;

@@ -24,7 +24,8 @@ bool procfs_read_thread_times(int descriptor, struct thread_times *times)
     char line[80] = "";
 
     return pread(descriptor, line, sizeof line - 1, 0) > 0 &&
-           sscanf(line, "%" SCNu64 " %*s %" SCNu64, &times->used_ns, &times->turns) == 2;
+           sscanf(line, "%" SCNu64 " %" SCNu64 " %" SCNu64, &times->used_ns, &times->queued_ns,
+                  &times->turns) == 3;
 }
 
 uint64_t procfs_process_used_ns(pid_t process)

@@ -13,7 +13,8 @@ typedef VECTOR(pid_t) pid_list;
 /* Exact for a thread that is not on a processor; otherwise up to a scheduler's tick behind. */
 struct thread_times {
     uint64_t used_ns;
-    uint64_t turns; /* how often it has been given a processor */
+    uint64_t queued_ns; /* ready to run, but without a processor */
+    uint64_t turns;     /* how often it has been given a processor */
 };
 
 /* Returns a descriptor that can be read again and again, or -1. */

@@ -38,12 +38,12 @@ static bool is_due(struct job *job)
     return true;
 }
 
-/* Surveys come quickly at first, to catch a static program's start. */
+/* Surveys come quickly at first, to catch a static program's start, and slow down by steps. */
 static void pace_surveys(struct job *survey, uint64_t used_before_ns)
 {
     uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used_before_ns;
 
-    survey->interval_ns = MAX(MIN(2 * survey->interval_ns, SURVEY_NS), SURVEY_SHARE * cost_ns);
+    survey->interval_ns = MIN(2 * survey->interval_ns, MAX(SURVEY_NS, SURVEY_SHARE * cost_ns));
 }
 
 static bool wait_for_signal(const sigset_t *signals, uint64_t until_ns, siginfo_t *signal)

@@ -27,7 +27,7 @@ enum {
     /* A task clock that is silent for so many periods shows a thread deep in page faults. */
     SILENT_PERIODS = 4,
     /* Missed time that no system call has claimed by then goes to the code at hand. */
-    UNCLAIMED_PERIODS = 50,
+    UNCLAIMED_PERIODS = 20,
 };
 
 /* The mapping keeps the event alive, so the program sees no descriptor and cannot close it. */
