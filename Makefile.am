@@ -22,6 +22,7 @@ EXTRA_DIST = COPYING.MIT README.md debian doc scripts bench
 
 include libsframe-coro/formats/local.mk
 include libsframe-coro/local.mk
+include doc/man/local.mk
 
 if TOOLS
 include support/local.mk

@@ -18,3 +18,6 @@ tools_sframe_coro_LDADD = \
 	$(ELFUTILS_LIBS) $(INIH_LIBS) $(JSON_LIBS) -lZydis -liberty
 tools_sframe_coro_LDADD += $(FINISHER_LIBS)
 tools_sframe_coro_SOURCES += tools/stack.c
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = tools/completion/sframe-coro
