@@ -7,8 +7,6 @@
 #include "tools/tables/checks.h"
 #include "tools/tables/notation.h"
 
-#define CURE "run 'sframe-coro annotate' on the file"
-
 static void report_missing_table(const struct file_tables *tables, const struct image *image)
 {
     if (!image_is_supported(image)) {
@@ -16,10 +14,10 @@ static void report_missing_table(const struct file_tables *tables, const struct 
                                   "AArch64 files can have one");
     } else if (tables->notes.has_coro_note) {
         report_error(image->path, "no .sframe_coro table: the file was linked with the flag, but "
-                                  "not finished; see the link's warning, or " CURE);
+                                  "not finished; see the link's warning, or " RUN_ANNOTATE);
     } else {
         report_error(image->path,
-                     "no .sframe_coro table: link with $(sframe-coro flags), or " CURE);
+                     "no .sframe_coro table: link with $(sframe-coro flags), or " RUN_ANNOTATE);
         fputs("  A build bypasses the flag, without a word, if:\n"
               "  - the flag is given when compiling but not when linking;\n"
               "  - clang is given --ld-path, or -fuse-ld with an absolute path;\n"
@@ -38,10 +36,11 @@ static bool tables_are_used(const struct file_tables *tables, const struct image
     if (!tables->has_coro || !image_is_supported(image))
         report_missing_table(tables, image);
     else if (!tables->coro_is_loaded)
-        report_error(path, "no note leads to .sframe_coro, so the reader cannot find it; " CURE);
+        report_error(path,
+                     "no note leads to .sframe_coro, so the reader cannot find it; " RUN_ANNOTATE);
     else if (tables->is_stale)
         report_error(path, "the tables are stale, and the reader ignores them: the code was "
-                           "rewritten after they were made, as BOLT does; " CURE);
+                           "rewritten after they were made, as BOLT does; " RUN_ANNOTATE);
     else
         return true;
     return false;
@@ -74,11 +73,11 @@ static bool check_tables(const struct file_tables *tables, const struct image *i
     struct problem problem;
 
     if (!coro_matches_file(tables, image, &problem)) {
-        report_error(image->path, ".sframe_coro is damaged: %s; " CURE, problem.text);
+        report_error(image->path, ".sframe_coro is damaged: %s; " RUN_ANNOTATE, problem.text);
         return false;
     }
     if (tables->has_sframe && !sframe_matches_file(&tables->sframe, image, &coverage, &problem)) {
-        report_error(image->path, ".sframe is wrong: %s; " CURE, problem.text);
+        report_error(image->path, ".sframe is wrong: %s; " RUN_ANNOTATE, problem.text);
         return false;
     }
     printf("%s: the tables are sound\n", image->path);
@@ -110,10 +109,8 @@ static bool verify_file(const char *path, const struct user_options *options)
     struct problem problem;
     bool is_sound = false;
 
-    if (!image_open(&image, path, &problem))
+    if (!image_open(&image, path, &problem) || !file_tables_find(&tables, &image, &problem))
         report_error(path, "%s", problem.text);
-    else if (!file_tables_find(&tables, &image, &problem))
-        report_error(path, "%s; " CURE, problem.text);
     else
         is_sound = tables_are_used(&tables, &image) && check_tables(&tables, &image) &&
                    report_coverage(&tables, &image, options);

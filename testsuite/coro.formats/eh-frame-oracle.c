@@ -22,6 +22,8 @@ struct comparison {
     uint64_t covered_to;
     unsigned long rows;
     unsigned long unknown;
+    unsigned long with_arguments;
+    unsigned long outermost;
 };
 
 static void require(bool condition, uint64_t address, const char *what)
@@ -179,6 +181,8 @@ static bool compare_row(const struct eh_row *row, void *context)
     unindexed.index = (struct bytes){0};
     if (comparison->rows++ % rows_per_linear_search == 0)
         compare_look_up(&unindexed, row, row->start);
+    comparison->with_arguments += row->argument_size > 0;
+    comparison->outermost += (row->rule.flags & RULE_OUTERMOST) != 0;
     if (row->rule.cfa.kind == RULE_UNKNOWN) {
         comparison->unknown++;
     } else {
@@ -214,6 +218,7 @@ int main(int argc, char **argv)
         require(comparison.covered_to == fde->start + fde->size, fde->start, "rows end early");
     }
     require(status == FORMAT_NOT_FOUND, position, "an FDE cannot be read");
-    printf("%lu rows, %lu unknown\n", comparison.rows, comparison.unknown);
+    printf("%lu rows, %lu unknown, %lu with arguments, %lu outermost\n", comparison.rows,
+           comparison.unknown, comparison.with_arguments, comparison.outermost);
     return 0;
 }

@@ -165,8 +165,15 @@ static bool find_coro(struct file_tables *tables, const struct image *image,
 bool file_tables_find(struct file_tables *tables, const struct image *image,
                       struct problem *problem)
 {
+    GElf_Shdr text;
+    struct problem damage;
+
     *tables = (struct file_tables){0};
-    return find_coro(tables, image, problem) && find_sframe(tables, image, problem);
+    if (image_section(image, ".text", &text) && text.sh_type == SHT_NOBITS)
+        return fail(problem, "it holds debug information only; give the program itself");
+    if (!find_coro(tables, image, &damage) || !find_sframe(tables, image, &damage))
+        return fail(problem, "%s; " RUN_ANNOTATE, damage.text);
+    return true;
 }
 
 void file_tables_free(struct file_tables *tables)

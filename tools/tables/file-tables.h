@@ -7,6 +7,9 @@
 #include "libsframe-coro/formats/coro-table.h"
 #include "libsframe-coro/formats/sframe-section.h"
 
+/* The cure for a table that is missing, stale or damaged. */
+#define RUN_ANNOTATE "run 'sframe-coro annotate' on the file"
+
 /* One row of .sframe_coro, with its addresses worked out. */
 struct table_span {
     uint64_t start;
