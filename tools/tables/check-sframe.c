@@ -6,6 +6,7 @@
 #include "tools/tables/checks.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "libsframe-coro/formats/eh-frame.h"
 #include "libsframe-coro/formats/sframe-format.h"
@@ -21,6 +22,7 @@ struct comparison {
     const struct sframe_section *section;
     VECTOR(struct stretch) stretches;
     size_t rows_compared;
+    uint64_t bytes_compared; /* in the present function */
     bool differs;
     struct problem *problem;
 };
@@ -73,6 +75,7 @@ static bool lay_out(struct comparison *comparison, const struct image *image)
 {
     struct sframe_function function;
     uint64_t previous_end = 0;
+    uint64_t row_count = 0;
 
     if (comparison->section->machine != image->header.e_machine)
         return fail(comparison->problem, "it is for another machine");
@@ -86,8 +89,10 @@ static bool lay_out(struct comparison *comparison, const struct image *image)
             return fail(comparison->problem, "the function at %#" PRIx64 " %s", function.start,
                         fault);
         previous_end = function.start + function.size;
+        row_count += function.rows_left;
     }
-    return true;
+    return row_count == comparison->section->row_count ||
+           fail(comparison->problem, "its header miscounts the rows");
 }
 
 static bool rules_agree(const struct frame_rule *sframe, const struct frame_rule *eh_frame)
@@ -106,8 +111,8 @@ static void note_difference(struct comparison *comparison, const struct stretch 
     comparison->differs = true;
     fail(comparison->problem,
          "at %#" PRIx64 " it has CFA %s, FP %s, RA %s%s, but .eh_frame has CFA %s, FP %s, RA %s%s",
-         stretch->start > row->start ? stretch->start : row->start, ours.cfa.text,
-         ours.frame_pointer.text, ours.return_address.text,
+         MAX(stretch->start, row->start), ours.cfa.text, ours.frame_pointer.text,
+         ours.return_address.text,
          stretch->rule.flags & RULE_SIGNAL_FRAME ? " in a signal frame" : "", theirs.cfa.text,
          theirs.frame_pointer.text, theirs.return_address.text,
          row->rule.flags & RULE_SIGNAL_FRAME ? " in a signal frame" : "");
@@ -127,6 +132,7 @@ static bool compare_row(const struct eh_row *row, void *context)
         if (stretch->end <= row->start || stretch->end == stretch->start)
             continue;
         comparison->rows_compared++;
+        comparison->bytes_compared += MIN(stretch->end, row->end) - MAX(stretch->start, row->start);
         if (!rules_agree(&stretch->rule, &row->rule)) {
             note_difference(comparison, stretch, row);
             return false;
@@ -142,16 +148,23 @@ static void compare_functions(struct comparison *comparison, const struct image 
     uint64_t previous_end = 0;
 
     VECTOR_FOR_EACH (function, &image->functions) {
-        size_t compared_before = comparison->rows_compared;
         struct eh_fde fde;
 
         /* Folding identical code leaves several FDEs for one function. */
         if (function->start < previous_end || comparison->differs)
             continue;
         previous_end = function->end;
+        comparison->bytes_compared = 0;
         if (sfc_eh_fde_at(&eh_frame, function->fde_offset, &fde) == FORMAT_OK)
             sfc_eh_visit_rows(&fde, compare_row, comparison);
-        coverage->functions_left_out += comparison->rows_compared == compared_before;
+        if (comparison->bytes_compared == 0) {
+            coverage->functions_left_out++;
+        } else if (!comparison->differs &&
+                   comparison->bytes_compared < function->end - function->start) {
+            comparison->differs = true;
+            fail(comparison->problem, "it covers only part of the function at %#" PRIx64,
+                 function->start);
+        }
     }
     coverage->rows_compared = comparison->rows_compared;
 }
