@@ -5,6 +5,7 @@
  */
 #include <Zydis/Zydis.h>
 #include <elf.h>
+#include <string.h>
 
 #include "ld-plugin/finish/infer/decoder.h"
 
@@ -28,7 +29,8 @@ enum dwarf_register {
 };
 
 enum {
-    WORD = 8
+    WORD = 8,
+    MEMO_COUNT = 2039, /* a prime */
 };
 
 struct decoded {
@@ -327,8 +329,8 @@ static enum control control_of(const ZydisDecodedInstruction *zydis)
     }
 }
 
-static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
-                   struct instruction *instruction)
+static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
+                          struct instruction *instruction, bool *is_relative)
 {
     ZydisDecoder decoder;
     struct decoded decoded;
@@ -340,6 +342,7 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
 
     const ZydisAccessedFlags *flags = decoded.zydis.cpu_flags;
 
+    *is_relative = decoded.zydis.attributes & ZYDIS_ATTRIB_IS_RELATIVE;
     decoded.instruction = instruction;
     *instruction = (struct instruction){
         .address = address,
@@ -363,6 +366,40 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
     default:
         return true;
     }
+}
+
+/* Decoding is a third of all the work, and compilers emit the same instructions over and over. */
+static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
+                   struct instruction *instruction)
+{
+    static _Thread_local struct memo {
+        uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+        bool is_relative;
+        struct instruction instruction;
+    } memos[MEMO_COUNT];
+    uint32_t prefix = 0;
+
+    if (size >= sizeof prefix)
+        memcpy(&prefix, bytes, sizeof prefix);
+
+    struct memo *memo = &memos[prefix % MEMO_COUNT];
+    size_t length = memo->instruction.length;
+
+    if (length > 0 && length <= size && memcmp(memo->bytes, bytes, length) == 0 &&
+        (!memo->is_relative || memo->instruction.address == address)) {
+        *instruction = memo->instruction;
+        instruction->address = address;
+        return true;
+    }
+
+    bool is_relative;
+
+    if (!decode_afresh(bytes, size, address, instruction, &is_relative))
+        return false;
+    memcpy(memo->bytes, bytes, instruction->length);
+    memo->is_relative = is_relative;
+    memo->instruction = *instruction;
+    return true;
 }
 
 const struct architecture architecture_x86_64 = {
