@@ -12,6 +12,7 @@
 
 #include "ld-plugin/link-line.h"
 #include "ld-plugin/link-steps.h"
+#include "support/install.h"
 #include "support/shim.h"
 
 struct job {
@@ -22,12 +23,12 @@ struct job {
     word_list finisher_options;
 };
 
+/* Its wait status, or -1 if it could not be started. */
 static int run_linker(word_list *command, const char *errors)
 {
     struct problem problem;
     int status;
 
-    /* execvp, unlike this, also runs a script that has no "#!" line, and explains a failure. */
     return process_run(words_as_argv(command), errors, &status, &problem) ? status : -1;
 }
 
@@ -96,6 +97,33 @@ static int link_finish_and_strip(struct job *job)
     return outcome == LINK_REFUSED ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static bool is_reader_directory(const char *path)
+{
+    char *libdir = install_path(INSTALL_PKGLIB, "..");
+    char *ours = lrealpath(libdir);
+    char *named = lrealpath(path);
+    bool same = strcmp(ours, named) == 0;
+
+    free(named);
+    free(ours);
+    free(libdir);
+    return same;
+}
+
+/* glibc's static PIE crashes at start if it has a run path, and our pkg-config file gives one. */
+static void drop_reader_run_path(char **argv)
+{
+    char **kept = argv;
+
+    for (char **word = argv; *word; word++) {
+        if (strcmp(word[0], "-rpath") == 0 && word[1] && is_reader_directory(word[1]))
+            word++;
+        else
+            *kept++ = *word;
+    }
+    *kept = NULL;
+}
+
 int main(int argc, char **argv)
 {
     static struct job job;
@@ -112,6 +140,13 @@ int main(int argc, char **argv)
 
     if (!job.line.wants_tables || (old_mode && !S_ISREG(old_mode)))
         shim_exec(argv);
+    if (job.line.is_static_pie) {
+        drop_reader_run_path(argv);
+        drop_reader_run_path(expanded);
+        VECTOR_FREE(&job.line.unstripped);
+        VECTOR_FREE(&job.line.plugin_options);
+        job.line = link_line_read(expanded + 1);
+    }
 
     /* As the first input, the note comes before any that the finisher could not slide. */
     char *note_object = job.line.takes_note ? note_object_path(job.line.machine) : NULL;
@@ -120,5 +155,8 @@ int main(int argc, char **argv)
     if (note_object)
         VECTOR_PUSH(&job.linker, note_object);
     job.finisher_options = read_finisher_options(dirname(xstrdup(shim_path())));
+    /* If the user has loaded the plugin too, these tables will replace its own. */
+    VECTOR_FOR_EACH (value, &job.line.plugin_options)
+        add_plugin_option(&job.finisher_options, *value);
     return job.line.strip_option ? link_finish_and_strip(&job) : link_and_finish(&job);
 }

@@ -12,9 +12,11 @@ enum meaning {
     MEANS_OUTPUT,
     MEANS_EMULATION,
     MEANS_LIBRARY,
+    MEANS_PLUGIN_OPTION,
     MEANS_STRIP_ALL,
     MEANS_STRIP_DEBUG,
     MEANS_DYNAMIC,
+    MEANS_STATIC_PIE,
     MEANS_OWN_LAYOUT, /* the user decides where sections go, and has no place for our note */
     MEANS_NO_TABLES,
 };
@@ -27,6 +29,7 @@ static const struct option {
 } options[] = {
     {"output", true, MEANS_OUTPUT},
     {"library", true, MEANS_LIBRARY},
+    {"plugin-opt", true, MEANS_PLUGIN_OPTION},
     {"s", false, MEANS_STRIP_ALL},
     {"strip-all", false, MEANS_STRIP_ALL},
     {"S", false, MEANS_STRIP_DEBUG},
@@ -34,6 +37,7 @@ static const struct option {
     {"shared", false, MEANS_DYNAMIC},
     {"Bshareable", false, MEANS_DYNAMIC},
     {"dynamic-linker", true, MEANS_DYNAMIC},
+    {"no-dynamic-linker", false, MEANS_STATIC_PIE},
     {"script", true, MEANS_OWN_LAYOUT},
     {"default-script", true, MEANS_OWN_LAYOUT},
     {"dT", true, MEANS_OWN_LAYOUT},
@@ -54,7 +58,6 @@ static const struct option {
     {"incremental-full", false, MEANS_NO_TABLES},
     {"incremental-update", false, MEANS_NO_TABLES},
     /* These have values that could be taken for options, or names that look like -m or -o. */
-    {"plugin-opt", true, MEANS_NOTHING},
     {"mllvm", true, MEANS_NOTHING},
     {"soname", true, MEANS_NOTHING},
     {"rpath", true, MEANS_NOTHING},
@@ -143,6 +146,9 @@ static void take_argument(struct argument argument, struct link_line *line, stru
     case MEANS_LIBRARY:
         found->uses_libc |= strcmp(argument.value, "c") == 0;
         break;
+    case MEANS_PLUGIN_OPTION:
+        VECTOR_PUSH(&line->plugin_options, argument.value);
+        break;
     case MEANS_STRIP_ALL:
         line->strip_option = "-s";
         break;
@@ -151,6 +157,9 @@ static void take_argument(struct argument argument, struct link_line *line, stru
         break;
     case MEANS_DYNAMIC:
         found->is_dynamic = true;
+        break;
+    case MEANS_STATIC_PIE:
+        line->is_static_pie = true;
         break;
     case MEANS_OWN_LAYOUT:
         found->has_own_layout = true;

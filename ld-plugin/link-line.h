@@ -12,6 +12,8 @@ struct link_line {
     uint16_t machine;         /* EM_NONE without an -m that we know */
     const char *strip_option; /* "-s", "-S" or NULL */
     word_list unstripped;     /* the arguments, less those that strip */
+    word_list plugin_options;
+    bool is_static_pie;
 
     /* A program or library for Linux: not a relocatable object, a kernel or firmware. */
     bool wants_tables;

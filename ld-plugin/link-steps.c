@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ld-plugin/link-steps.h"
 
+#include <fnmatch.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -41,6 +42,14 @@ word_list read_finisher_options(const char *shim_directory)
     free(words);
     free(reference);
     return options;
+}
+
+bool add_plugin_option(word_list *options, const char *value)
+{
+    if (fnmatch("anchor=*", value, 0) != 0 && fnmatch("runtime=*", value, 0) != 0)
+        return false;
+    VECTOR_PUSH(options, concat("--", value, NULL));
+    return true;
 }
 
 struct link_output link_output_watch(const char *path)

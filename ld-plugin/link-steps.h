@@ -14,6 +14,9 @@ char *note_object_path(uint16_t machine);
 /* The options that `flags` has left in a shim directory. They are never freed. */
 word_list read_finisher_options(const char *shim_directory);
 
+/* Adds the finisher's option for a -plugin-opt value. False if it is not one of ours. */
+bool add_plugin_option(word_list *options, const char *value);
+
 /* The file that the linker is to write, as it was before. */
 struct link_output {
     const char *path;

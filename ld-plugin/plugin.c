@@ -53,16 +53,14 @@ static enum ld_plugin_status finish_output(void)
     return LDPS_OK;
 }
 
-static bool add_option(const char *option)
+/* gold would ignore a failure of onload. */
+static void add_option(const char *option)
 {
-    if (strncmp(option, "anchor=", strlen("anchor=")) != 0 &&
-        strncmp(option, "runtime=", strlen("runtime=")) != 0) {
+    if (!add_plugin_option(&link_state.finisher_options, option)) {
         report_error(NULL, "unknown plugin option '%s'; use anchor=PATTERN or runtime=FILE",
                      option);
-        return false;
+        exit(EXIT_FAILURE);
     }
-    VECTOR_PUSH(&link_state.finisher_options, concat("--", option, NULL));
-    return true;
 }
 
 static const struct ld_plugin_tv *find_entry(const struct ld_plugin_tv *entry,
@@ -85,8 +83,8 @@ enum ld_plugin_status onload(struct ld_plugin_tv *entries)
     const struct ld_plugin_tv *cleanup = find_entry(entries, LDPT_REGISTER_CLEANUP_HOOK);
 
     for (const struct ld_plugin_tv *entry = entries; entry->tv_tag != LDPT_NULL; entry++) {
-        if (entry->tv_tag == LDPT_OPTION && !add_option(entry->tv_u.tv_string))
-            return LDPS_ERR;
+        if (entry->tv_tag == LDPT_OPTION)
+            add_option(entry->tv_u.tv_string);
     }
     /* ar and nm load plugins too, and offer less. */
     if (!kind || kind->tv_u.tv_val == LDPO_REL || !name || !add || !claim || !read || !cleanup)

@@ -7,9 +7,9 @@
 #include "ld-plugin/finish/emit/note.h"
 #include "ld-plugin/finish/emit/room.h"
 #include "ld-plugin/finish/emit/sframe-table.h"
+#include "libsframe-coro/formats/sframe-format.h"
 
 enum {
-    SEGMENT_GNU_SFRAME = 0x6474e554,
     SMALLEST_PAGE = 4096,
     SEGMENT_START_ALIGNMENT = 16,
 };
@@ -17,7 +17,7 @@ enum {
 static bool is_table(const struct draft_section *section)
 {
     return strcmp(section->name, CORO_SECTION_NAME) == 0 ||
-           strcmp(section->name, SFRAME_SECTION_NAME) == 0;
+           strcmp(section->name, SF_SECTION_NAME) == 0;
 }
 
 static bool is_in_segment(const struct draft_section *section, const Elf64_Phdr *segment)
@@ -53,7 +53,7 @@ static void remove_earlier_tables(struct draft *draft)
         bool goes_with_it = (segment->p_type == PT_LOAD || segment->p_type == PT_NOTE) &&
                             segment->p_vaddr - earlier.p_vaddr < earlier.p_memsz;
 
-        if (goes_with_it || segment->p_type == SEGMENT_GNU_SFRAME)
+        if (goes_with_it || segment->p_type == SF_SEGMENT_TYPE)
             draft_remove_segment(draft, segment);
     }
 }
@@ -163,7 +163,7 @@ static Elf64_Phdr append_sframe_table(struct draft *draft, Elf64_Phdr *segment)
     uint8_t *table = emit_sframe_table(draft->image, next_address(segment, CORO_ALIGNMENT), &size);
 
     if (!table) {
-        struct draft_section *earlier = draft_find_section(draft, SFRAME_SECTION_NAME);
+        struct draft_section *earlier = draft_find_section(draft, SF_SECTION_NAME);
 
         if (earlier && earlier->is_homeless)
             earlier->is_dropped = true;
@@ -171,11 +171,11 @@ static Elf64_Phdr append_sframe_table(struct draft *draft, Elf64_Phdr *segment)
     }
 
     const Elf64_Shdr *placed =
-        append_table(draft, segment, SFRAME_SECTION_NAME, sframe_section_type(), table, size);
+        append_table(draft, segment, SF_SECTION_NAME, sframe_section_type(), table, size);
 
     free(table);
     return (Elf64_Phdr){
-        .p_type = SEGMENT_GNU_SFRAME,
+        .p_type = SF_SEGMENT_TYPE,
         .p_flags = PF_R,
         .p_offset = placed->sh_offset,
         .p_vaddr = placed->sh_addr,

@@ -5,8 +5,6 @@
 
 #include "ld-plugin/finish/image/image.h"
 
-#define SFRAME_SECTION_NAME ".sframe"
-
 /* The table for a section at `address`, to be freed; NULL if SFrame can describe no function. */
 uint8_t *emit_sframe_table(const struct image *image, uint64_t address, size_t *size);
 
