@@ -107,11 +107,10 @@ static enum finish_result add_tables(struct draft *draft, const struct user_opti
     return result;
 }
 
-static bool has_current_table(const struct image *image)
+static bool open_current_table(const struct image *image, struct coro_table *table)
 {
     const struct module_notes notes = {.build_id = image->build_id,
                                        .build_id_size = image->build_id_size};
-    struct coro_table table;
     GElf_Shdr header;
     size_t available = 0;
 
@@ -121,8 +120,8 @@ static bool has_current_table(const struct image *image)
     const uint8_t *bytes = image_bytes_at(image, header.sh_addr, &available);
 
     return bytes && header.sh_size <= available &&
-           sfc_coro_open(&table, bytes, header.sh_size) == FORMAT_OK &&
-           !sfc_coro_is_stale(&table, &notes, image_code_size(image));
+           sfc_coro_open(table, bytes, header.sh_size) == FORMAT_OK &&
+           !sfc_coro_is_stale(table, &notes, image_code_size(image));
 }
 
 /* A file that is already as it should be is not touched. */
@@ -135,7 +134,24 @@ static bool write_result(const struct finish_request *request, const struct imag
                         request->input, problem);
 }
 
+static bool has_options(const struct user_options *user)
+{
+    return user->anchors.count > 0 || user->runtimes.count > 0;
+}
+
 /* Tables that were made before the file was stripped know more than new ones could. */
+static bool should_keep_tables(const struct finish_request *request, const struct image *image)
+{
+    struct coro_table table;
+
+    if (!open_current_table(image, &table))
+        return false;
+    if (request->keeps_tables || !image->has_symbol_table)
+        return true;
+    return !image->dwarf && coro_table_count(&table, CORO_PART_COROUTINES) > 0 &&
+           !has_options(&request->user) && request->strip == STRIP_NOTHING;
+}
+
 static enum finish_result keep_tables(const struct finish_request *request,
                                       const struct image *image, struct problem *problem)
 {
@@ -144,7 +160,7 @@ static enum finish_result keep_tables(const struct finish_request *request,
 
     if (!write_result(request, image, &contents, problem))
         return FINISH_FAILED;
-    if (request->user.anchors.count == 0 && request->user.runtimes.count == 0)
+    if (request->keeps_tables || !has_options(&request->user))
         return FINISH_DONE;
     fail(problem, "it has been stripped, so its tables were kept and the options have no effect; "
                   "annotate it before stripping, or install its debug file");
@@ -175,6 +191,17 @@ static enum finish_result rewrite(const struct finish_request *request, const st
     return FINISH_DONE_BLIND;
 }
 
+/* It has an entry point and no interpreter, and exports the hook for debuggers. */
+static bool is_dynamic_loader(const struct image *image)
+{
+    static const char hook[] = "_dl_debug_state";
+    GElf_Shdr header;
+    Elf_Data *names = elf_rawdata(image_section(image, ".dynstr", &header), NULL);
+
+    return image->header.e_entry != 0 && !image_section(image, ".interp", &header) && names &&
+           names->d_buf && memmem(names->d_buf, names->d_size, hook, sizeof hook);
+}
+
 static bool can_have_tables(const struct image *image, struct problem *problem)
 {
     GElf_Shdr text;
@@ -183,6 +210,9 @@ static bool can_have_tables(const struct image *image, struct problem *problem)
         return fail(problem, "only 64-bit little-endian x86-64 and AArch64 are supported");
     if (image_section(image, ".text", &text) && text.sh_type == SHT_NOBITS)
         return fail(problem, "it holds debug information only; annotate the program itself");
+    /* Older kernels clear an interpreter's .bss only if it is in the last segment. */
+    if (is_dynamic_loader(image))
+        return fail(problem, "it is a dynamic loader, which cannot safely take another segment");
     VECTOR_FOR_EACH (segment, &image->segments) {
         if (segment->p_type == PT_LOAD && segment_maps(segment, image->header.e_phoff))
             return true;
@@ -199,9 +229,7 @@ static enum finish_result finish_image(const struct finish_request *request,
 
     if (!image_open(&image, request->input, problem) || !can_have_tables(&image, problem))
         result = FINISH_UNSUPPORTED;
-    else if (request->keeps_tables && has_current_table(&image))
-        result = FINISH_DONE;
-    else if (!image.has_symbol_table && has_current_table(&image))
+    else if (should_keep_tables(request, &image))
         result = keep_tables(request, &image, problem);
     else
         result = rewrite(request, &image, descriptions, problem);
