@@ -1,6 +1,6 @@
 // Asio's ways to await another thread of execution, on a pool, where tasks change threads.
 // expect: leaf child spawn
-// expect: leaf child tuple
+// expect: leaf child adapted
 // expect: leaf child both
 // expect: leaf child both
 // expect: leaf child nested either
@@ -9,6 +9,7 @@
 
 #ifdef STANDALONE
 #include <asio/as_tuple.hpp>
+#include <asio/bind_executor.hpp>
 #include <asio/detached.hpp>
 #include <asio/experimental/awaitable_operators.hpp>
 #include <asio/steady_timer.hpp>
@@ -17,6 +18,7 @@
 #include <asio/use_awaitable.hpp>
 #else
 #include <boost/asio/as_tuple.hpp>
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/experimental/awaitable_operators.hpp>
 #include <boost/asio/steady_timer.hpp>
@@ -59,10 +61,11 @@ asio::awaitable<int> nested()
 asio::awaitable<void> top()
 {
     auto executor = co_await asio::this_coro::executor;
-    co_await asio::co_spawn(executor, child(), asio::use_awaitable);                 // @spawn
-    co_await asio::co_spawn(executor, child(), asio::as_tuple(asio::use_awaitable)); // @tuple
-    co_await (child() && child());                                                   // @both
-    co_await (nested() || sleep_for(1h));                                            // @either
+    auto adapted = asio::bind_executor(executor, asio::as_tuple(asio::use_awaitable));
+    co_await asio::co_spawn(executor, child(), asio::use_awaitable); // @spawn
+    co_await asio::co_spawn(executor, child(), adapted);             // @adapted
+    co_await (child() && child());                                   // @both
+    co_await (nested() || sleep_for(1h));                            // @either
     asio::co_spawn(executor, child(), asio::detached);
 }
 

@@ -16,6 +16,7 @@
 #include "ld-plugin/finish/describe/stanza.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
     LARGEST_FILE = 1 << 20
@@ -129,19 +130,15 @@ static int handle_setting(void *context, const char *section, const char *key, c
     return note_outcome(loader, is_sound, loader->line);
 }
 
-static bool load(struct loader *loader, struct problem *problem)
+/* For what editors and web pages put in a text, and nobody sees. */
+static void blank_out(char *text, const char *invisible)
 {
-    size_t size = loader->end - loader->next;
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
+    while ((text = strstr(text, invisible)))
+        memset(text, ' ', strlen(invisible));
+}
 
-    if (size > LARGEST_FILE)
-        return fail(problem, "%s: too large for a runtime description (over 1 MiB)", loader->file);
-    if (memchr(loader->next, '\0', size))
-        return fail(problem, "%s: not a text file; save a runtime description as UTF-8",
-                    loader->file);
-    if (size >= mark_size && memcmp(loader->next, BYTE_ORDER_MARK, mark_size) == 0)
-        loader->next += mark_size;
-
+static bool parse(struct loader *loader, struct problem *problem)
+{
     int bad_line = ini_parse_stream(read_line, loader, handle_setting, loader);
 
     if (bad_line && (!loader->failed_line || (unsigned)bad_line < loader->failed_line))
@@ -157,6 +154,29 @@ static bool load(struct loader *loader, struct problem *problem)
         return fail(problem, "%s: describes nothing; start with a section such as [coroutine]",
                     loader->file);
     return true;
+}
+
+static bool load(struct loader *loader, struct problem *problem)
+{
+    size_t size = loader->end - loader->next;
+
+    if (size > LARGEST_FILE)
+        return fail(problem, "%s: too large for a runtime description (over 1 MiB)", loader->file);
+    if (memchr(loader->next, '\0', size))
+        return fail(problem, "%s: not a text file; save a runtime description as UTF-8",
+                    loader->file);
+
+    char *text = xmemdup(loader->next, size, size + 1);
+
+    blank_out(text, BYTE_ORDER_MARK);
+    blank_out(text, NO_BREAK_SPACE);
+    loader->next = text;
+    loader->end = text + size;
+
+    bool is_sound = parse(loader, problem);
+
+    free(text);
+    return is_sound;
 }
 
 static void free_stanzas(struct descriptions *descriptions)

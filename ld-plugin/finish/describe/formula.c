@@ -4,6 +4,7 @@
 
 #include <libiberty/libiberty.h>
 #include <libiberty/safe-ctype.h>
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,6 +19,12 @@ static void skip_spaces(struct parser *parser)
         parser->at++;
 }
 
+/* C++ allows letters beyond ASCII in a name. */
+static bool is_name_part(char byte)
+{
+    return ISIDNUM(byte) || (unsigned char)byte > SCHAR_MAX;
+}
+
 static bool accept(struct parser *parser, const char *token)
 {
     size_t length = strlen(token);
@@ -25,7 +32,7 @@ static bool accept(struct parser *parser, const char *token)
     skip_spaces(parser);
     if (strncasecmp(parser->at, token, length) != 0)
         return false;
-    if (ISIDNUM(token[length - 1]) && ISIDNUM(parser->at[length]))
+    if (ISIDNUM(token[length - 1]) && is_name_part(parser->at[length]))
         return false;
     parser->at += length;
     return true;
@@ -61,9 +68,9 @@ static bool parse_name(struct parser *parser, char **name)
 
     const char *end = parser->at;
 
-    if (!ISIDST(*end))
+    if (!is_name_part(*end) || ISDIGIT(*end))
         return expected(parser, "a name");
-    while (ISIDNUM(*end) || strncmp(end, "::", 2) == 0)
+    while (is_name_part(*end) || strncmp(end, "::", 2) == 0)
         end += *end == ':' ? 2 : 1;
     *name = xstrndup(parser->at, end - parser->at);
     parser->at = end;
@@ -161,7 +168,7 @@ static bool parse_condition(struct parser *parser, struct guard *condition)
         number = 0;
     else if (accept(parser, "true"))
         number = 1;
-    else if (ISIDST(*parser->at))
+    else if (is_name_part(*parser->at) && !ISDIGIT(*parser->at))
         return parse_name(parser, &condition->enumerator);
     else if (!parse_number(parser, &number))
         return false;

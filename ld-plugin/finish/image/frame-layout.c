@@ -6,6 +6,7 @@
  */
 #include "ld-plugin/finish/image/frame-layout.h"
 
+#include <libiberty/safe-ctype.h>
 #include <string.h>
 
 #include "ld-plugin/finish/image/debug-index.h"
@@ -16,43 +17,51 @@
 #define CLANG_FRAME "__coro_frame"
 #define CLANG_PROMISE "__promise"
 
-/* The struct's member for a variable. GCC appends numbers to the name of a local: `row_1_2`. */
-static const struct member *frame_member(struct types *types, Dwarf_Die *function,
-                                         const char *frame_name, const char *name)
+/* GCC appends numbers to the name of a local: `row_1_2`. */
+static bool is_numbered_form(const char *member, const char *name)
 {
     size_t length = strlen(name);
+
+    if (!member || strncmp(member, name, length) != 0)
+        return false;
+
+    const char *suffix = member + length;
+
+    return suffix[0] == '_' && ISDIGIT(suffix[1]) && suffix[strspn(suffix, "_0123456789")] == '\0';
+}
+
+/* Each coroutine has a struct of its own, so a cached layout would only cost time and memory. */
+static bool find_in_struct(Dwarf_Die *function, const char *frame_name, const char *name,
+                           struct member *member)
+{
+    bool allows_numbers = strcmp(frame_name, GCC_FRAME_POINTER) == 0;
     Dwarf_Die frame;
 
     if (!variable_find(function, frame_name, &frame))
-        return NULL;
-
-    const struct layout *layout = type_layout(types, &(struct type){.die = type_of(&frame).die});
-    const struct member *exact = layout_member(layout, name);
-
-    if (exact || strcmp(frame_name, GCC_FRAME_POINTER) != 0)
-        return exact;
-    VECTOR_FOR_EACH (member, &layout->members) {
-        if (strncmp(member->name, name, length) != 0)
-            continue;
-
-        const char *suffix = member->name + length;
-
-        if (*suffix == '_' && suffix[1] && suffix[strspn(suffix, "_0123456789")] == '\0')
-            return member;
+        return false;
+    frame = type_of(&frame).die;
+    if (!frame.addr)
+        return false;
+    DIE_FOR_EACH_CHILD(part, &frame)
+    {
+        if (die_is_named(&part, name) ||
+            (allows_numbers && is_numbered_form(dwarf_diename(&part), name))) {
+            member->type = type_of(&part);
+            return die_number(&part, DW_AT_data_member_location, &member->offset);
+        }
     }
-    return NULL;
+    return false;
 }
 
 static bool find_promise(struct types *types, Dwarf_Die *function, struct frame_layout *frame)
 {
-    const struct member *member = NULL;
+    struct member member;
     Dwarf_Die variable;
 
-    if (frame->coroutine->compiler != COMPILER_CLANG)
-        member = frame_member(types, function, GCC_FRAME_POINTER, GCC_PROMISE);
-    if (member) {
-        frame->promise = member->type;
-        frame->promise_offset = member->offset;
+    if (frame->coroutine->compiler != COMPILER_CLANG &&
+        find_in_struct(function, GCC_FRAME_POINTER, GCC_PROMISE, &member)) {
+        frame->promise = member.type;
+        frame->promise_offset = member.offset;
     } else if (variable_find(function, CLANG_PROMISE, &variable)) {
         frame->promise = type_of(&variable);
         frame->promise_offset = type_promise_offset(types, &frame->promise);
@@ -110,24 +119,25 @@ static void add_located_slots(const struct coroutine *coroutine, Dwarf_Die *die,
     VECTOR_FREE(&located.pieces);
 }
 
-bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
+bool frame_layout_variable(const struct frame_layout *frame, const char *name,
                            struct frame_variable *variable)
 {
     Dwarf_Die function = frame->function;
     Dwarf_Die die;
-    const struct member *member = frame_member(types, &function, GCC_FRAME_POINTER, name);
+    struct member member;
+    bool is_member = find_in_struct(&function, GCC_FRAME_POINTER, name, &member);
 
     *variable = (struct frame_variable){0};
-    if (member) {
-        variable->type = member->type;
+    if (is_member) {
+        variable->type = member.type;
     } else if (variable_find(&function, name, &die)) {
         variable->type = type_of(&die);
         add_located_slots(frame->coroutine, &die, variable);
-        member = frame_member(types, &function, CLANG_FRAME, name);
+        is_member = find_in_struct(&function, CLANG_FRAME, name, &member);
     } else {
         return false;
     }
-    if (member && variable->slots.count == 0)
-        VECTOR_PUSH(&variable->slots, (struct frame_slot){0, UINT64_MAX, member->offset});
+    if (is_member && variable->slots.count == 0)
+        VECTOR_PUSH(&variable->slots, (struct frame_slot){0, UINT64_MAX, (int64_t)member.offset});
     return true;
 }

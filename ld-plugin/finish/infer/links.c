@@ -12,7 +12,7 @@
 #include "ld-plugin/finish/infer/candidates.h"
 #include "support/names.h"
 
-#define DESCRIBE_IT "name the awaiter in a description, and pass it with --runtime"
+#define DESCRIBE_IT "give its `awaiter`, or `none`, in a description, and pass that with --runtime"
 
 /* What is known of a promise type, in one unit. */
 struct promise {

@@ -6,7 +6,9 @@
 // expect: leaf join run
 // expect: leaf join run
 // expect: leaf race run
+// expect: foreign mixed run
 // expect: leaf moved
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/strand.hpp>
@@ -46,6 +48,12 @@ cobalt::generator<int> numbers()
     co_return 0;
 }
 
+asio::awaitable<void> foreign()
+{
+    co_await asio::post(co_await asio::this_coro::executor, asio::use_awaitable);
+    probe(); // @foreign
+}
+
 cobalt::task<void> top()
 {
     co_await leaf();        // @task
@@ -55,6 +63,8 @@ cobalt::task<void> top()
     co_await generator;                           // @next
     co_await cobalt::join(leaf(), leaf());        // @join
     co_await cobalt::race(leaf(), sleep_for(1h)); // @race
+    auto executor = co_await cobalt::this_coro::executor;
+    co_await asio::co_spawn(executor, foreign(), cobalt::use_op); // @mixed
 }
 
 cobalt::task<void> on_pool()

@@ -1,5 +1,5 @@
 // folly: tasks, generators, joins, a thread pool and a nested blocking wait.
-// expect: leaf child task main
+// expect: leaf child wrapped task main
 // expect: leaf child generator next main
 // expect: leaf child collect main
 // expect: leaf child collect main
@@ -13,6 +13,7 @@
 #include <folly/coro/Collect.h>
 #include <folly/coro/CurrentExecutor.h>
 #include <folly/coro/Task.h>
+#include <folly/coro/safe/NowTask.h>
 #include <folly/executors/CPUThreadPoolExecutor.h>
 
 namespace coro = folly::coro;
@@ -48,6 +49,11 @@ coro::Task<int> child()
     co_return 1 + co_await leaf(); // @child
 }
 
+coro::now_task<int> wrapped()
+{
+    co_return co_await child(); // @wrapped
+}
+
 coro::AsyncGenerator<int> numbers()
 {
     co_yield co_await child(); // @generator
@@ -61,7 +67,7 @@ coro::Task<void> blocking()
 
 coro::Task<void> top(folly::Executor *pool)
 {
-    co_await child(); // @task
+    co_await wrapped(); // @task
     auto generator = numbers();
     co_await generator.next();                     // @next
     co_await coro::collectAll(child(), child());   // @collect
