@@ -14,6 +14,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/fibers/fcontext.c \
 	inspect/fibers/fibers.c inspect/fibers/fibers.h \
 	inspect/fibers/jmp-buf.c \
+	inspect/fibers/overwritten.c \
 	inspect/fibers/ucontext.c \
 	inspect/heap/blocks.c inspect/heap/blocks.h \
 	inspect/heap/glibc.c \
@@ -32,3 +33,14 @@ inspect_libinspect_la_SOURCES = \
 	inspect/tasks/frames.c \
 	inspect/tasks/liveness.c \
 	inspect/tasks/tasks.h
+
+# What the gdb script loads.
+pkglib_LTLIBRARIES += inspect/debugger.la
+inspect_debugger_la_SOURCES = \
+	inspect/debugger/queries.c inspect/debugger/queries.h \
+	inspect/debugger/session.c \
+	inspect/debugger/variables.c inspect/debugger/variables.h
+inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
+	-export-symbols-regex '^sframe_coro_debugger_query$$'
+inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \
+	support/libsupport.la -lZydis

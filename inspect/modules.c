@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "inspect/program.h"
+#include "libsframe-coro/formats/coro-table.h"
 
 /* Of a module that is copied out of memory because its file is gone. */
 enum {
@@ -199,4 +200,23 @@ const uint8_t *module_bytes_at(const struct module *module, uint64_t address, si
         return file + segment.p_offset + offset;
     }
     return NULL;
+}
+
+bool module_open_table(const struct module *module, struct coro_table *table)
+{
+    struct module_notes notes = {0};
+    GElf_Phdr segment;
+    size_t size = 0;
+
+    for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++) {
+        const uint8_t *bytes = module_bytes_at(module, module->bias + segment.p_vaddr, &size);
+
+        if (segment.p_type == PT_NOTE && bytes && segment.p_filesz <= size)
+            sfc_read_notes(bytes_over(bytes, segment.p_filesz, segment.p_vaddr), &notes);
+    }
+
+    const uint8_t *bytes = module_bytes_at(module, module->bias + notes.coro.table_address, &size);
+
+    return notes.coro.table_size && bytes && notes.coro.table_size <= size &&
+           sfc_coro_open(table, bytes, notes.coro.table_size) == FORMAT_OK;
 }

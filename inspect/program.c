@@ -59,13 +59,18 @@ void program_clear_mappings(struct program *program)
     VECTOR_FREE(&program->modules);
 }
 
+void program_clear_warnings(struct program *program)
+{
+    VECTOR_FOR_EACH (warning, &program->warnings)
+        free(*warning);
+    VECTOR_FREE(&program->warnings);
+}
+
 void program_close(struct program *program)
 {
     program->source->close(program->source_data);
     program_clear_mappings(program);
-    VECTOR_FOR_EACH (warning, &program->warnings)
-        free(*warning);
-    VECTOR_FREE(&program->warnings);
+    program_clear_warnings(program);
     VECTOR_FREE(&program->threads);
     free(program->cache);
     free(program->root);

@@ -96,6 +96,7 @@ void program_close(struct program *program);
 
 /* The same text is kept once. */
 void program_warn(struct program *program, const char *format, ...) PRINTF_LIKE(2, 3);
+void program_clear_warnings(struct program *program);
 
 /* Small reads, cached by the page. What a core leaves out comes from the module's file. */
 bool program_read(struct program *program, uint64_t address, void *buffer, size_t size);
@@ -114,5 +115,8 @@ const struct module *program_find_symbol(const struct program *program, const ch
 
 /* The bytes of a module's file that are loaded at `address`, and how many follow. */
 const uint8_t *module_bytes_at(const struct module *module, uint64_t address, size_t *available);
+
+struct coro_table;
+bool module_open_table(const struct module *module, struct coro_table *table);
 
 #endif

@@ -149,8 +149,8 @@ struct source_place frame_place(const struct program *program,
 
     struct source_place place = object_file_lookup(module->file, address - module->bias);
 
-    /* What is inlined at a PC that only stands for its function is beside the point. */
-    if (frame->marks & SFRAME_CORO_MARK_NO_LINE)
+    /* A suspended coroutine is in no call, whatever was inlined at the PC that stands for it. */
+    if (frame->kind == SFRAME_CORO_KIND_AWAITER && frame->coroutine)
         return (struct source_place){1, &place.calls[place.count - 1]};
     return place;
 }

@@ -20,6 +20,10 @@ enum {
     LONGEST_DEMANGLED_SYMBOL = 16384
 };
 
+enum {
+    LONGEST_UNABBREVIATED_NAME = 100
+};
+
 static const char *const clone_suffixes[] = {
     ".actor", ".destroy", ".resume",    ".cleanup",    ".cold",   ".lto_priv",
     ".llvm",  ".part",    ".constprop", ".localalias", ".__uniq", ".isra",
@@ -143,4 +147,38 @@ char *name_readable(const char *symbol)
     drop_frame_parameters(name);
     drop_abi_tags(name);
     return name;
+}
+
+/* The length of what must be taken as one piece, since its angle brackets are not brackets. */
+static size_t token_length(const char *text)
+{
+    static const char *const operators[] = {
+        "operator<=>", "operator<<", "operator>>", "operator->", "operator<", "operator>",
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(operators); i++) {
+        if (starts_with(text, operators[i]))
+            return strlen(operators[i]);
+    }
+    return 1;
+}
+
+char *name_abbreviated(const char *name)
+{
+    static const char elided[] = "<...";
+
+    if (strlen(name) <= LONGEST_UNABBREVIATED_NAME)
+        return xstrdup(name);
+
+    char *abbreviated = xcalloc(strlen(name) + 1, strlen(elided));
+    char *end = abbreviated;
+    int depth = 0;
+
+    for (const char *token = name; *token; token += token_length(token)) {
+        depth -= *token == '>' && depth > 0;
+        if (depth == 0)
+            end = *token == '<' ? stpcpy(end, elided) : mempcpy(end, token, token_length(token));
+        depth += *token == '<';
+    }
+    return abbreviated;
 }

@@ -13,4 +13,7 @@ char *name_demangled(const char *symbol);
  */
 char *name_readable(const char *symbol);
 
+/* A copy of a readable name; if it is long, with `<...>` for its template arguments. */
+char *name_abbreviated(const char *name);
+
 #endif

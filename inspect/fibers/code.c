@@ -68,3 +68,8 @@ uint64_t call_target(struct program *program, uint64_t return_address)
     }
     return slot ? program_word(program, slot) : target;
 }
+
+bool is_same_entry(const struct program *program, uint64_t entry, uint64_t first)
+{
+    return skip_optional(program, entry, ENDBR64) == first;
+}

@@ -25,12 +25,17 @@ struct fcontext_layout {
     int registers[SAVED_LIMIT]; /* or -1 */
 };
 
+enum {
+    REMEMBERED_TAIL_CALLERS = 61
+};
+
 /* What reading contexts needs to know of one program. */
 struct context_reader {
     struct program *program;
     struct address_range code; /* holds every module */
     uint64_t pointer_guard;
     VECTOR(struct fcontext_layout) fcontext_layouts;
+    uint64_t tail_callers[REMEMBERED_TAIL_CALLERS];
 };
 
 typedef VECTOR(uint64_t) address_list;
@@ -53,5 +58,11 @@ bool is_fiber_start(struct program *program, uint64_t pc);
 
 /* The function that the call before a return address goes to, past any PLT stub; or 0. */
 uint64_t call_target(struct program *program, uint64_t return_address);
+
+/* Whether a function that starts at `entry` really begins at `first`, after any landing mark. */
+bool is_same_entry(const struct program *program, uint64_t entry, uint64_t first);
+
+/* Whether the code proves that some frame of a traced context is left over from an earlier time. */
+bool is_overwritten(struct context_reader *reader, const struct fiber *fiber);
 
 #endif

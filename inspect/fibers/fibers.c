@@ -2,13 +2,12 @@
 /*
  * Memory is searched for saved contexts, and each is traced. Most are stale. One counts only if
  * its trace ends where a fiber starts, on a stack that is allocated and that no thread is running
- * on. Of several on one stack, the one whose frames fit their calls best is the fiber.
+ * on, and if no later call has written over it. Of those left on one stack, the deepest is kept.
  */
 #include "inspect/fibers/fibers.h"
 
 #include <elf.h>
 #include <libiberty/libiberty.h>
-#include <string.h>
 
 #include "inspect/fibers/contexts.h"
 #include "inspect/heap/blocks.h"
@@ -16,12 +15,8 @@
 
 static const struct context_type *const types[] = {&ucontext_type, &jmp_buf_type, &fcontext_type};
 
-/* No frame can be a callee of these: a stack that seems to say so has been written over. */
-static const char *const switch_names[] = {"longjmp", "swapcontext", "setcontext", "_fcontext"};
-
 struct candidate {
     struct fiber fiber;
-    unsigned misfits; /* frames that are not in the function which their caller called */
     bool is_stale;
 };
 
@@ -97,43 +92,6 @@ static void spot_contexts(void *context, struct words words)
         types[i]->spot(&search->reader, words, &search->spotted[i]);
 }
 
-static const char *symbol_at(const struct program *program, uint64_t address)
-{
-    const struct module *module = program_module_at(program, address);
-
-    return module ? object_file_symbol_at(module->file, address - module->bias) : NULL;
-}
-
-static bool is_switch(const char *symbol)
-{
-    for (size_t i = 0; i < ARRAY_SIZE(switch_names) && strncmp(symbol, "_Z", 2) != 0; i++) {
-        const char *found = strstr(symbol, switch_names[i]);
-
-        if (found && (found == symbol || strchr("_gp", found[-1])))
-            return true;
-    }
-    return false;
-}
-
-/* A misfit proves nothing, since a tail call makes one too. */
-static void check_calls(struct program *program, struct candidate *candidate)
-{
-    const char *callee = NULL;
-
-    VECTOR_FOR_EACH (frame, &candidate->fiber.trace.frames) {
-        if (frame->kind == SFRAME_CORO_KIND_AWAITER)
-            continue;
-
-        const char *called = callee ? symbol_at(program, call_target(program, frame->pc)) : NULL;
-
-        if (called && strncmp(called, callee, strcspn(called, ".")) != 0) {
-            candidate->misfits++;
-            candidate->is_stale |= is_switch(called);
-        }
-        callee = symbol_at(program, frame_lookup_address(frame));
-    }
-}
-
 static uint64_t stack_base_of(const struct trace *trace)
 {
     return trace->frames.count ? VECTOR_LAST(&trace->frames)->sp : 0;
@@ -206,7 +164,8 @@ static void add_candidates(struct fiber_search *search, const struct context_typ
         struct candidate candidate = {0};
 
         if (read_as(&search->reader, type, *address, &candidate.fiber) &&
-            trace_fiber(search->snapshot, &candidate.fiber))
+            trace_fiber(search->snapshot, &candidate.fiber) &&
+            !is_overwritten(&search->reader, &candidate.fiber))
             VECTOR_PUSH(&search->candidates, candidate);
         else
             VECTOR_FREE(&candidate.fiber.trace.frames);
@@ -232,7 +191,7 @@ static void drop_freed(struct fiber_search *search)
     VECTOR_FREE(&queries);
 }
 
-/* By stack, the best first. The deeper wins a tie: the other is where an error would jump to. */
+/* By stack, the deepest first: a shallower context is where an error would jump to. */
 static int compare_candidates(const void *left_item, const void *right_item)
 {
     const struct candidate *left = left_item;
@@ -240,20 +199,16 @@ static int compare_candidates(const void *left_item, const void *right_item)
     int order = vector_compare_keys(&left->fiber.stack_base, &right->fiber.stack_base);
 
     if (order == 0)
-        order = (int)left->misfits - (int)right->misfits;
-    if (order == 0)
         order = vector_compare_keys(&left->fiber.registers.value[SAVED_RSP],
                                     &right->fiber.registers.value[SAVED_RSP]);
     return order ? order : vector_compare_keys(&left->fiber.context, &right->fiber.context);
 }
 
-static void keep_best(struct fiber_search *search)
+static void keep_deepest(struct fiber_search *search)
 {
     struct snapshot *snapshot = search->snapshot;
     uint64_t taken = 0;
 
-    VECTOR_FOR_EACH (candidate, &search->candidates)
-        check_calls(snapshot->program, candidate);
     VECTOR_SORT(&search->candidates, compare_candidates);
     VECTOR_FOR_EACH (candidate, &search->candidates) {
         if (candidate->is_stale || candidate->fiber.stack_base == taken) {
@@ -281,7 +236,7 @@ void find_fibers(struct snapshot *snapshot)
         VECTOR_FREE(&search.spotted[i]);
     }
     drop_freed(&search);
-    keep_best(&search);
+    keep_deepest(&search);
     VECTOR_FREE(&search.candidates);
     VECTOR_FREE(&search.reader.fcontext_layouts);
 }

@@ -7,6 +7,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "support/names.h"
 #include "support/text.h"
 
 static const char *const loss_reasons[] = {
@@ -42,9 +43,11 @@ static void print_call(FILE *out, const struct program *program,
                        const struct sframe_coro_frame *frame, const struct source_call *call)
 {
     const struct module *module = program_module_at(program, frame_lookup_address(frame));
+    char *function = name_abbreviated(call->function ? call->function : "??");
 
     fprintf(out, "0x%0*" PRIx64, program->machine == EM_386 ? 8 : 12, frame->pc);
-    print_text(out, " ", call->function ? call->function : "??");
+    print_text(out, " ", function);
+    free(function);
     if (call->file) {
         print_text(out, " at ", call->file);
         if (call->line && !(frame->marks & SFRAME_CORO_MARK_NO_LINE))

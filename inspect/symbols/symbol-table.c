@@ -51,6 +51,8 @@ static int compare_functions(const void *left_item, const void *right_item)
         order = (left->binding != STB_LOCAL) - (right->binding != STB_LOCAL);
     if (order == 0)
         order = (int)strspn(right->name, "_") - (int)strspn(left->name, "_");
+    if (order == 0)
+        order = (left->binding == STB_GLOBAL) - (right->binding == STB_GLOBAL);
     return order ? order : strcmp(right->name, left->name);
 }
 

@@ -12,6 +12,7 @@
 
 #include "inspect/symbols/source-calls.h"
 #include "inspect/symbols/symbol-table.h"
+#include "libsframe-coro/formats/coro-format.h"
 #include "support/debug-file.h"
 
 struct object_symbols {
@@ -161,13 +162,13 @@ static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, cons
     return section;
 }
 
-static bool has_dwarf(Elf *elf)
+static bool has_section(Elf *elf, const char *wanted)
 {
     GElf_Shdr header;
     const char *name;
 
     for (Elf_Scn *section = NULL; (section = next_section(elf, section, &header, &name));) {
-        if (strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0)
+        if (strcmp(name, wanted) == 0)
             return true;
     }
     return false;
@@ -208,7 +209,7 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
     if (!file->elf)
         symbols->debug_elf =
             debug_file_by_build_id(&symbols->search, file->build_id.bytes, file->build_id.size);
-    else if (!has_dwarf(file->elf))
+    else if (!has_section(file->elf, ".debug_info"))
         symbols->debug_elf = debug_file_find(&symbols->search, file->elf, file->path);
     return file;
 }
@@ -262,12 +263,10 @@ bool object_file_find_symbol(struct object_file *file, const char *name, uint64_
     return true;
 }
 
-/* libdw inflates every debug section at once; hide, in our private mapping, those not needed. */
-static Dwarf *open_dwarf(Elf *elf)
+/* libdw inflates every debug section at once; hide, in our private mapping, those for variables. */
+static void hide_variable_sections(Elf *elf)
 {
-    static const char *const unneeded[] = {
-        ".debug_loc", ".debug_loclists", ".debug_macro", ".debug_frame", ".debug_aranges",
-    };
+    static const char *const unneeded[] = {".debug_loc", ".debug_loclists", ".debug_macro"};
     GElf_Shdr header;
     const char *name;
 
@@ -279,6 +278,10 @@ static Dwarf *open_dwarf(Elf *elf)
             }
         }
     }
+}
+
+static Dwarf *open_dwarf(Elf *elf)
+{
     return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }
 
@@ -316,9 +319,13 @@ static void free_place(void *item)
 static void prepare_lookups(struct object_file *file)
 {
     struct object_symbols *symbols = file->symbols;
+    Elf *elf = symbols->debug_elf ? symbols->debug_elf : file->elf;
 
+    /* The only variables that are ever asked for are those of coroutines. */
+    if (!has_section(file->elf, CORO_SECTION_NAME))
+        hide_variable_sections(elf);
     symbols->places = htab_create(0, hash_place, is_same_place, free_place);
-    symbols->dwarf = open_dwarf(symbols->debug_elf ? symbols->debug_elf : file->elf);
+    symbols->dwarf = open_dwarf(elf);
     if (symbols->dwarf) {
         open_shared_dwarf(symbols);
         symbols->index = dwarf_index_new(symbols->dwarf);
@@ -341,4 +348,11 @@ struct source_place object_file_lookup(struct object_file *file, uint64_t addres
         *slot = xmemdup(&entry, sizeof entry, sizeof entry);
     }
     return ((struct cached_place *)*slot)->place;
+}
+
+bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function)
+{
+    if (!file->symbols->places)
+        prepare_lookups(file);
+    return file->symbols->index && dwarf_index_function(file->symbols->index, address, function);
 }

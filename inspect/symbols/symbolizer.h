@@ -6,7 +6,7 @@
 #ifndef INSPECT_SYMBOLIZER_H
 #define INSPECT_SYMBOLIZER_H
 
-#include <libelf.h>
+#include <elfutils/libdw.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -64,6 +64,9 @@ struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const c
 
 /* `address` is a link-time address, inside an instruction: a return address less 1. Cached. */
 struct source_place object_file_lookup(struct object_file *file, uint64_t address);
+
+/* The DW_TAG_subprogram that holds `address`. */
+bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function);
 
 /* Only the symbol of the function that holds `address`, or NULL. It reads no DWARF. */
 const char *object_file_symbol_at(struct object_file *file, uint64_t address);

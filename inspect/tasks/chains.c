@@ -114,6 +114,10 @@ static void add_chain(struct chain_builder *builder, const struct task *task)
     trace_task(&next->trace, &builder->view, task->frame);
     if (next->trace.frames.count == 0)
         return;
+    /* A compiler spills the two pointers side by side too, but with no suspend index after them. */
+    if (task->liveness == LIVENESS_UNCONFIRMED &&
+        next->trace.frames.items[0].marks & SFRAME_CORO_MARK_NO_LINE)
+        return;
     cut_at_dead_awaiter(&builder->tasks, &next->trace);
     mark_shown(&builder->tasks, &next->trace);
     next->is_confirmed = task->liveness == LIVENESS_CONFIRMED;

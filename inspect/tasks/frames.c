@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A coroutine frame starts with a resume pointer that a table lists, and a destroy pointer. */
-#include <gelf.h>
 #include <string.h>
 
 #include "inspect/heap/scan.h"
@@ -23,31 +22,12 @@ struct frame_search {
     task_list found;
 };
 
-static bool open_table(const struct module *module, struct coro_table *table)
-{
-    struct module_notes notes = {0};
-    GElf_Phdr segment;
-    size_t size = 0;
-
-    for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++) {
-        const uint8_t *bytes = module_bytes_at(module, module->bias + segment.p_vaddr, &size);
-
-        if (segment.p_type == PT_NOTE && bytes && segment.p_filesz <= size)
-            sfc_read_notes(bytes_over(bytes, segment.p_filesz, segment.p_vaddr), &notes);
-    }
-
-    const uint8_t *bytes = module_bytes_at(module, module->bias + notes.coro.table_address, &size);
-
-    return notes.coro.table_size && bytes && notes.coro.table_size <= size &&
-           sfc_coro_open(table, bytes, notes.coro.table_size) == FORMAT_OK;
-}
-
 static bool add_coroutines(struct frame_search *search, const struct module *module)
 {
     const struct coro_coroutine *coroutine;
     struct coro_table table;
 
-    if (!open_table(module, &table))
+    if (!module_open_table(module, &table))
         return false;
     for (uint32_t i = 0; (coroutine = coro_table_coroutine(&table, i)); i++) {
         struct known_coroutine known = {

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* One function for each query. The comment above it says what it takes and gives. */
+#include "inspect/debugger/queries.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+#include "inspect/debugger/variables.h"
+#include "inspect/fibers/fibers.h"
+#include "inspect/registers.h"
+#include "inspect/report/report.h"
+
+struct query {
+    struct program *program;
+    json_object *request;
+    json_object *answer;
+    struct problem *problem;
+};
+
+static uint64_t number_member(json_object *object, const char *key)
+{
+    return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+struct thread thread_from_json(uint16_t machine, json_object *object)
+{
+    json_object *values = json_object_object_get(object, "registers");
+    struct thread thread = {
+        .id = (pid_t)number_member(object, "id"),
+        .thread_pointer = number_member(values, "thread_pointer"),
+        .registers = {.size = sizeof thread.registers, .pc = number_member(values, "pc")},
+    };
+    const char *name;
+
+    /* A thread was interrupted; a fiber stopped in a call. */
+    if (thread.id)
+        thread.registers.marks = SFRAME_CORO_MARK_EXACT_PC;
+    for (unsigned number = 0; (name = machine_register_name(machine, number)); number++) {
+        if (json_object_object_get(values, name))
+            registers_set(&thread.registers, number, number_member(values, name));
+    }
+    registers_set(&thread.registers, machine_stack_pointer(machine), number_member(values, "sp"));
+    return thread;
+}
+
+static struct trace trace_request(const struct query *query, uint32_t flags)
+{
+    struct thread thread = thread_from_json(query->program->machine, query->request);
+    struct thread_view view;
+    struct trace trace = {0};
+
+    thread_view_init(&view, query->program, thread.thread_pointer);
+    view.options.flags = flags;
+    trace_registers(&trace, &view, &thread.registers);
+    end_trace_at_fiber_start(query->program, &trace);
+    return trace;
+}
+
+static json_object *append_edit(json_object *edits, const struct sframe_coro_frame *frame)
+{
+    json_object *edit = append_object(edits);
+
+    add_number(edit, "pc", frame->pc);
+    add_number(edit, "sp", frame->sp);
+    return edit;
+}
+
+static void add_function(const struct query *query, json_object *edit,
+                         const struct sframe_coro_frame *frame)
+{
+    struct source_place place = frame_place(query->program, frame);
+    const char *function = place.calls[place.count - 1].function;
+
+    if (function)
+        add_text(edit, "function", function);
+}
+
+/* Adds the edit for one native frame. Returns the position in `logical` after what it became. */
+static size_t add_edit(const struct query *query, json_object *edits,
+                       const struct sframe_coro_frame *native, const struct trace *logical,
+                       size_t position)
+{
+    const struct sframe_coro_frame *frames = logical->frames.items;
+    json_object *awaiters = NULL;
+
+    if (frames[position].sp != native->sp || frames[position].pc != native->pc)
+        add_boolean(append_edit(edits, native), "hidden", true);
+    else if (frames[position++].kind == SFRAME_CORO_KIND_COROUTINE)
+        add_function(query, append_edit(edits, native), native);
+    for (; position < logical->frames.count && frames[position].kind == SFRAME_CORO_KIND_AWAITER;
+         position++) {
+        if (!awaiters)
+            awaiters = add_array(append_edit(edits, native), "awaiters");
+        append_frame_json(awaiters, query->program, &frames[position]);
+    }
+    return position;
+}
+
+/* A thread -> "edits" to its native frames: {"pc", "sp", "hidden", "function", "awaiters", "last"}.
+ */
+static bool answer_splice(const struct query *query)
+{
+    struct trace native = trace_request(query, SFRAME_CORO_NO_SPLICE);
+    struct trace logical = trace_request(query, 0);
+    json_object *edits = add_array(query->answer, "edits");
+    size_t position = 0;
+
+    for (size_t i = 0; i < native.frames.count && position < logical.frames.count; i++)
+        position = add_edit(query, edits, &native.frames.items[i], &logical, position);
+    if (native.is_on_fiber) {
+        json_object *edit = append_edit(edits, VECTOR_LAST(&native.frames));
+
+        add_boolean(edit, "last", true);
+        add_function(query, edit, VECTOR_LAST(&native.frames));
+    }
+    VECTOR_FREE(&native.frames);
+    VECTOR_FREE(&logical.frames);
+    return true;
+}
+
+/* Frees the trace. */
+static void add_frames(const struct query *query, struct trace trace)
+{
+    json_object *frames = add_array(query->answer, "frames");
+
+    VECTOR_FOR_EACH (frame, &trace.frames)
+        append_frame_json(frames, query->program, frame);
+    add_text(query->answer, "end", sframe_coro_end_name(trace.end));
+    VECTOR_FREE(&trace.frames);
+}
+
+/* A thread -> its "frames" and "end", as `stack --json` has them. */
+static bool answer_trace(const struct query *query)
+{
+    add_frames(query, trace_request(query, 0));
+    return true;
+}
+
+/* The "address" of a suspended coroutine -> "frames" and "end". */
+static bool answer_chain(const struct query *query)
+{
+    uint64_t address = number_member(query->request, "address");
+    struct thread_view view;
+    struct trace trace = {0};
+
+    thread_view_init(&view, query->program, 0);
+    trace_task(&trace, &view, address);
+    if (trace.frames.count == 0)
+        return fail(query->problem, "no suspended coroutine that a table describes is at %#" PRIx64,
+                    address);
+    add_frames(query, trace);
+    return true;
+}
+
+/* The "address" of a coroutine -> its "variables": {"name", "line", "address"}. */
+static bool answer_variables(const struct query *query)
+{
+    variable_list variables =
+        coroutine_variables(query->program, number_member(query->request, "address"));
+    json_object *array = add_array(query->answer, "variables");
+
+    VECTOR_FOR_EACH (variable, &variables) {
+        json_object *object = append_object(array);
+
+        add_text(object, "name", variable->name);
+        add_number(object, "line", variable->line);
+        add_number(object, "address", variable->address);
+    }
+    VECTOR_FREE(&variables);
+    return true;
+}
+
+/* The "address" of a saved context, or of a pointer to one -> its registers. */
+static bool answer_context(const struct query *query)
+{
+    struct program *program = query->program;
+    uint64_t address = number_member(query->request, "address");
+    const char *name;
+    struct fiber fiber;
+
+    if (!read_fiber_context(program, address, &fiber) &&
+        !read_fiber_context(program, program_word(program, address), &fiber))
+        return fail(query->problem, "no ucontext_t, jmp_buf or fcontext_t is at %#" PRIx64,
+                    address);
+
+    const struct sframe_coro_registers *registers = &fiber.registers;
+    unsigned stack_pointer = machine_stack_pointer(program->machine);
+
+    /* gdb will take it for a return address, and look at the byte before. */
+    add_number(query->answer, "pc",
+               registers->pc + (registers->marks & SFRAME_CORO_MARK_EXACT_PC ? 1 : 0));
+    for (unsigned number = 0; (name = machine_register_name(program->machine, number)); number++) {
+        if (registers->known >> number & 1)
+            add_number(query->answer, number == stack_pointer ? "sp" : name,
+                       registers->value[number]);
+    }
+    return true;
+}
+
+static void print_snapshot(FILE *out, struct program *program, unsigned parts)
+{
+    struct snapshot snapshot = {.program = program, .parts = parts};
+
+    snapshot_take(&snapshot);
+    snapshot_check_files(&snapshot);
+    report_json(out, &snapshot);
+    snapshot_free(&snapshot);
+}
+
+bool answer_query(FILE *out, struct program *program, json_object *request, struct problem *problem)
+{
+    static const struct {
+        const char *name;
+        bool (*answer)(const struct query *query);
+        unsigned snapshot_parts; /* with no function, the answer is what `stack --json` prints */
+    } kinds[] = {
+        {"splice", answer_splice, 0},      {"trace", answer_trace, 0},
+        {"chain", answer_chain, 0},        {"variables", answer_variables, 0},
+        {"context", answer_context, 0},    {"tasks", NULL, SNAPSHOT_TASKS},
+        {"fibers", NULL, SNAPSHOT_FIBERS},
+    };
+    const char *name = json_object_get_string(json_object_object_get(request, "query"));
+    size_t kind = 0;
+
+    while (kind < ARRAY_SIZE(kinds) && strcmp(kinds[kind].name, name) != 0)
+        kind++;
+    if (kind == ARRAY_SIZE(kinds))
+        return fail(problem, "the script and its library are of different versions");
+    if (!kinds[kind].answer) {
+        print_snapshot(out, program, kinds[kind].snapshot_parts);
+        return true;
+    }
+
+    struct query query = {program, request, json_object_new_object(), problem};
+    bool succeeded = kinds[kind].answer(&query);
+
+    if (succeeded)
+        fputs(json_object_to_json_string_ext(query.answer, JSON_ONE_LINE), out);
+    json_object_put(query.answer);
+    return succeeded;
+}

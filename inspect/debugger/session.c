@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Keeps open the program that gdb is debugging. gdb has it stopped already, so it is read and
+ * never traced, and its threads' registers come from gdb.
+ */
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+#include "inspect/core.h"
+#include "inspect/debugger/queries.h"
+#include "inspect/process.h"
+
+static struct session {
+    json_object *identity; /* {"pid", "core", "executable", "sysroot", "debug_directories"} */
+    VECTOR(const char *) debug_directories;
+    struct symbolizer *symbolizer;
+    struct program *program;
+    char *answer;
+} session;
+
+static const char *text_member(json_object *object, const char *key)
+{
+    return json_object_get_string(json_object_object_get(object, key));
+}
+
+static void close_session(void)
+{
+    if (session.program)
+        program_close(session.program);
+    if (session.symbolizer)
+        symbolizer_free(session.symbolizer);
+    VECTOR_FREE(&session.debug_directories);
+    json_object_put(session.identity);
+    session = (struct session){.answer = session.answer};
+}
+
+static bool open_session(json_object *identity, struct problem *problem)
+{
+    json_object *directories = json_object_object_get(identity, "debug_directories");
+    pid_t pid = json_object_get_int(json_object_object_get(identity, "pid"));
+    const char *core = text_member(identity, "core");
+    const char *sysroot = text_member(identity, "sysroot");
+
+    close_session();
+    session.identity = json_object_get(identity);
+    for (size_t i = 0; i < json_object_array_length(directories); i++)
+        VECTOR_PUSH(&session.debug_directories,
+                    json_object_get_string(json_object_array_get_idx(directories, i)));
+    VECTOR_PUSH(&session.debug_directories, NULL);
+    session.symbolizer = symbolizer_new(session.debug_directories.items);
+    if (core)
+        session.program = core_open(core, text_member(identity, "executable"), sysroot,
+                                    session.symbolizer, problem);
+    else
+        session.program = process_open(pid, sysroot, session.symbolizer, problem);
+    return session.program != NULL;
+}
+
+static bool catch_up(struct program *process, json_object *threads, struct problem *problem)
+{
+    if (!process_refresh(process))
+        return fail(problem, "the process has exited");
+    program_forget_memory(process);
+    program_clear_warnings(process);
+    process->threads.count = 0;
+    for (size_t i = 0; threads && i < json_object_array_length(threads); i++)
+        VECTOR_PUSH(&process->threads,
+                    thread_from_json(process->machine, json_object_array_get_idx(threads, i)));
+    return true;
+}
+
+static bool serve(FILE *out, json_object *request, struct problem *problem)
+{
+    json_object *identity = json_object_object_get(request, "program");
+    bool is_open = session.program && json_object_equal(identity, session.identity);
+
+    if (!is_open && !open_session(identity, problem))
+        return false;
+    if (!text_member(identity, "core") &&
+        !catch_up(session.program, json_object_object_get(request, "threads"), problem))
+        return false;
+    return answer_query(out, session.program, request, problem);
+}
+
+const char *sframe_coro_debugger_query(const char *request_text)
+{
+    json_object *request = json_tokener_parse(request_text);
+    struct problem problem;
+    size_t size;
+
+    free(session.answer);
+
+    FILE *out = open_memstream(&session.answer, &size);
+
+    if (!out)
+        xmalloc_failed(BUFSIZ);
+    if (!serve(out, request, &problem)) {
+        json_object *failure = json_object_new_object();
+
+        add_text(failure, "error", problem.text);
+        fputs(json_object_to_json_string(failure), out);
+        json_object_put(failure);
+    }
+    fclose(out);
+    json_object_put(request);
+    return session.answer;
+}
