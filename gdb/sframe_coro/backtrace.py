@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Dict, Iterable, Iterator, List, Optional
 
 import gdb
-from gdb.FrameDecorator import FrameDecorator
+from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
 from . import coroutines, library, view
 from .library import Json
@@ -23,7 +23,7 @@ class _Variable:
         return self.contents
 
 
-class _Awaiter(FrameDecorator):
+class _Awaiter(FrameDecorator):  # type: ignore[misc]
     """gdb has no frame for an awaiter, so it borrows that of the coroutine which it waits for."""
 
     def __init__(self, awaited: gdb.Frame, frame: Json) -> None:
@@ -53,7 +53,7 @@ class _Awaiter(FrameDecorator):
         return [_Variable(name, value) for name, value in variables if value is not None]
 
 
-class _Native(FrameDecorator):
+class _Native(FrameDecorator):  # type: ignore[misc]
     """One of gdb's frames. Its awaiters are its children, so that frame numbers keep their use."""
 
     def __init__(self, decorator: Any, edit: Json) -> None:
@@ -114,4 +114,4 @@ class _SpliceFilter:
 
 
 def install() -> None:
-    gdb.frame_filters[_SpliceFilter.name] = _SpliceFilter()
+    gdb.frame_filters[_SpliceFilter.name] = _SpliceFilter()  # type: ignore[attr-defined]

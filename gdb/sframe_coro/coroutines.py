@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Suspended coroutines: their chains, and their variables."""
 
-from typing import Dict, Iterator, List, Optional, Tuple
+import re
+from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
@@ -10,7 +11,7 @@ from .library import Json
 
 _COMPLETE_ENDS = ("complete", "joined")
 _PROMISE_NAMES = ("_Coro_promise", "__promise")
-_INTERNAL_PREFIXES = ("_Coro_", "__coro_", "frame_ptr")
+_COMPILERS_OWN = re.compile(r"_Coro_.*|__coro_.*|frame_ptr|Is|Fs|(Aw|Yd|T0)\d+|.*\..*")
 
 
 def address_of(expression: str) -> int:
@@ -41,15 +42,23 @@ def chain_lines(chain: Json) -> Iterator[str]:
         yield f"    (the chain ends early: {chain['end']})"
 
 
-def _own_blocks(pc: int) -> List[gdb.Block]:
-    """The coroutine's blocks around a PC, outermost first, less those of calls inlined there."""
-    blocks: List[gdb.Block] = []
-    block = gdb.block_for_pc(pc)
+def _symbols_in_scope(pc: int) -> Iterator[gdb.Symbol]:
+    """The coroutine's own symbols at a PC, outermost first: not those of calls inlined there."""
+    functions: List[List[gdb.Symbol]] = [[]]
+    block: Any = gdb.block_for_pc(pc)
     while block and not block.is_static:
-        blocks.insert(0, block)
+        functions[-1][:0] = block
+        if block.function:
+            functions.append([])
         block = block.superblock
-    inlined = [index for index, block in enumerate(blocks) if block.function and index > 0]
-    return blocks[:inlined[0]] if inlined else blocks
+    # GCC may split a coroutine's body and inline it in itself again.
+    bodies = [symbols for symbols in functions if any(s.name == "frame_ptr" for s in symbols)]
+    return iter(bodies[0] if bodies else functions[max(len(functions) - 2, 0)])
+
+
+def _is_users(symbol: gdb.Symbol) -> bool:
+    is_data = symbol.is_variable or symbol.is_argument
+    return is_data and not _COMPILERS_OWN.fullmatch(symbol.name)
 
 
 def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
@@ -59,18 +68,15 @@ def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
     found = library.ask("variables", address=int(frame["coroutine"], 16))["variables"]
     addresses = {(variable["name"], variable["line"]): variable["address"] for variable in found}
     values: Dict[str, Optional[gdb.Value]] = {}
-    for block in _own_blocks(int(frame["pc"], 16) - 1):
-        for symbol in block:
-            is_promise = symbol.name in _PROMISE_NAMES
-            if not symbol.is_variable and not symbol.is_argument or symbol.type is None:
-                continue
-            if symbol.name.startswith(_INTERNAL_PREFIXES) and not is_promise:
-                continue
-            address = addresses.get((symbol.name, symbol.line))
-            value = None
-            if address is not None:
-                value = gdb.Value(address).cast(symbol.type.pointer()).dereference()
-            elif not symbol.needs_frame:
-                value = symbol.value()
-            values["(promise)" if is_promise else symbol.name] = value
+    for symbol in _symbols_in_scope(int(frame["pc"], 16) - 1):
+        is_promise = symbol.name in _PROMISE_NAMES
+        if symbol.type is None or not (is_promise or _is_users(symbol)):
+            continue
+        address = addresses.get((symbol.name, symbol.line))
+        value = None
+        if address is not None:
+            value = gdb.Value(address).cast(symbol.type.pointer()).dereference()
+        elif symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
+            value = symbol.value()
+        values["(promise)" if is_promise else symbol.name] = value
     return list(values.items())

@@ -103,5 +103,6 @@ def _forget(_event: Optional[object] = None) -> None:
 
 
 def install() -> None:
-    for event in (gdb.events.cont, gdb.events.exited, gdb.events.new_objfile):
-        event.connect(_forget)
+    gdb.events.cont.connect(_forget)
+    gdb.events.exited.connect(_forget)
+    gdb.events.new_objfile.connect(_forget)

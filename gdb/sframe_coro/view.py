@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Optional, Tuple
 
 import gdb
-import gdb.unwinder
+from gdb.unwinder import Unwinder, register_unwinder  # type: ignore[attr-defined]
 
 from .library import Registers, output_of, unsigned
 
@@ -47,7 +47,7 @@ def place_of(frame: Any) -> FramePlace:
     return unsigned(frame.read_register("pc")), unsigned(frame.read_register("sp"))
 
 
-class _FiberUnwinder(gdb.unwinder.Unwinder):
+class _FiberUnwinder(Unwinder):  # type: ignore[misc]
     def __call__(self, pending_frame: Any) -> Any:
         view = current()
         if view is None or place_of(pending_frame) != view.host:
@@ -114,6 +114,6 @@ def reset(_event: object = None) -> None:
 
 
 def install() -> None:
-    gdb.unwinder.register_unwinder(None, _FiberUnwinder("sframe-coro-fiber"), replace=True)
+    register_unwinder(None, _FiberUnwinder("sframe-coro-fiber"), replace=True)
     gdb.events.cont.connect(reset)
     gdb.events.exited.connect(reset)

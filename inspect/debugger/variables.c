@@ -6,12 +6,14 @@
 #include "inspect/debugger/variables.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 #include "libsframe-coro/formats/coro-table.h"
 
 struct variable_search {
     struct coro_table table;
     uint64_t coroutine;
+    const char *name;
     variable_list found;
 };
 
@@ -83,6 +85,15 @@ static bool find_only_offset(const struct variable_search *search, Dwarf_Die *va
     return *only != 0;
 }
 
+/* GCC may split a coroutine's body and inline it in itself again. */
+static bool is_own_body(const struct variable_search *search, Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die);
+
+    return dwarf_tag(die) == DW_TAG_inlined_subroutine && name && search->name &&
+           strcmp(name, search->name) == 0;
+}
+
 static void search_scope(struct variable_search *search, Dwarf_Die *scope)
 {
     Dwarf_Die child;
@@ -92,7 +103,7 @@ static void search_scope(struct variable_search *search, Dwarf_Die *scope)
         int tag = dwarf_tag(&child);
         uint64_t offset;
 
-        if (tag == DW_TAG_lexical_block)
+        if (tag == DW_TAG_lexical_block || is_own_body(search, &child))
             search_scope(search, &child);
         if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) || !variable.name ||
             !find_only_offset(search, &child, &offset))
@@ -111,7 +122,9 @@ variable_list coroutine_variables(struct program *program, uint64_t coroutine)
     Dwarf_Die function;
 
     if (module && module_open_table(module, &search.table) &&
-        object_file_function(module->file, resume - module->bias, &function))
+        object_file_function(module->file, resume - module->bias, &function)) {
+        search.name = dwarf_diename(&function);
         search_scope(&search, &function);
+    }
     return search.found;
 }

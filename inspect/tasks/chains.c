@@ -49,8 +49,7 @@ static void mark_awaiters(struct chain_builder *builder)
     VECTOR_FOR_EACH (task, &builder->tasks) {
         struct task *awaiter = task->liveness != LIVENESS_DEAD ? awaiter_of(builder, task) : NULL;
 
-        /* What may be stale must not stand in for what is certain. */
-        if (awaiter && task->liveness >= awaiter->liveness)
+        if (awaiter)
             awaiter->is_awaiter = true;
     }
 }

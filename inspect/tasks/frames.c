@@ -56,7 +56,7 @@ static bool is_destroy(const struct known_coroutine *coroutine, uint64_t address
 
     const char *symbol = object_file_symbol_at(module->file, address - module->bias);
 
-    return symbol ? strstr(symbol, CLANG_CLEANUP_SUFFIX) != NULL : coroutine->destroy == 0;
+    return !symbol || strstr(symbol, CLANG_CLEANUP_SUFFIX) || coroutine->destroy == 0;
 }
 
 /* GCC makes the index odd to destroy a frame, which tells even where a pool keeps the memory. */
@@ -83,7 +83,8 @@ static void consider(struct frame_search *search, struct words words, size_t ind
                           : program_word(search->program, word_address(words, index + 1));
 
     if (is_destroy(coroutine, second) && !was_destroyed(search->program, coroutine, frame))
-        VECTOR_PUSH(&search->found, (struct task){.frame = frame});
+        VECTOR_PUSH(&search->found,
+                    (struct task){.frame = frame, .is_elided = second != coroutine->destroy});
 }
 
 static void search_words(void *context, struct words words)

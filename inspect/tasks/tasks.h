@@ -18,6 +18,7 @@ enum liveness {
 struct task {
     uint64_t frame;
     enum liveness liveness;
+    bool is_elided;  /* the compiler put it in its caller's frame, or on a stack */
     bool is_awaiter; /* of another task that is alive */
     bool is_shown;   /* in a stack or a chain */
 };
