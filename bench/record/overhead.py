@@ -34,7 +34,7 @@ def start(command: list[str], directory: str) -> subprocess.Popen[str]:
 
 
 def run(profiler: list[str], directory: str) -> tuple[float, str]:
-    """The workload's median lap, and what the profiler said."""
+    """The workload's lap time, and what the profiler said."""
     attaches = profiler[-1:] == ["-p"]
     program = start(["./workload"] if attaches else [*profiler, "./workload"], directory)
     assert program.stdout

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Computes under a chain of eight awaiters, in laps of fixed work, and prints the median lap in
-// seconds. A lap spans some twenty ticks, and the median leaves out laps that other processes
-// spoil.
+// Computes under a chain of eight awaiters, in laps of fixed work that span some twenty ticks. It
+// prints the lower quartile of their seconds, which leaves out laps that other processes spoil.
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -41,5 +40,5 @@ int main()
         times.emplace_back(std::chrono::steady_clock::now() - start);
     }
     std::ranges::sort(times);
-    std::printf("%.9f\n", times[laps / 2].count());
+    std::printf("%.9f\n", times[laps / 4].count());
 }
