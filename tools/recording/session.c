@@ -96,10 +96,14 @@ void session_record_command(struct recording *recording, struct collector *colle
 /* The signals stay blocked, so that a second Ctrl-C cannot lose the profile. */
 static void block_interruptions(sigset_t *signals)
 {
+    struct sigaction on_hang_up;
+
     sigemptyset(signals);
     sigaddset(signals, SIGINT);
     sigaddset(signals, SIGTERM);
-    sigaddset(signals, SIGHUP);
+    /* Blocking it would undo nohup. */
+    if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
+        sigaddset(signals, SIGHUP);
     sigprocmask(SIG_BLOCK, signals, NULL);
 }
 
