@@ -83,19 +83,19 @@ bool frame_layout_find(const struct image *image, struct types *types,
     return false;
 }
 
-/* Whether the piece is in memory at a known distance from the frame, over a stretch of code. */
-static bool is_in_frame(const struct coroutine *coroutine, const struct extent *code,
-                        const struct variable_piece *piece, int64_t *offset)
+/* Whether the piece is in memory at a known distance from the frame. */
+static bool is_in_frame(const struct coroutine *coroutine, const struct variable_piece *piece,
+                        int64_t *offset)
 {
     *offset = piece->offset;
-    /* The frame is the function's one parameter. */
-    if (piece->kind == PIECE_AT_ENTRY_VALUE)
-        return true;
-    if (piece->kind != PIECE_AT_REGISTER)
-        return false;
     VECTOR_FOR_EACH (span, &coroutine->spans) {
-        if (span->start < code->end && code->start < span->end &&
-            span->frame.kind == CORO_LOCATION_REGISTER &&
+        if (span->end <= piece->code.start || piece->code.end <= span->start)
+            continue;
+
+        /* The frame is the resume function's one parameter. */
+        if (piece->kind == PIECE_AT_ENTRY_VALUE)
+            return true;
+        if (piece->kind == PIECE_AT_REGISTER && span->frame.kind == CORO_LOCATION_REGISTER &&
             span->frame.dwarf_register == piece->dwarf_register) {
             *offset -= span->frame.offset;
             return true;
@@ -112,7 +112,7 @@ static void add_located_slots(const struct coroutine *coroutine, Dwarf_Die *die,
     VECTOR_FOR_EACH (piece, &located.pieces) {
         struct frame_slot slot = {.start = piece->start, .size = piece->size};
 
-        if (is_in_frame(coroutine, &piece->code, piece, &slot.frame_offset) &&
+        if (is_in_frame(coroutine, piece, &slot.frame_offset) &&
             slot.frame_offset >= FRAME_HEADER_SIZE)
             VECTOR_PUSH(&variable->slots, slot);
     }
