@@ -135,6 +135,19 @@ static enum sframe_coro_end find_cfa(const struct native *native, struct space *
     return evaluate(native, space, at, rule->cfa, 0, cfa);
 }
 
+/*
+ * A function that realigns its stack saves registers relative to its frame pointer. GCC's rows go
+ * on saying so after the epilogue has popped them all, when that pointer is outside the frame.
+ */
+static bool has_popped_frame(const struct arch *arch, const struct position *at,
+                             const struct frame_rule *rule, uint64_t cfa)
+{
+    return rule->frame_pointer.kind == RULE_AT_REGISTER &&
+           rule->frame_pointer.dwarf_register == arch->fp_register && at->is_exact &&
+           !(rule->flags & RULE_SIGNAL_FRAME) && rule->cfa.kind == RULE_REGISTER &&
+           at->fp - at->sp >= cfa - at->sp;
+}
+
 static enum sframe_coro_end apply_rule(const struct native *native, struct space *space,
                                        const struct position *at, const struct frame_rule *rule,
                                        struct position *caller)
@@ -147,6 +160,7 @@ static enum sframe_coro_end apply_rule(const struct native *native, struct space
         return end;
     caller->fp = at->fp;
     if (rule->frame_pointer.kind != RULE_SAME &&
+        !has_popped_frame(space->arch, at, rule, caller->sp) &&
         evaluate(native, space, at, rule->frame_pointer, caller->sp, &caller->fp))
         caller->fp = 0;
     caller->is_exact = rule->flags & RULE_SIGNAL_FRAME;
@@ -255,6 +269,7 @@ static enum sframe_coro_end advance(const struct native *native, struct space *s
     return SFRAME_CORO_END_NONE;
 }
 
+/* A base of 0 says that the function has already restored what it saved. */
 static void restore_saved(struct native *native, const struct arch *arch, const struct site *site,
                           uint64_t base)
 {
@@ -263,7 +278,7 @@ static void restore_saved(struct native *native, const struct arch *arch, const 
 
         if (site->saved[index] == SAVED_UNKNOWN) {
             native->saved_known &= ~bit;
-        } else if (site->saved[index] != SAVED_SAME) {
+        } else if (site->saved[index] != SAVED_SAME && base != 0) {
             native->saved[index] = base + site->saved[index] * sizeof(uint64_t);
             native->saved_known |= bit;
             native->saved_stored |= bit;
@@ -280,12 +295,17 @@ static void catch_up(struct native *native, struct space *space)
 
     while (at->depth != native->at.depth) {
         struct site site;
-        uint64_t fp = at->fp;
+        struct position callee = *at;
 
         sfc_site_find(space, at->site, true, &site);
         if (advance(native, space, at, &site))
             break;
-        restore_saved(native, space->arch, &site, site.flags & SITE_SAVED_FROM_FP ? fp : at->sp);
+
+        uint64_t base = site.flags & SITE_SAVED_FROM_FP ? callee.fp : at->sp;
+
+        if (has_popped_frame(space->arch, &callee, &site.rule, at->sp))
+            base = 0;
+        restore_saved(native, space->arch, &site, base);
     }
     /* The stack has changed since the first pass. */
     if (at->depth != native->at.depth || at->sp != native->at.sp)

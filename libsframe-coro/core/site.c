@@ -56,7 +56,8 @@ static void note_saved_registers(const struct arch *arch, const struct eh_row *r
                                  struct site *site)
 {
     /* A function that realigns its stack saves them below its frame pointer. */
-    bool from_fp = row->rule.cfa.kind != RULE_REGISTER;
+    bool from_fp =
+        row->rule.cfa.kind != RULE_REGISTER || row->rule.frame_pointer.kind == RULE_AT_REGISTER;
 
     if (from_fp)
         site->flags |= SITE_SAVED_FROM_FP;
