@@ -311,8 +311,10 @@ static bool open_process(struct program *process, const char *sysroot, struct pr
         process->root = xasprintf("/proc/self/fd/%d", state->root_directory);
     if (!process_refresh(process))
         return explain_failure(process, problem);
+    if (process->machine == EM_NONE)
+        return fail_without_permission(process->pid, problem);
     if (!machine_is_supported(process->machine))
-        return fail(problem, "its executable is unreadable, or not for x86-64, i386 or AArch64");
+        return fail(problem, "it is not a program for x86-64, i386 or AArch64");
     return true;
 }
 

@@ -30,7 +30,8 @@ static bool read_context(const struct context_reader *reader, uint64_t address,
 {
     struct saved_ucontext saved;
 
-    if (!program_read(reader->program, address, &saved, sizeof saved))
+    if (!program_read(reader->program, address, &saved, sizeof saved) ||
+        !program_mapping_at(reader->program, saved.float_state))
         return false;
     registers->pc = saved.rip;
     /* One that makecontext has just made is at its function's first instruction. */

@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Times `sframe-coro stack` beside eu-stack and gdb, and on large heaps. Needs it on PATH."""
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator
+
+ROUNDS = 9
+ALLOCATORS = {"glibc": "", "jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4"}
+
+
+class Server:
+    def __init__(self, process: "subprocess.Popen[str]") -> None:
+        self.process = process
+        self.pid = str(process.pid)
+
+    def longest_stop(self) -> float:
+        """In milliseconds, since the last call."""
+        assert self.process.stdin and self.process.stdout
+        print(file=self.process.stdin, flush=True)
+        return float(self.process.stdout.readline())
+
+
+@contextmanager
+def running(program: Path, *arguments: int, preload: str = "") -> Iterator[Server]:
+    with subprocess.Popen([program, *map(str, arguments)], stdin=subprocess.PIPE, text=True,
+                          stdout=subprocess.PIPE, env={"LD_PRELOAD": preload}) as process:
+        server = Server(process)
+        server.longest_stop()
+        yield server
+
+
+def measure(command: list[str]) -> tuple[float, float, str]:
+    """Seconds, peak resident MiB, and the output."""
+    environment = {**os.environ, "DEBUGINFOD_URLS": ""}
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          env=environment) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        usage = os.wait4(process.pid, 0)[2]
+    return time.perf_counter() - started, usage.ru_maxrss / 1024, output
+
+
+def compare_threads(program: Path) -> None:
+    print(f"64 threads, median of {ROUNDS}:\n{'':22}{'total ms':>10}{'stopped ms':>12}")
+    with running(program, 64, 0, 0) as server:
+        for name, command in {
+            "sframe-coro stack": ["sframe-coro", "stack"],
+            "eu-stack -i -s": ["eu-stack", "-i", "-s"],
+            "gdb": ["gdb", "-nx", "-batch", "-ex", "thread apply all bt"],
+        }.items():
+            totals, stops = [], []
+            for _ in range(ROUNDS):
+                server.longest_stop()
+                seconds, _, output = measure([*command, "-p", server.pid])
+                assert output.count("wait_for_events") >= 62 * 9, output
+                totals.append(seconds * 1000)
+                stops.append(server.longest_stop())
+            print(f"{name:22}{statistics.median(totals):10.0f}{statistics.median(stops):12.1f}")
+
+
+def list_tasks(program: Path) -> None:
+    print(f"\n--tasks, chains of 3, best of 3:\n{'':10}{'chains':>8}{'heap MiB':>10}"
+          f"{'seconds':>9}{'peak MiB':>10}")
+    for name, preload in ALLOCATORS.items():
+        for chains, heap in ((10_000, 102), (100_000, 1024)):
+            with running(program, 1, chains, heap, preload=preload) as server:
+                command = ["sframe-coro", "stack", "--tasks", "-p", server.pid]
+                seconds, memory, output = min(measure(command) for _ in range(3))
+            assert f"\n{chains} tasks" in output and "unconfirmed" not in output, output
+            print(f"{name:10}{chains:8}{heap:10}{seconds:9.2f}{memory:10.0f}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        program = Path(directory) / "server"
+        flag = subprocess.check_output(["sframe-coro", "flags"], text=True).strip()
+        source = Path(__file__).with_name("server.cpp")
+        subprocess.run(["g++", "-std=c++20", "-O2", "-g", flag, source, "-o", program], check=True)
+        compare_threads(program)
+        list_tasks(program)
+
+
+if __name__ == "__main__":
+    main()
