@@ -35,6 +35,8 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/core/plain.c \
 	libsframe-coro/core/plain.h \
 	libsframe-coro/core/position.h \
+	libsframe-coro/core/scratch.c \
+	libsframe-coro/core/scratch.h \
 	libsframe-coro/core/self.h \
 	libsframe-coro/core/seqlock.h \
 	libsframe-coro/core/shown.h \

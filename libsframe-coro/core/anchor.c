@@ -188,6 +188,27 @@ static void descend(struct chain *chain, struct space *space)
     chain->landmark = 0;
 }
 
+/* `frame` is the anchor's own native frame, if its entry has a stop frame. */
+OWN_FRAME static struct chain follow_origin(struct space *space, uint64_t site, uint64_t origin,
+                                            struct stack_range frame, unsigned sharers)
+{
+    /* Afresh, since the caller may have been to other modules. */
+    const struct coro_anchor *anchor = find_entry(space, site);
+    struct chain chain = chain_at(origin);
+
+    if (!anchor)
+        return chain_ended(SFRAME_CORO_END_BAD_TABLE);
+    follow(&chain, space, anchor->root_link);
+    if (anchor->flags & CORO_ANCHOR_HAS_STOP_FRAME)
+        seek_stop_frame(&chain, space, anchor, frame);
+    while (sharers-- > 0 && !chain.end)
+        next_root(&chain, space, anchor);
+    follow(&chain, space, anchor->task_link);
+    if ((anchor->flags & CORO_ANCHOR_DESCENDS) && chain.target == CORO_TARGET_COROUTINE)
+        descend(&chain, space);
+    return chain;
+}
+
 struct chain sfc_anchor_find_task(struct space *space, struct native *native,
                                   const struct site *site, const struct anchors_passed *passed)
 {
@@ -200,30 +221,18 @@ struct chain sfc_anchor_find_task(struct space *space, struct native *native,
         return chain_ended(SFRAME_CORO_END_NO_LINK);
 
     bool is_shared = anchor->origin != CORO_ORIGIN_LOCATION;
-    bool has_stop_frame = anchor->flags & CORO_ANCHOR_HAS_STOP_FRAME;
+    bool has_origin = is_shared ? find_shared_origin(space, anchor, &origin)
+                                : sfc_native_locate(native, space, site, anchor->location, &origin);
 
-    if (is_shared ? !find_shared_origin(space, anchor, &origin)
-                  : !sfc_native_locate(native, space, site, anchor->location, &origin))
+    if (!has_origin || origin == 0)
         return chain_ended(SFRAME_CORO_END_NO_FRAME);
-    if (origin == 0 || (has_stop_frame ? !sfc_native_cfa(native, space, site, &frame.high)
-                                       : is_shared && passed->has_overflowed))
-        return chain_ended(SFRAME_CORO_END_NO_FRAME);
-    if (is_shared && !has_stop_frame)
+    if (anchor->flags & CORO_ANCHOR_HAS_STOP_FRAME) {
+        if (!sfc_native_cfa(native, space, site, &frame.high))
+            return chain_ended(SFRAME_CORO_END_NO_FRAME);
+    } else if (is_shared) {
+        if (passed->has_overflowed)
+            return chain_ended(SFRAME_CORO_END_NO_FRAME);
         sharers = count_sharers(space, passed, origin);
-
-    /* The steps above may have moved to other modules. */
-    if (find_entry(space, native->at.site) != anchor)
-        return chain_ended(SFRAME_CORO_END_BAD_TABLE);
-
-    struct chain chain = chain_at(origin);
-
-    follow(&chain, space, anchor->root_link);
-    if (has_stop_frame)
-        seek_stop_frame(&chain, space, anchor, frame);
-    while (sharers-- > 0 && !chain.end)
-        next_root(&chain, space, anchor);
-    follow(&chain, space, anchor->task_link);
-    if ((anchor->flags & CORO_ANCHOR_DESCENDS) && chain.target == CORO_TARGET_COROUTINE)
-        descend(&chain, space);
-    return chain;
+    }
+    return follow_origin(space, native->at.site, origin, frame, sharers);
 }

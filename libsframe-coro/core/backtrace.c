@@ -1,17 +1,39 @@
 /* SPDX-License-Identifier: MIT */
 /* sframe_coro_backtrace: the fast path alone if that reaches the end, and a whole walk if not. */
 #include "libsframe-coro/core/entry.h"
+#include "libsframe-coro/core/scratch.h"
 #include "libsframe-coro/core/walk.h"
 
-__attribute__((noinline)) static void finish(const struct caller *caller,
-                                             const struct position *reached, struct pc_list *list)
+_Static_assert(sizeof(struct walk) <= SCRATCH_SIZE, "it fits a scratch area");
+
+static void finish_in(struct walk *walk, const struct caller *caller,
+                      const struct position *reached, struct pc_list *list)
+{
+    sfc_walk_open(walk, NULL);
+    sfc_native_start_caller(&walk->native, &walk->space, caller);
+    walk->native.at = *reached;
+    sfc_walk_collect(walk, list, NULL);
+}
+
+OWN_FRAME static void finish_on_stack(const struct caller *caller, const struct position *reached,
+                                      struct pc_list *list)
 {
     struct walk walk;
 
-    sfc_walk_open(&walk, NULL);
-    sfc_native_start_caller(&walk.native, &walk.space, caller);
-    walk.native.at = *reached;
-    sfc_walk_collect(&walk, list, NULL);
+    finish_in(&walk, caller, reached, list);
+}
+
+static void finish(const struct caller *caller, const struct position *reached,
+                   struct pc_list *list)
+{
+    struct walk *walk = sfc_scratch_take();
+
+    if (!walk) {
+        finish_on_stack(caller, reached, list);
+        return;
+    }
+    finish_in(walk, caller, reached, list);
+    sfc_scratch_return(walk);
 }
 
 int sfc_backtrace_from(void **pcs, int max, const struct caller *caller)

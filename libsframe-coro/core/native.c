@@ -11,6 +11,17 @@ enum {
     MAX_GUESSED_FRAME = 1024 * 1024,
 };
 
+static bool is_from_register(struct value_rule rule)
+{
+    return rule.kind == RULE_REGISTER || rule.kind == RULE_AT_REGISTER ||
+           rule.kind == RULE_AT_REGISTER_PLUS;
+}
+
+static bool is_from_cfa(struct value_rule rule)
+{
+    return rule.kind == RULE_CFA || rule.kind == RULE_AT_CFA;
+}
+
 static void trust_stack(struct space *space, uint64_t sp)
 {
     if (!space->target && !stack_range_holds(space->stack, sp) && sfc_self_extend_stack(sp))
@@ -76,17 +87,13 @@ bool sfc_native_start_given(struct native *native, struct space *space, uint64_t
     return true;
 }
 
-/* A register of the frame at `at`. Any but its two pointers is known only if that is saved_at. */
-static bool held_register(const struct native *native, struct space *space,
-                          const struct position *at, unsigned number, uint64_t *value)
+/* A register of the frame at saved_at, other than its two pointers. */
+static bool held_register(const struct native *native, struct space *space, unsigned number,
+                          uint64_t *value)
 {
     const struct arch *arch = space->arch;
 
-    if (number == arch->sp_register || number == arch->fp_register) {
-        *value = number == arch->sp_register ? at->sp : at->fp;
-        return number == arch->sp_register ? !at->sp_is_estimate : at->fp != 0;
-    }
-    if (number >= arch->register_count || at->depth != native->saved_at.depth)
+    if (number >= arch->register_count)
         return false;
     for (unsigned index = 0; index < arch->saved_count; index++) {
         if (arch->saved[index] != number)
@@ -103,15 +110,28 @@ static bool held_register(const struct native *native, struct space *space,
     return true;
 }
 
-static enum sframe_coro_end evaluate(const struct native *native, struct space *space,
+INLINE bool get_register(const struct native *native, struct space *space,
+                         const struct position *at, unsigned number, uint64_t *value)
+{
+    if (number == space->arch->sp_register) {
+        *value = at->sp;
+        return !at->sp_is_estimate;
+    }
+    if (number == space->arch->fp_register) {
+        *value = at->fp;
+        return at->fp != 0;
+    }
+    return at->depth == native->saved_at.depth && held_register(native, space, number, value);
+}
+
+INLINE enum sframe_coro_end evaluate(const struct native *native, struct space *space,
                                      const struct position *at, struct value_rule rule,
                                      uint64_t cfa, uint64_t *value)
 {
     uint64_t base = cfa;
 
-    if (rule.kind < RULE_REGISTER)
-        return SFRAME_CORO_END_NO_RULE;
-    if (rule.kind < RULE_CFA && !held_register(native, space, at, rule.dwarf_register, &base))
+    if (is_from_register(rule) ? !get_register(native, space, at, rule.dwarf_register, &base)
+                               : !is_from_cfa(rule))
         return SFRAME_CORO_END_NO_RULE;
     *value = base + rule.offset;
     if (rule.kind == RULE_REGISTER || rule.kind == RULE_CFA)
@@ -122,7 +142,7 @@ static enum sframe_coro_end evaluate(const struct native *native, struct space *
     return SFRAME_CORO_END_NONE;
 }
 
-static enum sframe_coro_end find_cfa(const struct native *native, struct space *space,
+INLINE enum sframe_coro_end find_cfa(const struct native *native, struct space *space,
                                      const struct position *at, const struct frame_rule *rule,
                                      uint64_t *cfa)
 {
@@ -183,8 +203,9 @@ static bool could_be_frame_pointer(const struct arch *arch, const struct positio
 }
 
 /* No table vouches for the frame pointer, so what it leads to has to look like a frame. */
-static enum sframe_coro_end guess_caller(const struct native *native, struct space *space,
-                                         const struct position *at, struct position *caller)
+OWN_FRAME static enum sframe_coro_end guess_caller(const struct native *native, struct space *space,
+                                                   const struct position *at,
+                                                   struct position *caller)
 {
     const struct arch *arch = space->arch;
     uint64_t instruction;
@@ -289,7 +310,7 @@ static void restore_saved(struct native *native, const struct arch *arch, const 
 }
 
 /* Brings the held registers up to the current frame. */
-static void catch_up(struct native *native, struct space *space)
+OWN_FRAME static void catch_up(struct native *native, struct space *space)
 {
     struct position *at = &native->saved_at;
 
@@ -312,10 +333,9 @@ static void catch_up(struct native *native, struct space *space)
         forget_registers(native);
 }
 
-static void prepare(struct native *native, struct space *space, struct value_rule rule)
+INLINE void prepare(struct native *native, struct space *space, struct value_rule rule)
 {
-    if (rule.kind >= RULE_REGISTER && rule.kind < RULE_CFA &&
-        rule.dwarf_register != space->arch->sp_register &&
+    if (is_from_register(rule) && rule.dwarf_register != space->arch->sp_register &&
         rule.dwarf_register != space->arch->fp_register)
         catch_up(native, space);
 }
@@ -388,7 +408,7 @@ bool sfc_native_locate(struct native *native, struct space *space, const struct 
     struct value_rule rule =
         value_rule_of(rule_kinds[location.kind], location.dwarf_register, location.offset);
 
-    if (rule.kind >= RULE_CFA && !sfc_native_cfa(native, space, site, &cfa))
+    if (is_from_cfa(rule) && !sfc_native_cfa(native, space, site, &cfa))
         return false;
     prepare(native, space, rule);
     return !evaluate(native, space, &native->at, rule, cfa, value);

@@ -5,10 +5,8 @@
 #include "libsframe-coro/core/replay.h"
 
 /* Walks while the frames are in one view. Returns true if it passed the outermost. */
-static inline __attribute__((always_inline)) bool run_in_view(struct position *position,
-                                                              const struct cache_view view,
-                                                              uint64_t last, struct pc_list *list,
-                                                              bool has_list)
+INLINE bool run_in_view(struct position *position, const struct cache_view view, uint64_t last,
+                        struct pc_list *list, bool has_list)
 {
     struct plain_frame at = position_frame(position);
     loose_word *next = has_list ? list->next : NULL;
@@ -46,8 +44,7 @@ static inline __attribute__((always_inline)) bool run_in_view(struct position *p
     return is_over;
 }
 
-static inline __attribute__((always_inline)) bool run(struct position *position, uint64_t last,
-                                                      struct pc_list *list, bool has_list)
+INLINE bool run(struct position *position, uint64_t last, struct pc_list *list, bool has_list)
 {
     for (;;) {
         struct cache_view view;

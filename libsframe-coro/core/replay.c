@@ -62,8 +62,8 @@ static void record_steps(struct recording *recording, struct plain_frame at, uin
     }
 }
 
-__attribute__((noinline)) static void record(struct recording *recording, struct plain_frame at,
-                                             uint64_t last, size_t room)
+OWN_FRAME static void record(struct recording *recording, struct plain_frame at, uint64_t last,
+                             size_t room)
 {
     if (!seqlock_try_write(&recording->lock, seqlock_count(&recording->lock)))
         return;

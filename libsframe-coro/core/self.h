@@ -11,6 +11,10 @@ enum {
     SMALLEST_PAGE = 4096, /* no mapping is smaller, and none starts below it */
 };
 
+/* For a function whose stack frame must not become part of its caller's. */
+#define OWN_FRAME __attribute__((noinline))
+#define INLINE static inline __attribute__((always_inline))
+
 /* Any other model may allocate at a thread's first access. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
@@ -38,7 +42,6 @@ bool sfc_self_extend_stack(uint64_t sp);
 struct snapshot_claim {
     uint64_t count;
     uint8_t number; /* from 1 */
-    uint8_t last_block;
 };
 
 /*

@@ -2,11 +2,9 @@
 /* Decodes a site: its rule, by the first method that has one, and its coroutine state. */
 #include "libsframe-coro/core/site.h"
 
+#include "libsframe-coro/core/scratch.h"
 #include "libsframe-coro/formats/eh-frame.h"
 #include "libsframe-coro/formats/sframe-section.h"
-
-/* Each method's decoder has a stack frame of its own, so that their needs do not add up. */
-#define SEPARATE __attribute__((noinline))
 
 static bool is_usable(const struct frame_rule *rule)
 {
@@ -29,8 +27,8 @@ static void offer(const struct space *space, struct site *site, uint8_t method,
     }
 }
 
-SEPARATE static void try_sframe(const struct space *space, const struct module *module, uint64_t pc,
-                                struct site *site)
+OWN_FRAME static void try_sframe(const struct space *space, const struct module *module,
+                                 uint64_t pc, struct site *site)
 {
     struct sframe_section section;
     struct frame_rule rule;
@@ -42,7 +40,7 @@ SEPARATE static void try_sframe(const struct space *space, const struct module *
         offer(space, site, SFRAME_CORO_METHOD_SFRAME, &rule);
 }
 
-SEPARATE static void try_generated(const struct space *space, uint64_t pc, struct site *site)
+OWN_FRAME static void try_generated(const struct space *space, uint64_t pc, struct site *site)
 {
     struct frame_rule rule;
 
@@ -77,8 +75,8 @@ static void note_saved_registers(const struct arch *arch, const struct eh_row *r
     }
 }
 
-SEPARATE static bool find_fde(const struct space *space, const struct module *module, uint64_t pc,
-                              struct eh_fde *fde)
+OWN_FRAME static bool find_fde(const struct space *space, const struct module *module, uint64_t pc,
+                               struct eh_fde *fde)
 {
     struct eh_frame eh_frame = {
         .section = module_bytes(module, module->eh_frame),
@@ -90,26 +88,44 @@ SEPARATE static bool find_fde(const struct space *space, const struct module *mo
            sfc_eh_find_fde(&eh_frame, pc - module->bias, fde) == FORMAT_OK;
 }
 
-SEPARATE static void use_fde(const struct space *space, const struct eh_fde *fde, uint64_t pc,
-                             struct site *site)
-{
+struct eh_work {
+    struct eh_fde fde;
     struct eh_row row;
+};
 
-    if (sfc_eh_find_row(fde, pc, &row) != FORMAT_OK)
+_Static_assert(sizeof(struct eh_work) <= SCRATCH_SIZE, "it fits a scratch area");
+
+static void try_eh_frame_in(struct eh_work *work, const struct space *space,
+                            const struct module *module, uint64_t pc, struct site *site)
+{
+    if (!find_fde(space, module, pc, &work->fde) ||
+        sfc_eh_find_row(&work->fde, pc - module->bias, &work->row) != FORMAT_OK)
         return;
-    offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &row.rule);
+    offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &work->row.rule);
     /* SFrame does not track these, so they come from here whichever table gave the rule. */
-    if (site->method && site->method != SFRAME_CORO_METHOD_JIT)
-        note_saved_registers(space->arch, &row, site);
+    if (site->method & TABLE_METHODS)
+        note_saved_registers(space->arch, &work->row, site);
 }
 
-SEPARATE static void try_eh_frame(const struct space *space, const struct module *module,
-                                  uint64_t pc, struct site *site)
+OWN_FRAME static void try_eh_frame_on_stack(const struct space *space, const struct module *module,
+                                            uint64_t pc, struct site *site)
 {
-    struct eh_fde fde;
+    struct eh_work work;
 
-    if (find_fde(space, module, pc, &fde))
-        use_fde(space, &fde, pc - module->bias, site);
+    try_eh_frame_in(&work, space, module, pc, site);
+}
+
+static void try_eh_frame(const struct space *space, const struct module *module, uint64_t pc,
+                         struct site *site)
+{
+    struct eh_work *work = sfc_scratch_take();
+
+    if (!work) {
+        try_eh_frame_on_stack(space, module, pc, site);
+        return;
+    }
+    try_eh_frame_in(work, space, module, pc, site);
+    sfc_scratch_return(work);
 }
 
 static void find_state(const struct module *module, uint64_t address, struct site *site)

@@ -62,7 +62,7 @@ bool sfc_space_read(struct space *space, uint64_t address, size_t size, uint64_t
         return false;
     if (!stack_range_holds(space->stack, address))
         return read_bytes(space, address, value, size, next);
-    *value = load_word(address) & UINT64_MAX >> 8 * (sizeof *value - size);
+    *value = load_integer(address, size);
     return true;
 }
 

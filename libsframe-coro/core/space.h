@@ -7,6 +7,7 @@
 #include "libsframe-coro/core/module.h"
 #include "libsframe-coro/core/self.h"
 
+#include <limits.h>
 #include <sframe-coro.h>
 
 struct space {
@@ -57,15 +58,24 @@ static inline bool space_read_word(struct space *space, uint64_t address, uint64
     return true;
 }
 
+static inline uint64_t load_integer(uint64_t address, size_t size)
+{
+    uint64_t value = 0;
+
+    if (size == WORD_SIZE)
+        return load_word(address);
+    while (size-- > 0)
+        value = value << CHAR_BIT | ((const uint8_t *)address)[size];
+    return value;
+}
+
 /* Reads memory that a link led to, which the caller may have vouched for. */
 static inline bool space_read_linked(struct space *space, uint64_t address, size_t size,
                                      uint64_t next, uint64_t *value)
 {
     if (!space->trusts_links || address < SMALLEST_PAGE)
         return sfc_space_read(space, address, size, next, value);
-    *value = 0;
-    for (size_t index = size; index-- > 0;)
-        *value = *value << 8 | ((const uint8_t *)address)[index];
+    *value = load_integer(address, size);
     return true;
 }
 

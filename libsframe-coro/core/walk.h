@@ -34,6 +34,7 @@ struct upcoming {
 struct walk {
     struct space space;
     struct native native;
+    struct native ahead; /* look-ahead.c's copy */
     struct chain chain;
     struct shown shown;
     struct anchors_passed anchors;

@@ -18,6 +18,7 @@ enum {
     SNAPSHOT_COUNT = 32,
     BLOCK_COUNT = 32,
     BLOCK_SIZE = 128,
+    GUESS_COUNT = 64,
     READ_AHEAD = 4, /* blocks */
 };
 
@@ -25,6 +26,7 @@ struct snapshot {
     _Alignas(BLOCK_SIZE) seqlock lock;
     _Atomic uint32_t used;           /* a bit for each block */
     uint64_t addresses[BLOCK_COUNT]; /* 0 where a block holds nothing */
+    uint8_t guesses[GUESS_COUNT];    /* which block has an address, by its low bits */
     uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
     /* The call's arguments, which are too large for a signal stack. */
     uint8_t order[BLOCK_COUNT];
@@ -36,11 +38,13 @@ static struct snapshot snapshots[SNAPSHOT_COUNT];
 static _Atomic uint64_t first_addresses[SNAPSHOT_COUNT];
 static _Atomic unsigned next_victim;
 
-static int find_block(const struct snapshot *snapshot, uint64_t address, unsigned guess)
+static inline int find_block(const struct snapshot *snapshot, uint64_t address)
 {
-    for (unsigned tried = 0; tried < BLOCK_COUNT; tried++) {
-        unsigned block = (guess + tried) % BLOCK_COUNT;
+    int guess = snapshot->guesses[address / BLOCK_SIZE % GUESS_COUNT];
 
+    if (snapshot->addresses[guess] == address)
+        return guess;
+    for (int block = 0; block < BLOCK_COUNT; block++) {
         if (snapshot->addresses[block] == address)
             return block;
     }
@@ -69,6 +73,7 @@ static unsigned fetch(struct snapshot *snapshot, unsigned count)
         unsigned block = snapshot->order[index];
         uint64_t address = snapshot->addresses[block];
 
+        snapshot->guesses[address / BLOCK_SIZE % GUESS_COUNT] = block;
         to_count = add_span(snapshot->to, to_count, (uint64_t)snapshot->blocks[block], true);
         from_count = add_span(snapshot->from, from_count, address, address % SMALLEST_PAGE != 0);
     }
@@ -117,7 +122,7 @@ static bool take(struct snapshot_claim *claim, unsigned number, uint64_t address
         used = 0;
     }
     refresh(snapshot, used);
-    *claim = (struct snapshot_claim){seqlock_end_write(&snapshot->lock), number + 1, 0};
+    *claim = (struct snapshot_claim){seqlock_end_write(&snapshot->lock), number + 1};
     return true;
 }
 
@@ -136,11 +141,11 @@ static unsigned plan(struct snapshot *snapshot, uint64_t start, uint32_t *taken,
 {
     for (unsigned ahead = 0; ahead < READ_AHEAD && *taken != UINT32_MAX; ahead++) {
         uint64_t address = start + ahead * BLOCK_SIZE;
-        int block = find_block(snapshot, address, 0);
+        int block = find_block(snapshot, address);
 
         if (block < 0) {
             /* An empty place if there is one, since what was read ahead may yet be wanted. */
-            block = find_block(snapshot, 0, 0);
+            block = find_block(snapshot, 0);
             if (block < 0 || (*taken >> block & 1))
                 block = __builtin_ctz(~*taken);
             snapshot->addresses[block] = address;
@@ -157,7 +162,7 @@ enum outcome {
     OUTCOME_LOST, /* the snapshot is full, or another walk's */
 };
 
-static enum outcome extend(struct snapshot_claim *claim, uint64_t start, uint64_t next)
+OWN_FRAME static enum outcome extend(struct snapshot_claim *claim, uint64_t start, uint64_t next)
 {
     struct snapshot *snapshot = &snapshots[claim->number - 1];
     uint32_t taken = atomic_load_explicit(&snapshot->used, memory_order_relaxed);
@@ -191,14 +196,14 @@ static enum outcome read_claimed(struct snapshot_claim *claim, uint64_t address,
 {
     struct snapshot *snapshot = &snapshots[claim->number - 1];
     uint64_t start = address - address % BLOCK_SIZE;
-    int block = find_block(snapshot, start, claim->last_block);
+    int block = find_block(snapshot, start);
 
     if (block < 0) {
         enum outcome outcome = extend(claim, start, next);
 
         if (outcome != OUTCOME_DONE)
             return outcome;
-        block = find_block(snapshot, start, 0);
+        block = find_block(snapshot, start);
         if (block < 0)
             return OUTCOME_LOST;
     }
@@ -209,7 +214,7 @@ static enum outcome read_claimed(struct snapshot_claim *claim, uint64_t address,
     uint32_t used = atomic_load_explicit(&snapshot->used, memory_order_relaxed);
 
     atomic_store_explicit(&snapshot->used, used | UINT32_C(1) << block, memory_order_relaxed);
-    claim->last_block = block;
+
     return OUTCOME_DONE;
 }
 
