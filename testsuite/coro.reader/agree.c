@@ -10,7 +10,9 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-enum { STACK_SIZE = 256 * 1024 };
+enum {
+    STACK_SIZE = 256 * 1024
+};
 
 struct trace {
     uint64_t pcs[ROOM];
@@ -245,7 +247,8 @@ static void fiber(void)
     for (int turn = 0; turn < 2; turn++) {
         ucontext_t home;
         ucontext_t away;
-        void *stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void *stack =
+            mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
         getcontext(&away);
         away.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_SIZE};

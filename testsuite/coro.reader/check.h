@@ -18,7 +18,9 @@
 #define CHECK_EQUAL(actual, expected)                                                              \
     check_equal((uint64_t)(actual), (uint64_t)(expected), __FILE__, __LINE__, #actual)
 
-enum { ROOM = 128 };
+enum {
+    ROOM = 128
+};
 
 static inline void check_that(bool holds, const char *file, int line, const char *text)
 {
