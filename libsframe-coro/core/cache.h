@@ -27,11 +27,9 @@ enum {
 };
 
 enum cache_kind {
-    CACHE_FRAME = 1,    /* how to step over an ordinary frame: see plain.h */
+    CACHE_FRAME = 1,    /* how to step over an ordinary frame: see plain-rule.h */
     CACHE_HIDDEN_FRAME, /* the same, for one that only hands over */
     CACHE_LAST_FRAME,
-    CACHE_COROUTINE, /* these two are trusted-chain.c's */
-    CACHE_POINT,
 };
 
 /* How to tag the addresses of one module, or of all permanent ones. With size 0, of none. */

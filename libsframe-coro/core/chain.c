@@ -147,8 +147,8 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
     awaiter->pc = point ? module_coro_address(module, point->pc) : resume + 1;
     awaiter->has_line = point != NULL;
     awaiter->coroutine = frame;
-    if (point && space->trusts_links)
-        sfc_trusted_chain_add(space, coroutine, point);
+    if (space->trusts_links)
+        sfc_trusted_chain_add(space, coroutine);
     return SFRAME_CORO_END_NONE;
 }
 

@@ -5,7 +5,7 @@
 #include "libsframe-coro/core/seqlock.h"
 
 enum {
-    RECORDING_BITS = 6,
+    RECORDING_BITS = 5,
     RECORDING_COUNT = 1 << RECORDING_BITS,
     MAX_WORDS = 96,
     /* Recording costs a walk and a half, so a thread does it after one miss in so many. */

@@ -1,119 +1,147 @@
 /* SPDX-License-Identifier: MIT */
-/* Packs coroutines and resume points into words, and follows links by such words. */
+/*
+ * Keeps simple coroutines of permanent modules in a form that needs no search and no decoding.
+ * An entry is written once and never replaced, so reading it takes no more than a check of its key.
+ */
 #include "libsframe-coro/core/trusted-chain.h"
 
-/* A coroutine's fact, kept under its resume function. */
 enum {
-
-    LINK_MASK = 0xff, /* the link's offset in the frame */
-    INDEX_SHIFT = 8,  /* the suspend index's */
-    INDEX_MASK = 0x3fff,
-    INDEX_SIZE_SHIFT = 22,
-    INDEX_SIZE_MASK = 0x3,
-    BACK_SHIFT = 24, /* how many words into the awaiter's frame the link points */
-    BACK_MASK = 0x7,
+    SHORTCUT_COUNT = 512,
+    INDEX_LIMIT = 26,
+    FUNCTION_ALIGNMENT = 16,
+    BEING_WRITTEN = 1,
 };
 
-/*
- * A point's fact is kept under resume + 1 + index. It repeats the index, since two coroutines can
- * share that sum, and has the distance from the resume function to the PC.
- */
-enum {
-    POINT_INDEX_MASK = 0x7f,
-    POINT_DISTANCE_SHIFT = 7,
-    POINT_DISTANCE_MASK = 0xfffff,
-    POINT_DISTANCE_BIAS = 0x80000,
-};
+static struct shortcut {
+    _Atomic uint64_t resume;
+    int32_t link_offset;
+    int32_t link_addend;
+    uint32_t index_offset;
+    uint32_t index_mask;      /* for its low byte; 0 if there is no index */
+    int32_t pcs[INDEX_LIMIT]; /* from `resume`, by index; 0 where there is no point */
+} shortcuts[SHORTCUT_COUNT];
 
-static bool pack_coroutine(const struct coro_table *table, const struct coro_coroutine *coroutine,
-                           uint32_t *fact)
+/* A coroutine is in this slot or in the other of its pair. */
+static inline size_t slot_of(uint64_t resume)
+{
+    return resume / FUNCTION_ALIGNMENT % SHORTCUT_COUNT;
+}
+
+static inline const struct shortcut *find(uint64_t resume)
+{
+    const struct shortcut *shortcut = &shortcuts[slot_of(resume)];
+
+    if (__builtin_expect(atomic_load_explicit(&shortcut->resume, memory_order_acquire) == resume,
+                         true))
+        return shortcut;
+    shortcut = &shortcuts[slot_of(resume) ^ 1];
+    return atomic_load_explicit(&shortcut->resume, memory_order_acquire) == resume ? shortcut
+                                                                                   : NULL;
+}
+
+static struct shortcut *claim(uint64_t resume)
+{
+    for (size_t way = 0; way < 2; way++) {
+        struct shortcut *shortcut = &shortcuts[slot_of(resume) ^ way];
+        uint64_t empty = 0;
+
+        if (shortcut->resume == 0 &&
+            atomic_compare_exchange_strong(&shortcut->resume, &empty, BEING_WRITTEN))
+            return shortcut;
+    }
+    return NULL;
+}
+
+static bool is_simple(const struct coro_table *table, const struct coro_coroutine *coroutine)
 {
     const struct coro_link *link = coro_table_link(table, coroutine->link);
 
-    if (!link || link->target != CORO_TARGET_COROUTINE || link->step_count > 2)
+    if (!link || link->target != CORO_TARGET_COROUTINE || link->step_count > 2 ||
+        coroutine->point_count == 0)
         return false;
 
     const struct coro_step *load = coro_table_step(table, link, 0);
     const struct coro_step *add = coro_table_step(table, link, 1);
-    uint32_t back = add ? -(uint32_t)add->offset : 0;
+    const struct coro_point *last = coro_table_entry(
+        table, CORO_PART_POINTS, (uint64_t)coroutine->first_point + coroutine->point_count - 1);
 
-    if (!load || load->operation != CORO_STEP_LOAD || load->value >= SMALLEST_PAGE ||
-        (uint32_t)load->offset > LINK_MASK || (add && add->operation != CORO_STEP_ADD) ||
-        back % WORD_SIZE != 0 || back / WORD_SIZE > BACK_MASK ||
-        coroutine->index_offset > INDEX_MASK || coroutine->index_size > sizeof(uint16_t))
-        return false;
-    *fact = load->offset | coroutine->index_offset << INDEX_SHIFT |
-            coroutine->index_size << INDEX_SIZE_SHIFT | back / WORD_SIZE << BACK_SHIFT;
-    return true;
+    return load && load->operation == CORO_STEP_LOAD && load->value < SMALLEST_PAGE &&
+           (!add || add->operation == CORO_STEP_ADD) && last && last->index <= UINT8_MAX;
 }
 
-void sfc_trusted_chain_add(struct space *space, const struct coro_coroutine *coroutine,
-                           const struct coro_point *point)
+void sfc_trusted_chain_add(struct space *space, const struct coro_coroutine *coroutine)
 {
+    const struct coro_table *table = &space->module.coro;
     uint64_t resume = module_coro_address(&space->module, coroutine->resume);
-    uint64_t distance = (uint64_t)point->pc - coroutine->resume + POINT_DISTANCE_BIAS;
-    uint32_t fact;
 
-    if (point->index > POINT_INDEX_MASK || distance > POINT_DISTANCE_MASK ||
-        !pack_coroutine(&space->module.coro, coroutine, &fact) || !space_select_view(space, resume))
+    if (find(resume) || !is_simple(table, coroutine) || !space_select_view(space, resume) ||
+        !cache_view_is_permanent(&space->view))
         return;
-    cache_add(&space->view, resume, CACHE_COROUTINE, fact);
-    cache_add(&space->view, resume + 1 + point->index, CACHE_POINT,
-              point->index | distance << POINT_DISTANCE_SHIFT);
+
+    struct shortcut *shortcut = claim(resume);
+    const struct coro_link *link = coro_table_link(table, coroutine->link);
+    const struct coro_step *add = coro_table_step(table, link, 1);
+
+    if (!shortcut)
+        return;
+    shortcut->link_offset = coro_table_step(table, link, 0)->offset;
+    shortcut->link_addend = add ? add->offset : 0;
+    if (coroutine->index_size > 0) {
+        shortcut->index_offset = coroutine->index_offset;
+        shortcut->index_mask = UINT8_MAX;
+    }
+    for (unsigned index = 0; index < INDEX_LIMIT; index++) {
+        const struct coro_point *point = sfc_coro_find_point(table, coroutine, index);
+
+        shortcut->pcs[index] = point ? (int32_t)(point->pc - coroutine->resume) : 0;
+    }
+    atomic_store_explicit(&shortcut->resume, resume, memory_order_release);
 }
 
-static inline uint64_t load_index(uint64_t frame, uint64_t fact)
-{
-    const void *index = (const void *)(frame + (fact >> INDEX_SHIFT & INDEX_MASK));
-    unsigned size = fact >> INDEX_SIZE_SHIFT & INDEX_SIZE_MASK;
-
-    if (size == sizeof(uint16_t))
-        return *(const uint16_t *)index;
-    return size == sizeof(uint8_t) ? *(const uint8_t *)index : 0;
-}
-
-/* The PC of the coroutine at `frame`, and its awaiter's frame; false if the cache cannot say. */
-static inline bool hop(const struct cache_view *view, uint64_t frame, uint64_t *pc, uint64_t *next)
+/* The PC of the coroutine at `frame`, and its awaiter's frame; false if no shortcut can say. */
+static inline bool hop(uint64_t frame, uint64_t *pc, uint64_t *next)
 {
     uint64_t resume = load_word(frame);
-    uint64_t fact;
-    uint64_t point;
+    const struct shortcut *shortcut = resume > BEING_WRITTEN ? find(resume) : NULL;
 
-    if (!cache_view_holds(view, resume) || !cache_find(view, resume, CACHE_COROUTINE, &fact))
+    if (!shortcut)
         return false;
 
-    uint64_t index = load_index(frame, fact);
-    uint64_t linked = load_word(frame + (fact & LINK_MASK));
+    unsigned index = *(const uint8_t *)(frame + shortcut->index_offset) & shortcut->index_mask;
+    uint64_t linked = load_word(frame + shortcut->link_offset);
 
-    if (linked < 2 * SMALLEST_PAGE || index > POINT_INDEX_MASK ||
-        !cache_find(view, resume + 1 + index, CACHE_POINT, &point) ||
-        (point & POINT_INDEX_MASK) != index)
+    if (linked < SMALLEST_PAGE || index >= INDEX_LIMIT || shortcut->pcs[index] == 0)
         return false;
-    *pc = resume + (point >> POINT_DISTANCE_SHIFT & POINT_DISTANCE_MASK) - POINT_DISTANCE_BIAS;
-    *next = linked - (fact >> BACK_SHIFT & BACK_MASK) * WORD_SIZE;
+    *pc = resume + shortcut->pcs[index];
+    *next = linked + shortcut->link_addend;
     return true;
 }
 
-void sfc_trusted_chain_run(struct chain *chain, struct space *space, uint64_t stop,
-                           struct shown *shown, struct pc_list *list)
+void sfc_trusted_chain_run(struct chain *chain, uint64_t stop, struct shown *shown,
+                           struct pc_list *list)
 {
-    if (chain->end || chain->target != CORO_TARGET_COROUTINE || chain->pointer < SMALLEST_PAGE ||
-        !space_select_view(space, load_word(chain->pointer)))
+    if (chain->end || chain->target != CORO_TARGET_COROUTINE || chain->pointer < SMALLEST_PAGE)
         return;
 
     /* Copies, which the stores to the list cannot alias. */
-    const struct cache_view view = space->view;
-    struct chain at = *chain;
+    struct chain at = {
+        .pointer = chain->pointer, .length = chain->length, .landmark = chain->landmark};
     struct pc_list room = *list;
+    uint32_t shown_count = shown->count;
     uint64_t pc;
     uint64_t next;
 
-    while (room.next < room.end && at.pointer != stop && hop(&view, at.pointer, &pc, &next) &&
+    while (room.next < room.end && at.pointer != stop && hop(at.pointer, &pc, &next) &&
            chain_count(&at)) {
-        shown_add(shown, at.pointer);
+        if (shown_count < SHOWN_CAPACITY)
+            shown->frames[shown_count] = at.pointer;
+        shown_count++;
         *room.next++ = pc;
         at.pointer = next;
     }
-    *chain = at;
+    chain->pointer = at.pointer;
+    chain->length = at.length;
+    chain->landmark = at.landmark;
+    shown->count = shown_count;
     list->next = room.next;
 }

@@ -323,7 +323,7 @@ static uint8_t collect_run(struct walk *walk, struct pc_list *list)
         return 0;
     }
     if (walk->space.trusts_links && walk->upcoming.is_known)
-        sfc_trusted_chain_run(&walk->chain, &walk->space, walk->upcoming.frame, &walk->shown, list);
+        sfc_trusted_chain_run(&walk->chain, walk->upcoming.frame, &walk->shown, list);
     return SFRAME_CORO_MARK_AWAITER;
 }
 

@@ -52,6 +52,16 @@ static bool find_by_iterating(uint64_t address, struct loaded_object *object)
 /* So that a program can be linked against an older C library than this one was. */
 #pragma weak _dl_find_object
 
+static _Atomic uint64_t program_headers;
+static _Atomic size_t program_header_count;
+
+/* Early, since the auxiliary vector is on the stack, where an overrun can reach it. */
+__attribute__((constructor)) static void find_program_headers(void)
+{
+    program_header_count = getauxval(AT_PHNUM);
+    program_headers = getauxval(AT_PHDR);
+}
+
 bool sfc_loader_find(uint64_t address, struct loaded_object *object)
 {
     struct dl_find_object found;
@@ -72,8 +82,10 @@ bool sfc_loader_find(uint64_t address, struct loaded_object *object)
     };
     /* The program may be reported a segment at a time, so `start` need not be its ELF header. */
     if (object->is_program) {
-        object->headers = (const Elf64_Phdr *)getauxval(AT_PHDR);
-        object->header_count = getauxval(AT_PHNUM);
+        if (program_headers == 0)
+            find_program_headers();
+        object->headers = (const Elf64_Phdr *)program_headers;
+        object->header_count = program_header_count;
     }
     return true;
 }

@@ -15,7 +15,7 @@
 #include "libsframe-coro/linux/safe-read.h"
 
 enum {
-    SNAPSHOT_COUNT = 32,
+    SNAPSHOT_COUNT = 28,
     BLOCK_COUNT = 32,
     BLOCK_SIZE = 128,
     GUESS_COUNT = 64,

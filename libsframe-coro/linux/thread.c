@@ -30,12 +30,11 @@ static THREAD_LOCAL uint64_t stack_floor;
 static uint64_t find_stack_top(void)
 {
     int saved_errno = errno;
-    uint64_t top = (uint64_t)pthread_self();
+    uint64_t top =
+        sfc_thread_id() == syscall(SYS_getpid) ? getauxval(AT_RANDOM) : (uint64_t)pthread_self();
 
-    if (sfc_thread_id() == syscall(SYS_getpid))
-        top = getauxval(AT_RANDOM);
     errno = saved_errno;
-    return top;
+    return top - top % WORD_SIZE;
 }
 
 /* The first page from `page` on that is unreadable, or one at or above `end`. */
