@@ -50,6 +50,11 @@ static bool calls(const struct await_lines *lines, uint32_t node, const char *me
            strstr(place->inlined ? place->inlined : node_at(lines, node)->callee, member);
 }
 
+static bool starts_to_suspend(const struct await_lines *lines, uint32_t node)
+{
+    return calls(lines, node, "await_suspend") || calls(lines, node, "await_ready");
+}
+
 /* Whether a sanitizer's complaint follows at once. */
 static bool leads_to_report(const struct await_lines *lines, uint32_t node)
 {
@@ -85,7 +90,7 @@ static void list_suspending_code(struct await_lines *lines)
     for (uint32_t node = 0; node < lines->flow->graph.nodes.count; node++) {
         uint32_t point = lines->phases[node].point;
 
-        if (point != NO_POINT && calls(lines, node, "await_suspend"))
+        if (point != NO_POINT && starts_to_suspend(lines, node))
             VECTOR_PUSH(&lines->suspend_calls, (struct suspend_call){point, node});
     }
     VECTOR_SORT_BY_KEY(&lines->suspend_calls);
@@ -105,7 +110,7 @@ static struct source_line line_of_await_suspend(struct await_lines *lines,
     for (int i = 0; node != NO_NODE && i < MAX_SCHEDULING_DISTANCE; i++) {
         if (node_is_call(node_at(lines, node)))
             break;
-        if (calls(lines, node, "await_suspend"))
+        if (starts_to_suspend(lines, node))
             return lines->body.places[node].line;
         node = flow_predecessor(lines->flow, node);
     }
@@ -203,6 +208,24 @@ static struct source_line line_in_ramp(struct await_lines *lines, const struct s
     return found;
 }
 
+/* A co_await that gives nothing back still ends by destroying the task that it awaited. */
+static struct source_line line_of_destructor(struct await_lines *lines,
+                                             const struct suspend_site *site)
+{
+    uint32_t node = site->target;
+
+    for (int i = 0; node != NO_NODE && i < MAX_SCHEDULING_DISTANCE; i++) {
+        const char *inlined = lines->body.places[node].inlined;
+
+        if (inlined && *inlined == '~' && body_line_of(lines, node).number)
+            return body_line_of(lines, node);
+        if (node_is_call(node_at(lines, node)))
+            break;
+        node = successor(lines, node);
+    }
+    return no_line;
+}
+
 static struct source_line line_before_store(struct await_lines *lines,
                                             const struct suspend_site *site)
 {
@@ -229,13 +252,17 @@ typedef struct source_line (*line_rule)(struct await_lines *, const struct suspe
 static struct source_line line_of(struct await_lines *lines, const struct suspend_site *site)
 {
     static const line_rule for_gcc[] = {
-        line_of_await_suspend, line_of_store,  line_of_await_resume,
-        line_before_store,     line_at_target, NULL,
+        line_of_await_suspend,
+        line_of_store,
+        line_of_await_resume,
+        line_of_destructor,
+        line_before_store,
+        line_at_target,
+        NULL,
     };
     static const line_rule for_clang[] = {
-        line_of_store, line_of_await_suspend, line_of_await_resume,
-        line_in_ramp,  line_before_store,     line_at_target,
-        NULL,
+        line_of_store,      line_of_await_suspend, line_of_await_resume, line_in_ramp,
+        line_of_destructor, line_before_store,     line_at_target,       NULL,
     };
     bool is_gcc = lines->coroutine->compiler == COMPILER_GCC;
     struct source_line line = no_line;

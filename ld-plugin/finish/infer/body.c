@@ -60,7 +60,7 @@ static struct dispatch find_dispatch(const struct graph *graph, const struct cor
         return none;
     if (coroutine->compiler == COMPILER_GCC) {
         dispatch.index_size = GCC_INDEX_SIZE;
-        return dispatch;
+        return stores_an_index(graph, &dispatch) ? dispatch : none;
     }
     /* With one point to resume at, clang has no switch, and the first test is the program's own. */
     if (stores_an_index(graph, &dispatch) ||

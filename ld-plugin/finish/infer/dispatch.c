@@ -17,28 +17,44 @@ enum {
     MAX_INDEX_SIZE = 2,
 };
 
-/* The load from the frame that a branch or a jump depends on, or NULL. */
-static const struct term *deciding_load(const struct graph *graph, const struct node *node)
+struct field {
+    int64_t offset;
+    int64_t size; /* 0: none */
+};
+
+/* The field of the frame that a branch or a jump depends on. */
+static struct field deciding_field(const struct graph *graph, const struct node *node)
 {
     const struct interned *terms = &graph->world->terms;
     enum control control = node->instruction.control;
+    struct value value = control == CONTROL_BRANCH ? node->condition.left : node->target;
+    const struct term *load = value_frame_load(terms, value);
 
-    if (control == CONTROL_BRANCH)
-        return value_frame_load(terms, node->condition.left);
-    return control == CONTROL_JUMP ? value_frame_load(terms, node->target) : NULL;
+    if (!load || (control != CONTROL_BRANCH && control != CONTROL_JUMP))
+        return (struct field){0};
+
+    struct field field = {load->operand_offset, load->constant};
+
+    /* To save a byte of code, a compiler loads more than the field and uses the low part. */
+    for (const struct term *term = value_term(terms, value); term != load;
+         term = value_term(terms, term_operand(term))) {
+        if (term->kind == TERM_ZERO_EXTEND && value_term(terms, term_operand(term)) == load)
+            field.size = term->constant;
+    }
+    return field;
 }
 
 static bool is_decision(const struct graph *graph, const struct dispatch *dispatch,
                         const struct node *node)
 {
-    const struct term *load = deciding_load(graph, node);
+    struct field field = deciding_field(graph, node);
 
-    if (!load)
+    if (field.size == 0)
         return false;
     if (dispatch->index_size)
-        return load->operand_offset == dispatch->index_offset;
-    return load->constant <= MAX_INDEX_SIZE && load->operand_offset >= FRAME_HEADER_SIZE &&
-           load->operand_offset <= UINT32_MAX;
+        return field.offset == dispatch->index_offset;
+    return field.size <= MAX_INDEX_SIZE && field.offset >= FRAME_HEADER_SIZE &&
+           field.offset <= UINT32_MAX;
 }
 
 /* The nearest decision that comes before the body does anything, or NO_NODE. */
@@ -74,11 +90,10 @@ struct dispatch dispatch_find(const struct graph *graph)
 
     dispatch.first_decision = next_decision(graph, &dispatch, 0, MAX_PROLOGUE);
     if (dispatch.first_decision != NO_NODE) {
-        const struct term *load =
-            deciding_load(graph, &graph->nodes.items[dispatch.first_decision]);
+        struct field field = deciding_field(graph, &graph->nodes.items[dispatch.first_decision]);
 
-        dispatch.index_offset = load->operand_offset;
-        dispatch.index_size = load->constant;
+        dispatch.index_offset = field.offset;
+        dispatch.index_size = field.size;
     }
     return dispatch;
 }
