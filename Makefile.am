@@ -18,7 +18,7 @@ include_HEADERS =
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = COPYING.MIT README.md debian doc scripts bench
+EXTRA_DIST = COPYING.MIT README.md debian doc examples scripts bench
 
 include libsframe-coro/formats/local.mk
 include libsframe-coro/local.mk
