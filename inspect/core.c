@@ -18,6 +18,7 @@
 
 #include "inspect/registers.h"
 #include "libsframe-coro/formats/bytes.h"
+#include "support/debug-file.h"
 
 struct segment {
     uint64_t start;
@@ -214,6 +215,29 @@ static uint64_t read_segments(struct program *program, Elf *elf)
     return full_size;
 }
 
+/* qemu-user writes no NT_FILE. The executable can still be placed, by its entry point. */
+static void add_executable(struct program *program, const char *path)
+{
+    Elf *elf = elf_map_file(path);
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+
+    for (int i = 0; gelf_getehdr(elf, &header) && gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t start = program->entry - header.e_entry + segment.p_vaddr;
+        struct mapping mapping = {
+            .start = start - start % PAGE_BYTES,
+            .end = roundup(start + segment.p_filesz, PAGE_BYTES),
+            .file_offset = segment.p_offset - start % PAGE_BYTES,
+        };
+
+        if (segment.p_type == PT_LOAD) {
+            mapping_set_path(&mapping, path);
+            VECTOR_PUSH(&program->mappings, mapping);
+        }
+    }
+    elf_end(elf);
+}
+
 /* NT_FILE has no rights and no anonymous memory, and gcore has no segment for some files. */
 static void merge_segments(struct program *program)
 {
@@ -275,6 +299,8 @@ static bool read_core(struct program *program, Elf *elf, struct problem *problem
         if (thread->id == program->pid)
             memcpy(thread->name, core->command, sizeof thread->name);
     }
+    if (program->mappings.count == 0 && core->executable)
+        add_executable(program, core->executable);
     merge_segments(program);
     program_find_modules(program);
     return true;

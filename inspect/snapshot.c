@@ -76,6 +76,8 @@ static void check_file_at(struct program *program, uint64_t address)
     if (module && module->file->problem)
         program_warn(program, "%s; give the right file as EXE, or its root as --sysroot",
                      module->file->problem);
+    else if (module && module->file->mismatch)
+        program_warn(program, "%s; %s is used instead", module->file->mismatch, module->file->path);
 }
 
 static void check_files_of(struct program *program, const struct trace *trace)
@@ -86,6 +88,9 @@ static void check_files_of(struct program *program, const struct trace *trace)
 
 void snapshot_check_files(const struct snapshot *snapshot)
 {
+    if (!program_module_at(snapshot->program, snapshot->program->entry))
+        program_warn(snapshot->program, "the executable is unknown, or does not fit the program's "
+                                        "memory; give the right file as EXE");
     check_file_at(snapshot->program, snapshot->program->entry);
     VECTOR_FOR_EACH (traced, &snapshot->threads)
         check_files_of(snapshot->program, &traced->trace);

@@ -41,8 +41,8 @@ Task handle_request()
 
     if (depth > 0)
         result = wait_for_events(depth - 1, poller);
-    while (depth == 0)
-        epoll_wait(poller, &event, 1, -1);
+    while (epoll_wait(poller, &event, 1, -1) < 0) {
+    }
     return result;
 }
 

@@ -15,6 +15,10 @@
 
 static const struct context_type *const types[] = {&ucontext_type, &jmp_buf_type, &fcontext_type};
 
+enum {
+    USED_BELOW_CONTEXT = 8192
+};
+
 struct candidate {
     struct fiber fiber;
     bool is_stale;
@@ -136,6 +140,12 @@ static bool trace_fiber(const struct snapshot *snapshot, struct fiber *fiber)
     return home && fiber->trace.end == SFRAME_CORO_END_COMPLETE;
 }
 
+/* A fiber cannot resume itself, and unwinding leaves many addresses below its stack pointer. */
+static bool is_on_own_stack(const struct fiber *fiber, uint64_t address)
+{
+    return address + USED_BELOW_CONTEXT >= fiber->context && address < fiber->stack_base;
+}
+
 static void drop_unreferenced(struct fiber_search *search, size_t first)
 {
     range_list targets = {0};
@@ -149,8 +159,12 @@ static void drop_unreferenced(struct fiber_search *search, size_t first)
 
     reference_list references = find_references(search->snapshot, &targets);
 
-    VECTOR_FOR_EACH (reference, &references)
-        search->candidates.items[first + reference->target].is_stale = false;
+    VECTOR_FOR_EACH (reference, &references) {
+        struct candidate *candidate = &search->candidates.items[first + reference->target];
+
+        if (!is_on_own_stack(&candidate->fiber, reference->from))
+            candidate->is_stale = false;
+    }
     VECTOR_FREE(&references);
     VECTOR_FREE(&targets);
 }

@@ -104,8 +104,15 @@ static void name_call(struct source_call *call, Dwarf_Die *function)
         call->symbol = string_attribute(function, DW_AT_MIPS_linkage_name);
     if (call->symbol)
         call->function = name_readable(call->symbol);
-    else if (function)
-        call->function = qualified_name(function);
+
+    /* A new compiler's mangling may be beyond the demangler. */
+    bool is_readable = call->function && strncmp(call->function, "_Z", 2) != 0;
+    char *qualified = function && !is_readable ? qualified_name(function) : NULL;
+
+    if (qualified) {
+        free((char *)call->function);
+        call->function = qualified;
+    }
 }
 
 static char *full_path(Dwarf_Die *line_unit, const char *file)

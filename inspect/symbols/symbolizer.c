@@ -88,6 +88,7 @@ static void close_file(struct object_file *file)
     free(symbols->image);
     free(symbols->root);
     free(symbols);
+    free(file->mismatch);
     free(file->problem);
     free(file->path);
     free(file);
@@ -128,25 +129,29 @@ static char *describe_mismatch(const char *path, Elf *elf, const struct build_id
     return problem;
 }
 
-/* Keeps the first candidate's problem, until one is usable. */
-static void try_candidate(struct object_file *file, const char *path)
+/* Keeps the first candidate's problem, until one is usable. Returns whether it was an ELF file. */
+static bool try_candidate(struct object_file *file, const char *path)
 {
     const struct build_id *wanted = &file->build_id;
     Elf *elf = elf_map_file(path);
 
-    if (elf && (!wanted->size || elf_has_build_id(elf, wanted->bytes, wanted->size))) {
-        free(file->problem);
-        file->problem = NULL;
-        file->elf = elf;
-        file->build_id = build_id_of(elf);
-        return;
+    if (!elf) {
+        if (!file->problem)
+            file->problem = xasprintf("cannot read %s: %s", path,
+                                      access(path, R_OK) ? strerror(errno) : "not an ELF file");
+        return false;
     }
-    if (!file->problem && elf)
-        file->problem = describe_mismatch(path, elf, wanted);
-    else if (!file->problem)
-        file->problem = xasprintf("cannot read %s: %s", path,
-                                  access(path, R_OK) ? strerror(errno) : "not an ELF file");
-    elf_end(elf);
+    if (wanted->size && !elf_has_build_id(elf, wanted->bytes, wanted->size)) {
+        if (!file->problem)
+            file->problem = describe_mismatch(path, elf, wanted);
+        elf_end(elf);
+        return true;
+    }
+    free(file->problem);
+    file->problem = NULL;
+    file->elf = elf;
+    file->build_id = build_id_of(elf);
+    return true;
 }
 
 static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, const char **name)
@@ -197,8 +202,8 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
     char *rooted = concat(request->root ? request->root : "", request->path, NULL);
 
     file->build_id = request->build_id;
-    if (request->substitute)
-        try_candidate(file, request->substitute);
+    if (request->substitute && try_candidate(file, request->substitute) && !file->elf)
+        file->mismatch = xstrdup(file->problem);
     if (!file->elf)
         try_candidate(file, rooted);
     /* The kernel spells the paths of a process in a chroot from our root, not from its own. */

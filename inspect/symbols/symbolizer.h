@@ -40,6 +40,7 @@ struct object_file {
     struct build_id build_id; /* the one asked for, else the file's own */
     Elf *elf;                 /* NULL if there is a problem */
     char *problem;            /* why the file cannot be used, or NULL */
+    char *mismatch;           /* why a substitute with another build ID was passed over, or NULL */
     struct object_symbols *symbols;
 };
 

@@ -6,6 +6,8 @@
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 
+#include "libsframe-coro/formats/coro-table.h"
+
 struct chain_builder {
     task_list tasks;
     struct thread_view view;
@@ -18,6 +20,42 @@ static struct task *task_at(const task_list *tasks, uint64_t frame)
     struct task *task = VECTOR_FLOOR(tasks, frame);
 
     return task && task->frame == frame ? task : NULL;
+}
+
+/* The resume function of the coroutine whose body has this frame's PC, or 0. */
+static uint64_t resume_function_of(const struct program *program,
+                                   const struct sframe_coro_frame *frame)
+{
+    uint64_t address = frame_lookup_address(frame);
+    const struct module *module = program_module_at(program, address);
+    const struct coro_range *range;
+    struct coro_table table;
+
+    if (!module || !module_open_table(module, &table) ||
+        !sfc_coro_find_state(&table, address - module->bias, &range))
+        return 0;
+
+    const struct coro_coroutine *coroutine = coro_table_coroutine(&table, range->coroutine);
+
+    return coroutine ? module->bias + coro_table_address(&table, coroutine->resume) : 0;
+}
+
+/* Where a running coroutine's frame is not known, any frame of that function may be the one. */
+static void doubt_possibly_running(struct chain_builder *builder, const struct trace *trace)
+{
+    struct program *program = builder->view.program;
+
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        if (frame->kind != SFRAME_CORO_KIND_COROUTINE || frame->coroutine)
+            continue;
+
+        uint64_t resume = resume_function_of(program, frame);
+
+        VECTOR_FOR_EACH (task, &builder->tasks) {
+            if (task->liveness == LIVENESS_CONFIRMED && task->resume == resume)
+                task->liveness = LIVENESS_UNCONFIRMED;
+        }
+    }
 }
 
 static void mark_shown(task_list *tasks, const struct trace *trace)
@@ -168,8 +206,10 @@ void find_tasks(struct snapshot *snapshot)
 
     thread_view_init(&builder.view, snapshot->program, 0);
     judge_liveness(snapshot, &builder.tasks);
-    VECTOR_FOR_EACH (traced, &snapshot->threads)
+    VECTOR_FOR_EACH (traced, &snapshot->threads) {
         mark_shown(&builder.tasks, &traced->trace);
+        doubt_possibly_running(&builder, &traced->trace);
+    }
     VECTOR_FOR_EACH (fiber, &snapshot->fibers)
         mark_shown(&builder.tasks, &fiber->trace);
     mark_awaiters(&builder);

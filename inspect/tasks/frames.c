@@ -81,10 +81,14 @@ static void consider(struct frame_search *search, struct words words, size_t ind
     uint64_t second = index + 1 < words.count
                           ? words.items[index + 1]
                           : program_word(search->program, word_address(words, index + 1));
+    struct task task = {
+        .frame = frame,
+        .resume = coroutine->resume,
+        .is_elided = second != coroutine->destroy,
+    };
 
     if (is_destroy(coroutine, second) && !was_destroyed(search->program, coroutine, frame))
-        VECTOR_PUSH(&search->found,
-                    (struct task){.frame = frame, .is_elided = second != coroutine->destroy});
+        VECTOR_PUSH(&search->found, task);
 }
 
 static void search_words(void *context, struct words words)

@@ -17,6 +17,7 @@ enum liveness {
 /* Memory that looks like a coroutine frame. */
 struct task {
     uint64_t frame;
+    uint64_t resume;
     enum liveness liveness;
     bool is_elided;  /* the compiler put it in its caller's frame, or on a stack */
     bool is_awaiter; /* of another task that is alive */
