@@ -30,11 +30,11 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/core/native.h \
 	libsframe-coro/core/plain-rule.c \
 	libsframe-coro/core/plain-rule.h \
-	libsframe-coro/core/replay.c \
-	libsframe-coro/core/replay.h \
 	libsframe-coro/core/plain.c \
 	libsframe-coro/core/plain.h \
 	libsframe-coro/core/position.h \
+	libsframe-coro/core/replay.c \
+	libsframe-coro/core/replay.h \
 	libsframe-coro/core/scratch.c \
 	libsframe-coro/core/scratch.h \
 	libsframe-coro/core/self.h \
@@ -45,6 +45,8 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/core/site.h \
 	libsframe-coro/core/space.c \
 	libsframe-coro/core/space.h \
+	libsframe-coro/core/step.c \
+	libsframe-coro/core/step.h \
 	libsframe-coro/core/trusted-chain.c \
 	libsframe-coro/core/trusted-chain.h \
 	libsframe-coro/core/walk.c \

@@ -85,7 +85,7 @@ template <int awaiters> Timings time_chain()
 
 } // namespace
 
-int main()
+int main() // NOLINT(bugprone-exception-escape): no task here fails
 {
     Timings shallow = time_chain<8>();
     Timings deep = time_chain<72>();

@@ -25,19 +25,17 @@ static function *const functions[FUNCTION_COUNT];
         return result + locals[0] + ((number) % 2 ? left : 0) + ((number) % 3 ? !trip->data : 0);  \
     }
 #define NAME(number) function_##number,
-#define TIMES_8(each, high)                                                                        \
-    each(high##0) each(high##1) each(high##2) each(high##3) each(high##4) each(high##5)            \
-        each(high##6) each(high##7)
-#define TIMES_64(each, high)                                                                       \
-    TIMES_8(each, high##0)                                                                         \
-    TIMES_8(each, high##1)                                                                         \
-    TIMES_8(each, high##2) TIMES_8(each, high##3) TIMES_8(each, high##4) TIMES_8(each, high##5)    \
-        TIMES_8(each, high##6) TIMES_8(each, high##7)
-#define TIMES_512(each)                                                                            \
-    TIMES_64(each, 00)                                                                             \
-    TIMES_64(each, 01)                                                                             \
-    TIMES_64(each, 02) TIMES_64(each, 03) TIMES_64(each, 04) TIMES_64(each, 05) TIMES_64(each, 06) \
-        TIMES_64(each, 07)
+/* clang-format off */
+#define TIMES_8(each, high) \
+    each(high##0) each(high##1) each(high##2) each(high##3) \
+    each(high##4) each(high##5) each(high##6) each(high##7)
+#define TIMES_64(each, high) \
+    TIMES_8(each, high##0) TIMES_8(each, high##1) TIMES_8(each, high##2) TIMES_8(each, high##3) \
+    TIMES_8(each, high##4) TIMES_8(each, high##5) TIMES_8(each, high##6) TIMES_8(each, high##7)
+#define TIMES_512(each) \
+    TIMES_64(each, 00) TIMES_64(each, 01) TIMES_64(each, 02) TIMES_64(each, 03) \
+    TIMES_64(each, 04) TIMES_64(each, 05) TIMES_64(each, 06) TIMES_64(each, 07)
+/* clang-format on */
 
 TIMES_512(DEFINE)
 

@@ -18,6 +18,13 @@ enum {
 /* Any other model may allocate at a thread's first access. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+typedef uint64_t __attribute__((may_alias, aligned(1))) loose_word;
+
+static inline uint64_t load_word(uint64_t address)
+{
+    return *(const loose_word *)address;
+}
+
 bool sfc_self_find_image(uint64_t address, struct loaded_image *image);
 
 /* How to cache facts about this address. False if it is in no module that can be told again. */

@@ -86,17 +86,23 @@ static bool recall_in_any_view(struct space *space, uint64_t address, struct sit
 
 void sfc_site_find(struct space *space, uint64_t address, bool detailed, struct site *site)
 {
+    /* The caches hold only what a walk with every method would find. */
+    bool may_add = !space->target && space->methods == space->arch->methods;
+    uint64_t word;
+
     if (!space->target && recall_in_any_view(space, address, site) &&
         (site->method & space->methods)) {
         if (!detailed)
             sfc_plain_add(&space->view, address, site);
         return;
     }
+    /* The fast path has passed this one up, so only a record will save decoding it again. */
+    detailed |= may_add && cache_view_holds(&space->view, address) &&
+                cache_find(&space->view, address, CACHE_FRAME, &word);
     sfc_site_decode(space, address, detailed, site);
 
-    /* The caches hold only what a walk with every method would find, and no generated code. */
-    if (space->target || space->methods != space->arch->methods || !(site->flags & SITE_IN_CODE) ||
-        site->method == SFRAME_CORO_METHOD_JIT || !space_select_view(space, address))
+    if (!may_add || !(site->flags & SITE_IN_CODE) || site->method == SFRAME_CORO_METHOD_JIT ||
+        !space_select_view(space, address))
         return;
     if (sfc_plain_add(&space->view, address, site) && !detailed)
         return;

@@ -38,13 +38,6 @@ const struct module *sfc_space_module(struct space *space, uint64_t address);
 bool sfc_space_thread_pointer(struct space *space, uint64_t *pointer);
 bool sfc_space_thread_specific(struct space *space, uint32_t key, uint64_t *value);
 
-typedef uint64_t __attribute__((may_alias, aligned(1))) loose_word;
-
-static inline uint64_t load_word(uint64_t address)
-{
-    return *(const loose_word *)address;
-}
-
 static inline bool stack_range_holds(struct stack_range range, uint64_t address)
 {
     return address >= range.low && address < range.high && range.high - address >= sizeof address;

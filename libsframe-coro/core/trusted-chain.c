@@ -7,42 +7,48 @@
 
 enum {
     SHORTCUT_COUNT = 512,
+    WAYS = 4,
     INDEX_LIMIT = 26,
     FUNCTION_ALIGNMENT = 16,
     BEING_WRITTEN = 1,
 };
 
+/* Load at `offset`, then add. */
+struct simple_link {
+    int32_t offset;
+    int32_t addend;
+};
+
 static struct shortcut {
     _Atomic uint64_t resume;
-    int32_t link_offset;
-    int32_t link_addend;
+    struct simple_link link;
     uint32_t index_offset;
     uint32_t index_mask;      /* for its low byte; 0 if there is no index */
     int32_t pcs[INDEX_LIMIT]; /* from `resume`, by index; 0 where there is no point */
 } shortcuts[SHORTCUT_COUNT];
 
-/* A coroutine is in this slot or in the other of its pair. */
-static inline size_t slot_of(uint64_t resume)
+static inline struct shortcut *slot_of(uint64_t resume, size_t way)
 {
-    return resume / FUNCTION_ALIGNMENT % SHORTCUT_COUNT;
+    return &shortcuts[(resume / FUNCTION_ALIGNMENT % SHORTCUT_COUNT) ^ way];
 }
 
 static inline const struct shortcut *find(uint64_t resume)
 {
-    const struct shortcut *shortcut = &shortcuts[slot_of(resume)];
+#pragma GCC unroll WAYS
+    for (size_t way = 0; way < WAYS; way++) {
+        const struct shortcut *shortcut = slot_of(resume, way);
 
-    if (__builtin_expect(atomic_load_explicit(&shortcut->resume, memory_order_acquire) == resume,
-                         true))
-        return shortcut;
-    shortcut = &shortcuts[slot_of(resume) ^ 1];
-    return atomic_load_explicit(&shortcut->resume, memory_order_acquire) == resume ? shortcut
-                                                                                   : NULL;
+        if (__builtin_expect(
+                atomic_load_explicit(&shortcut->resume, memory_order_acquire) == resume, true))
+            return shortcut;
+    }
+    return NULL;
 }
 
 static struct shortcut *claim(uint64_t resume)
 {
-    for (size_t way = 0; way < 2; way++) {
-        struct shortcut *shortcut = &shortcuts[slot_of(resume) ^ way];
+    for (size_t way = 0; way < WAYS; way++) {
+        struct shortcut *shortcut = slot_of(resume, way);
         uint64_t empty = 0;
 
         if (shortcut->resume == 0 &&
@@ -84,8 +90,8 @@ void sfc_trusted_chain_add(struct space *space, const struct coro_coroutine *cor
 
     if (!shortcut)
         return;
-    shortcut->link_offset = coro_table_step(table, link, 0)->offset;
-    shortcut->link_addend = add ? add->offset : 0;
+    shortcut->link.offset = coro_table_step(table, link, 0)->offset;
+    shortcut->link.addend = add ? add->offset : 0;
     if (coroutine->index_size > 0) {
         shortcut->index_offset = coroutine->index_offset;
         shortcut->index_mask = UINT8_MAX;
@@ -99,21 +105,28 @@ void sfc_trusted_chain_add(struct space *space, const struct coro_coroutine *cor
 }
 
 /* The PC of the coroutine at `frame`, and its awaiter's frame; false if no shortcut can say. */
-static inline bool hop(uint64_t frame, uint64_t *pc, uint64_t *next)
+static inline bool hop(uint64_t frame, struct simple_link *link, uint64_t *pc, uint64_t *next)
 {
     uint64_t resume = load_word(frame);
     const struct shortcut *shortcut = resume > BEING_WRITTEN ? find(resume) : NULL;
 
     if (!shortcut)
         return false;
+    /*
+     * Awaiters tend to have the same link. With this a branch, the processor follows the link
+     * without waiting for the shortcut.
+     */
+    if (__builtin_expect(
+            link->offset != shortcut->link.offset || link->addend != shortcut->link.addend, false))
+        *link = *(const volatile struct simple_link *)&shortcut->link;
 
     unsigned index = *(const uint8_t *)(frame + shortcut->index_offset) & shortcut->index_mask;
-    uint64_t linked = load_word(frame + shortcut->link_offset);
+    uint64_t linked = load_word(frame + link->offset);
 
     if (linked < SMALLEST_PAGE || index >= INDEX_LIMIT || shortcut->pcs[index] == 0)
         return false;
     *pc = resume + shortcut->pcs[index];
-    *next = linked + shortcut->link_addend;
+    *next = linked + link->addend;
     return true;
 }
 
@@ -127,11 +140,12 @@ void sfc_trusted_chain_run(struct chain *chain, uint64_t stop, struct shown *sho
     struct chain at = {
         .pointer = chain->pointer, .length = chain->length, .landmark = chain->landmark};
     struct pc_list room = *list;
+    struct simple_link link = {0};
     uint32_t shown_count = shown->count;
     uint64_t pc;
     uint64_t next;
 
-    while (room.next < room.end && at.pointer != stop && hop(at.pointer, &pc, &next) &&
+    while (room.next < room.end && at.pointer != stop && hop(at.pointer, &link, &pc, &next) &&
            chain_count(&at)) {
         if (shown_count < SHOWN_CAPACITY)
             shown->frames[shown_count] = at.pointer;

@@ -285,7 +285,10 @@ static bool visit_native(struct walk *walk, struct entry *entry)
         activation.phase = CORO_PHASE_HANDING_OVER;
     else if (walk->splices && site.state.phase != CORO_PHASE_NONE)
         activation = find_activation(walk, &site);
-    entry->coroutine = activation.frame;
+    if (activation.phase != CORO_PHASE_NONE)
+        entry->coroutine = activation.frame;
+    else if (walk->splices)
+        entry->kind = SFRAME_CORO_KIND_NATIVE;
     sfc_native_step(&walk->native, &walk->space, &site);
     walk->awaits_feed = walk->is_fed;
     if (activation.phase == CORO_PHASE_HANDING_OVER) {

@@ -14,19 +14,18 @@ enum {
     IDENTITY_BITS = 8,
     IDENTITY_COUNT = 1 << IDENTITY_BITS,
     IDENTITY_WAYS = 4,
-    BUILD_ID_WORDS = 2,
 };
 
 struct identity {
     struct cache_view view;
-    uint64_t build_id[BUILD_ID_WORDS];
-    uint64_t table_size; /* the build ID does not cover the tables */
+    uint64_t build_id_offset;
+    uint64_t build_id; /* its first word */
 };
 
-static struct {
+static struct slot {
     seqlock lock;
     struct identity identity;
-} identities[IDENTITY_COUNT];
+} slots[IDENTITY_COUNT];
 
 static bool open_image(const struct loaded_object *object, struct loaded_image *image)
 {
@@ -43,59 +42,62 @@ bool sfc_self_find_image(uint64_t address, struct loaded_image *image)
     return sfc_loader_find(address, &object) && open_image(&object, image);
 }
 
-static bool identify(const struct loaded_object *object, struct identity *identity)
+/* Where the build ID is, from the module's start; or 0. */
+static uint64_t find_build_id(const struct loaded_object *object)
 {
     struct loaded_image image;
     struct module_notes notes;
 
     if (!open_image(object, &image))
-        return false;
+        return 0;
     sfc_image_notes(&image, &notes);
-    *identity = (struct identity){
-        .view = {.start = object->start, .size = object->end - object->start},
-        .table_size = notes.coro.table_size,
-    };
-
-    struct bytes build_id = bytes_over(notes.build_id, notes.build_id_size, 0);
-
-    for (unsigned word = 0; word < BUILD_ID_WORDS; word++)
-        identity->build_id[word] = bytes_u64(&build_id);
-    return notes.build_id_size >= sizeof(uint64_t);
+    return notes.build_id_size >= WORD_SIZE ? (uint64_t)notes.build_id - object->start : 0;
 }
 
-static bool is_same(const struct identity *left, const struct identity *right)
+/* The size counts too, since it covers the tables and the build ID does not. */
+static bool is_same(const struct identity *known, const struct loaded_object *object)
 {
-    return left->view.start == right->view.start && left->view.size == right->view.size &&
-           left->build_id[0] == right->build_id[0] && left->build_id[1] == right->build_id[1] &&
-           left->table_size == right->table_size;
-}
-
-static bool find_unloadable_view(const struct loaded_object *object, struct cache_view *view)
-{
-    unsigned first = hash_bits(object->start, IDENTITY_BITS);
-    unsigned victim = first;
-    struct identity identity;
-    struct identity known;
-
-    if (!identify(object, &identity))
+    if (known->view.start != object->start || known->view.size != object->end - object->start)
         return false;
-    for (unsigned way = 0; way < IDENTITY_WAYS; way++) {
-        unsigned slot = first ^ way;
+    /* Beyond the first page, another module might have nothing mapped at that place. */
+    if (known->build_id_offset > SMALLEST_PAGE - WORD_SIZE &&
+        known->build_id_offset != find_build_id(object))
+        return false;
+    return load_word(object->start + known->build_id_offset) == known->build_id;
+}
 
-        if (seqlock_load(&identities[slot].lock, &known, &identities[slot].identity,
-                         sizeof known) &&
-            is_same(&known, &identity)) {
+static bool recognize(const struct loaded_object *object, unsigned first, struct cache_view *view)
+{
+    for (unsigned way = 0; way < IDENTITY_WAYS; way++) {
+        struct slot *slot = &slots[first ^ way];
+        struct identity known;
+
+        if (seqlock_load(&slot->lock, &known, &slot->identity, sizeof known) &&
+            is_same(&known, object)) {
             *view = known.view;
             return true;
         }
-        if (seqlock_count(&identities[slot].lock) < seqlock_count(&identities[victim].lock))
-            victim = slot;
     }
+    return false;
+}
+
+OWN_FRAME static bool enrol(const struct loaded_object *object, unsigned first,
+                            struct cache_view *view)
+{
+    struct identity identity = {.build_id_offset = find_build_id(object)};
+    struct slot *least_written = &slots[first];
+
+    if (identity.build_id_offset == 0)
+        return false;
+    identity.build_id = load_word(object->start + identity.build_id_offset);
     identity.view = sfc_cache_new_view(object->start, object->end);
     if (identity.view.size == 0)
         return false;
-    seqlock_store(&identities[victim].lock, &identities[victim].identity, &identity,
-                  sizeof identity);
+    for (unsigned way = 1; way < IDENTITY_WAYS; way++) {
+        if (seqlock_count(&slots[first ^ way].lock) < seqlock_count(&least_written->lock))
+            least_written = &slots[first ^ way];
+    }
+    seqlock_store(&least_written->lock, &least_written->identity, &identity, sizeof identity);
     *view = identity.view;
     return true;
 }
@@ -106,8 +108,11 @@ bool sfc_self_cache_view(uint64_t address, struct cache_view *view)
 
     if (!sfc_loader_find(address, &object))
         return false;
-    if (!sfc_loader_is_permanent(&object))
-        return find_unloadable_view(&object, view);
+    if (!sfc_loader_is_permanent(&object)) {
+        unsigned first = hash_bits(object.start, IDENTITY_BITS);
+
+        return recognize(&object, first, view) || enrol(&object, first, view);
+    }
     *view = CACHE_PERMANENT_VIEW;
     return cache_view_holds(view, address);
 }
