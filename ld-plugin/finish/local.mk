@@ -46,6 +46,8 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/infer/final-transfer.c ld-plugin/finish/infer/final-transfer.h \
 	ld-plugin/finish/infer/flow.c ld-plugin/finish/infer/flow.h \
 	ld-plugin/finish/infer/graph.c ld-plugin/finish/infer/graph.h \
+	ld-plugin/finish/infer/handle-stores.c ld-plugin/finish/infer/handle-stores.h \
+	ld-plugin/finish/infer/suspend-paths.c ld-plugin/finish/infer/suspend-paths.h \
 	ld-plugin/finish/infer/holders.c ld-plugin/finish/infer/holders.h \
 	ld-plugin/finish/infer/jump-table.c ld-plugin/finish/infer/jump-table.h \
 	ld-plugin/finish/infer/machine.c ld-plugin/finish/infer/machine.h \

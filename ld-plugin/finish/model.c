@@ -121,6 +121,7 @@ void model_free(struct model *model)
         VECTOR_FREE(&coroutine->points);
         VECTOR_FREE(&coroutine->spans);
         VECTOR_FREE(&coroutine->final_reads);
+        VECTOR_FREE(&coroutine->handle_stores);
     }
     VECTOR_FREE(&model->coroutines);
     VECTOR_FREE(&model->links);

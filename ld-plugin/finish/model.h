@@ -70,6 +70,12 @@ enum final_transfer {
     FINAL_TRANSFER_RESUMES, /* it resumes the frame that code_link leads to */
 };
 
+/* Its own frame plus `addend` is stored at `offset` from some other pointer. */
+struct handle_store {
+    int64_t offset;
+    int64_t addend;
+};
+
 struct coroutine {
     uint64_t resume;
     uint64_t destroy; /* or 0 */
@@ -91,6 +97,8 @@ struct coroutine {
     struct link code_link;
     /* Under FINAL_TRANSFER_NONE: the words of the frame that it reads, say to queue the awaiter. */
     VECTOR(int32_t) final_reads;
+    /* Likewise: where it leaves its address when it suspends, for a scheduler to resume it by. */
+    VECTOR(struct handle_store) handle_stores;
 
     enum coro_link_source link_source;
     uint16_t link;

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "ld-plugin/finish/infer/final-transfer.h"
+#include "ld-plugin/finish/infer/handle-stores.h"
 #include "ld-plugin/finish/infer/points.h"
 #include "ld-plugin/finish/infer/spans.h"
 #include "support/names.h"
@@ -69,6 +70,16 @@ static struct dispatch find_dispatch(const struct graph *graph, const struct cor
     return none;
 }
 
+static void gather_evidence_of_link(const struct flow *flow, const struct dispatch *dispatch,
+                                    struct coroutine *coroutine)
+{
+    struct suspend_paths paths = suspend_paths_new(flow, dispatch, coroutine->compiler);
+
+    final_transfer_find(&paths, coroutine);
+    if (coroutine->final_transfer == FINAL_TRANSFER_NONE)
+        handle_stores_find(&paths, dispatch, coroutine);
+}
+
 static void read_body(struct analysis *analysis, const struct flow *flow,
                       struct coroutine *coroutine)
 {
@@ -85,7 +96,7 @@ static void read_body(struct analysis *analysis, const struct flow *flow,
         pthread_mutex_unlock(&analysis->dwarf_lock);
     }
     if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
-        final_transfer_find(flow, &dispatch, coroutine);
+        gather_evidence_of_link(flow, &dispatch, coroutine);
     free(phases);
 }
 

@@ -7,13 +7,7 @@
  */
 #include "ld-plugin/finish/infer/final-transfer.h"
 
-#include "ld-plugin/finish/infer/path.h"
-
 enum {
-    /* In instructions. Unoptimised clang calls final_suspend and await_ready before the store. */
-    LEAD_IN = 32,
-    MAX_STEPS = 6000,
-    MAX_START_STEPS = 400,
     /* How much a callee may write, given the address of an awaiter in the frame. */
     MAX_AWAITER_SIZE = 64,
 };
@@ -136,80 +130,18 @@ static bool observe_opaque_call(struct explorer *explorer, struct path *path)
     return true;
 }
 
-static bool observe_start(struct explorer *explorer, struct path *path,
-                          const struct instruction *instruction, const struct effects *effects)
+void final_transfer_find(const struct suspend_paths *paths, struct coroutine *coroutine)
 {
-    const struct cell *store = &effects->stores[0];
-
-    (void)path;
-    (void)instruction;
-    if (effects->store_count > 0 && store->address.term == TERM_FRAME &&
-        value_equal(store->value, (struct value){TERM_FRAME, 0})) {
-        *(struct cell *)explorer->context = *store;
-        explorer->steps_left = 0;
-    }
-    return true;
-}
-
-static bool end_path(struct explorer *explorer, struct path *path)
-{
-    (void)explorer;
-    (void)path;
-    return false;
-}
-
-/* GCC 12 keeps a handle to the frame in the frame, and passes that to await_suspend. */
-static struct cell find_own_handle(const struct flow *flow, const struct dispatch *dispatch)
-{
-    uint32_t start = dispatch_target(&flow->graph, dispatch, 0);
-    struct cell own = {0};
-    struct path path = {0};
-    struct explorer explorer = {
-        .world = flow->graph.world,
-        .next_site = flow_unused_site(flow),
-        .steps_left = MAX_START_STEPS,
-        .observe = observe_start,
-        .observe_opaque_call = end_path,
-        .context = &own,
-    };
-
-    if (start != NO_NODE) {
-        flow_state_leading_to(flow, start, 0, &path.machine);
-        path.address = flow->graph.nodes.items[start].instruction.address;
-        explore(&explorer, &path);
-    }
-    return own;
-}
-
-void final_transfer_find(const struct flow *flow, const struct dispatch *dispatch,
-                         struct coroutine *coroutine)
-{
-    const struct graph *graph = &flow->graph;
-    bool is_gcc = coroutine->compiler == COMPILER_GCC;
-    struct cell own_handle = is_gcc ? find_own_handle(flow, dispatch) : (struct cell){0};
+    const struct graph *graph = &paths->flow->graph;
     struct findings findings = {.graph = graph, .coroutine = coroutine};
-    struct explorer explorer = {
-        .world = graph->world,
-        .next_site = flow_unused_site(flow),
-        .steps_left = MAX_STEPS,
-        .observe = observe,
-        .observe_opaque_call = observe_opaque_call,
-        .context = &findings,
-    };
+    struct explorer explorer = suspend_paths_explorer(paths);
 
+    explorer.observe = observe;
+    explorer.observe_opaque_call = observe_opaque_call;
+    explorer.context = &findings;
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        const struct node *node = &graph->nodes.items[i];
-
-        if (!node->is_reached || !node_marks_finished(node))
-            continue;
-
-        struct path path = {0};
-        uint32_t start = flow_state_leading_to(flow, i, LEAD_IN - 1, &path.machine);
-
-        path.address = graph->nodes.items[start].instruction.address;
-        if (own_handle.size > 0 && path.machine.cell_count < MAX_CELLS)
-            path.machine.cells[path.machine.cell_count++] = own_handle;
-        explore(&explorer, &path);
+        if (graph->nodes.items[i].is_reached && node_marks_finished(&graph->nodes.items[i]))
+            suspend_paths_explore(paths, &explorer, i);
     }
 
     if (findings.is_ambiguous)

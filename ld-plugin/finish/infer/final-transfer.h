@@ -3,11 +3,9 @@
 #ifndef FINISH_INFER_FINAL_TRANSFER_H
 #define FINISH_INFER_FINAL_TRANSFER_H
 
-#include "ld-plugin/finish/infer/dispatch.h"
-#include "ld-plugin/finish/infer/flow.h"
+#include "ld-plugin/finish/infer/suspend-paths.h"
 
 /* Sets final_transfer, and code_link or final_reads. */
-void final_transfer_find(const struct flow *flow, const struct dispatch *dispatch,
-                         struct coroutine *coroutine);
+void final_transfer_find(const struct suspend_paths *paths, struct coroutine *coroutine);
 
 #endif

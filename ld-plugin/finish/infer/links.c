@@ -4,6 +4,9 @@
  * promise's doing, so what one coroutine's code shows holds for all with that promise type. Where
  * no code shows it, a lone candidate among the promise's members stands, unconfirmed. Otherwise
  * there is no link, and a remark says why.
+ *
+ * A final suspend that resumes nothing leaves a lone candidate in doubt: it may be a child. It is
+ * the awaiter if the final suspend passes it on, or if awaiters store themselves in it.
  */
 #include "ld-plugin/finish/infer/links.h"
 
@@ -28,6 +31,7 @@ struct inference {
     struct types *types;
     struct model *model;
     htab_t promises;
+    htab_t filled_by_awaiters; /* names of promise types, whose lone candidate is */
 };
 
 static void free_promise(void *record)
@@ -73,6 +77,42 @@ static void take_from_code(struct inference *inference, struct coroutine *corout
     promise->shown = link;
 }
 
+static const struct candidates *candidates_of(struct inference *inference, struct promise *promise,
+                                              const struct frame_layout *frame)
+{
+    if (!promise->is_searched)
+        promise->candidates = candidates_find(inference->types, frame);
+    promise->is_searched = true;
+    return &promise->candidates;
+}
+
+/* The awaited task is reached by its handle or by its promise, and is given either. */
+static bool fills_candidate(const struct handle_store *store, const struct candidate *candidate,
+                            int64_t promise_offset)
+{
+    return (store->offset == candidate->offset ||
+            store->offset == candidate->offset - promise_offset) &&
+           (store->addend == 0 || store->addend == promise_offset);
+}
+
+static void note_handle_stores(struct inference *inference, const struct coroutine *coroutine)
+{
+    struct frame_layout frame;
+    struct promise *promise = find_promise(inference, coroutine, &frame);
+    const struct candidates *candidates =
+        promise ? candidates_of(inference, promise, &frame) : NULL;
+
+    if (!candidates || candidates->all.count != 1)
+        return;
+
+    const char *name = type_name(inference->types, &frame.promise);
+
+    VECTOR_FOR_EACH (store, &coroutine->handle_stores) {
+        if (fills_candidate(store, candidates->all.items, frame.promise_offset))
+            *htab_find_slot(inference->filled_by_awaiters, name, INSERT) = (void *)name;
+    }
+}
+
 static bool is_refuted(const struct coroutine *coroutine, const struct candidate *candidate)
 {
     VECTOR_FOR_EACH (offset, &coroutine->final_reads) {
@@ -110,7 +150,8 @@ static void take_from_candidates(struct inference *inference, struct coroutine *
     bool is_unawaited = coroutine->final_transfer == FINAL_TRANSFER_NONE &&
                         candidates->all.count == 0 && coroutine->final_reads.count == 0;
 
-    if (lone && !lone->doubt && !is_refuted(coroutine, lone)) {
+    if (lone && !lone->doubt &&
+        (!is_refuted(coroutine, lone) || htab_find(inference->filled_by_awaiters, promise_name))) {
         set_link(inference->model, coroutine, &lone->link, CORO_SOURCE_UNCONFIRMED);
         model_remark(inference->model, REMARK_FACT,
                      "the link of promise type %s is unconfirmed: `%s` is its one candidate",
@@ -155,25 +196,31 @@ static void take_from_promise(struct inference *inference, struct coroutine *cor
         set_link(inference->model, coroutine, promise->shown, CORO_SOURCE_CODE);
         return;
     }
-    if (!promise->is_searched)
-        promise->candidates = candidates_find(inference->types, &frame);
-    promise->is_searched = true;
-    take_from_candidates(inference, coroutine, &promise->candidates,
+    take_from_candidates(inference, coroutine, candidates_of(inference, promise, &frame),
                          type_name(inference->types, &frame.promise));
 }
 
 void infer_links(const struct image *image, struct types *types, struct model *model)
 {
-    struct inference inference = {image, types, model, die_table_new(free_promise)};
+    struct inference inference = {
+        image,
+        types,
+        model,
+        die_table_new(free_promise),
+        htab_create(16, htab_hash_string, htab_eq_string, NULL),
+    };
 
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         if (coroutine->link_source == CORO_SOURCE_NONE &&
             coroutine->final_transfer == FINAL_TRANSFER_RESUMES)
             take_from_code(&inference, coroutine);
+        else if (coroutine->handle_stores.count > 0)
+            note_handle_stores(&inference, coroutine);
     }
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         if (coroutine->link_source == CORO_SOURCE_NONE)
             take_from_promise(&inference, coroutine);
     }
     htab_delete(inference.promises);
+    htab_delete(inference.filled_by_awaiters);
 }

@@ -63,7 +63,8 @@ static bool call(struct explorer *explorer, struct path *path, struct value targ
         path->address = callee.address;
         return true;
     }
-    if (!callee_is_instrumentation(callee.name) && !explorer->observe_opaque_call(explorer, path))
+    if (explorer->observe_opaque_call && !callee_is_instrumentation(callee.name) &&
+        !explorer->observe_opaque_call(explorer, path))
         return false;
     machine_call(&path->machine, explorer->world, explorer->next_site++);
     return !is_tail || return_to_caller(explorer, path);

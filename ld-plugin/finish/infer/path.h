@@ -28,7 +28,7 @@ struct explorer {
     unsigned steps_left;
     bool is_incomplete; /* some path was given up */
 
-    /* Each returns false to end the path. */
+    /* Each returns false to end the path. The second may be NULL. */
     bool (*observe)(struct explorer *explorer, struct path *path,
                     const struct instruction *instruction, const struct effects *effects);
     bool (*observe_opaque_call)(struct explorer *explorer, struct path *path);
