@@ -34,7 +34,7 @@ static bool look_up_variable(struct resolver *resolver, const struct path_scope 
     struct found_variables *found = scope->context;
     struct frame_variable variable;
 
-    if (!frame_layout_variable(resolver->frame, first->name, &variable))
+    if (!frame_layout_variable(resolver->types, resolver->frame, first->name, &variable))
         return place_enter_member(resolver, place, first->name);
     VECTOR_PUSH(&found->variables, xmemdup(&variable, sizeof variable, sizeof variable));
     *place = PLACE_OF(variable.type);

@@ -17,6 +17,10 @@
 #define CLANG_FRAME "__coro_frame"
 #define CLANG_PROMISE "__promise"
 
+enum {
+    DEEPEST_INLINING = 32
+};
+
 /* GCC appends numbers to the name of a local: `row_1_2`. */
 static bool is_numbered_form(const char *member, const char *name)
 {
@@ -119,7 +123,71 @@ static void add_located_slots(const struct coroutine *coroutine, Dwarf_Die *die,
     VECTOR_FREE(&located.pieces);
 }
 
-bool frame_layout_variable(const struct frame_layout *frame, const char *name,
+/* A search for the objects of one class that the coroutine destroys in its frame. */
+struct destructions {
+    struct types *types;
+    const struct coroutine *coroutine;
+    struct type type;
+    struct frame_variable found;
+};
+
+/* The destructor of the class, or of a base that is all of it. */
+static bool destroys_whole(struct destructions *search, Dwarf_Die *copy, Dwarf_Die *self)
+{
+    const char *name = dwarf_diename(copy);
+    uint64_t size;
+    uint64_t whole_size;
+
+    if (!name || *name != '~' || !variable_find(copy, "this", self))
+        return false;
+
+    struct type destroyed = {.die = type_of(self).die};
+
+    return layout_base(search->types, type_layout(search->types, &search->type),
+                       type_name(search->types, &destroyed)) &&
+           type_size(search->types, &destroyed, &size) &&
+           type_size(search->types, &search->type, &whole_size) && size == whole_size;
+}
+
+static void find_destructions(struct destructions *search, Dwarf_Die *scope, int depth)
+{
+    DIE_FOR_EACH_CHILD(child, scope)
+    {
+        int tag = dwarf_tag(&child);
+        Dwarf_Die self;
+
+        if (tag == DW_TAG_inlined_subroutine && destroys_whole(search, &child, &self))
+            add_located_slots(search->coroutine, &self, &search->found);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            depth < DEEPEST_INLINING)
+            find_destructions(search, &child, depth + 1);
+    }
+}
+
+/*
+ * When it optimises, clang gives no location for an object that stays whole in the frame. But it
+ * gives the object's place as the location of `this` in the inlined destructor.
+ */
+static void add_slot_by_destructor(struct types *types, const struct frame_layout *frame,
+                                   struct frame_variable *variable)
+{
+    struct destructions search = {
+        .types = types, .coroutine = frame->coroutine, .type = variable->type};
+    Dwarf_Die function = frame->function;
+
+    find_destructions(&search, &function, 0);
+
+    const struct frame_slot *first = search.found.slots.items;
+    bool is_alone = first;
+
+    VECTOR_FOR_EACH (slot, &search.found.slots)
+        is_alone &= slot->frame_offset == first->frame_offset;
+    if (is_alone)
+        VECTOR_PUSH(&variable->slots, *first);
+    VECTOR_FREE(&search.found.slots);
+}
+
+bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
                            struct frame_variable *variable)
 {
     Dwarf_Die function = frame->function;
@@ -139,5 +207,7 @@ bool frame_layout_variable(const struct frame_layout *frame, const char *name,
     }
     if (is_member && variable->slots.count == 0)
         VECTOR_PUSH(&variable->slots, (struct frame_slot){0, UINT64_MAX, (int64_t)member.offset});
+    if (variable->slots.count == 0 && type_is_class(&variable->type))
+        add_slot_by_destructor(types, frame, variable);
     return true;
 }

@@ -32,7 +32,7 @@ bool frame_layout_find(const struct image *image, struct types *types,
                        const struct coroutine *coroutine, struct frame_layout *frame);
 
 /* Finds a parameter or a local by its name. The caller frees the slots. */
-bool frame_layout_variable(const struct frame_layout *frame, const char *name,
+bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
                            struct frame_variable *variable);
 
 #endif
