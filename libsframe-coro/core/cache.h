@@ -53,7 +53,7 @@ static inline bool cache_view_is_permanent(const struct cache_view *view)
     return view->label_offset == 0;
 }
 
-/* Fibonacci hashing, for the tables that are not on the fast path. */
+/* Fibonacci hashing, for the tables whose look-ups nothing waits for. */
 static inline uint64_t hash_bits(uint64_t key, unsigned bits)
 {
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);

@@ -25,35 +25,35 @@ static bool reach_site(struct native *ahead, struct space *space, struct site *s
 void sfc_look_for_coroutine(struct walk *walk)
 {
     struct native *ahead = set_out(walk);
-    struct site site;
+    struct site *site = &walk->site_ahead;
     /* Beyond a coroutine that has finished, a frame in await_suspend is left from an old await. */
     bool is_past_finish = false;
 
     walk->upcoming = (struct upcoming){.is_known = true};
-    while (reach_site(ahead, &walk->space, &site)) {
-        uint8_t phase = site.state.phase;
+    while (reach_site(ahead, &walk->space, site)) {
+        uint8_t phase = site->state.phase;
 
         if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
             (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
             walk->upcoming.site = ahead->at.site;
-            if (!sfc_native_locate(ahead, &walk->space, &site, site.state.frame,
+            if (!sfc_native_locate(ahead, &walk->space, site, site->state.frame,
                                    &walk->upcoming.frame))
                 walk->upcoming.frame = 0;
             return;
         }
         is_past_finish |= phase == CORO_PHASE_FINISHING;
-        sfc_native_step(ahead, &walk->space, &site);
+        sfc_native_step(ahead, &walk->space, site);
     }
 }
 
 bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
 {
     struct native *ahead = set_out(walk);
-    struct site site;
+    struct site *site = &walk->site_ahead;
 
     /* Recursion repeats a coroutine's addresses, so only the next one is taken for the same. */
-    sfc_site_find(&walk->space, pc, false, &site);
-    if (site.state.phase != CORO_PHASE_NONE)
+    sfc_site_find(&walk->space, pc, false, site);
+    if (site->state.phase != CORO_PHASE_NONE)
         return pc == walk->upcoming.site;
     while (!ahead->end) {
         uint64_t passed[RETURN_ADDRESS_BATCH];
@@ -67,8 +67,8 @@ bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
         if (ahead->at.site == pc)
             return true;
         if (!ahead->end) {
-            sfc_site_find(&walk->space, ahead->at.site, false, &site);
-            sfc_native_step(ahead, &walk->space, &site);
+            sfc_site_find(&walk->space, ahead->at.site, false, site);
+            sfc_native_step(ahead, &walk->space, site);
         }
     }
     return false;
@@ -77,14 +77,14 @@ bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
 struct chain sfc_look_for_anchor(struct walk *walk)
 {
     struct native *ahead = set_out(walk);
-    struct site site;
+    struct site *site = &walk->site_ahead;
 
-    while (reach_site(ahead, &walk->space, &site)) {
-        if (site_is_anchor(&site))
-            return sfc_anchor_find_task(&walk->space, ahead, &site, &walk->anchors);
-        if (site.state.phase != CORO_PHASE_NONE && site.state.phase != CORO_PHASE_HANDING_OVER)
+    while (reach_site(ahead, &walk->space, site)) {
+        if (site_is_anchor(site))
+            return sfc_anchor_find_task(&walk->space, ahead, site, &walk->anchors);
+        if (site->state.phase != CORO_PHASE_NONE && site->state.phase != CORO_PHASE_HANDING_OVER)
             break;
-        sfc_native_step(ahead, &walk->space, &site);
+        sfc_native_step(ahead, &walk->space, site);
     }
     return chain_ended(SFRAME_CORO_END_NO_FRAME);
 }

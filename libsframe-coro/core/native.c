@@ -64,6 +64,12 @@ bool sfc_native_start_given(struct native *native, struct space *space, uint64_t
     return true;
 }
 
+static bool may_run_plain(const struct space *space, const struct position *at)
+{
+    return !at->is_exact && !at->sp_is_estimate &&
+           (space->methods & TABLE_METHODS) == TABLE_METHODS;
+}
+
 static void restore_saved(struct native *native, const struct arch *arch, const struct site *site,
                           uint64_t base)
 {
@@ -82,6 +88,21 @@ static void restore_saved(struct native *native, const struct arch *arch, const 
     native->given = NULL;
 }
 
+/* The first pass has usually left a word for the frame, which is quicker to apply than its rule. */
+static bool step_by_word(const struct space *space, struct position *at)
+{
+    struct plain_frame frame = position_frame(at);
+    uint64_t word;
+
+    if (!may_run_plain(space, at) || !stack_range_holds(space->stack, at->sp) ||
+        !cache_view_holds(&space->view, at->site) ||
+        !cache_find(&space->view, at->site, CACHE_FRAME, &word) ||
+        !plain_step(&frame, word, space->stack.high - WORD_SIZE, space->signature_mask))
+        return false;
+    position_move(at, frame, at->depth + 1);
+    return true;
+}
+
 /* Brings the held registers up to the current frame. */
 OWN_FRAME static void catch_up(struct native *native, struct space *space)
 {
@@ -92,7 +113,7 @@ OWN_FRAME static void catch_up(struct native *native, struct space *space)
         struct position callee = *at;
 
         sfc_site_find(space, at->site, true, &site);
-        if (sfc_step(native, space, at, &site))
+        if (!step_by_word(space, at) && sfc_step(native, space, at, &site))
             break;
 
         uint64_t base = site.flags & SITE_SAVED_FROM_FP ? callee.fp : at->sp;
@@ -142,8 +163,7 @@ void sfc_native_run_plain(struct native *native, struct space *space, struct pc_
 {
     struct position *at = &native->at;
 
-    if (native->end || at->is_exact || at->sp_is_estimate ||
-        (space->methods & TABLE_METHODS) != TABLE_METHODS)
+    if (native->end || !may_run_plain(space, at))
         return;
     while (!sfc_plain_run(at, space->stack, list)) {
         size_t wanted = list ? (size_t)(list->end - list->next) : SIZE_MAX;

@@ -7,7 +7,7 @@
 #define CORE_SCRATCH_H
 
 enum {
-    SCRATCH_SIZE = 888
+    SCRATCH_SIZE = 952
 };
 
 /* SCRATCH_SIZE bytes, aligned for anything; or NULL. */

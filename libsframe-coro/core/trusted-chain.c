@@ -6,10 +6,11 @@
 #include "libsframe-coro/core/trusted-chain.h"
 
 enum {
-    SHORTCUT_COUNT = 512,
+    SHORTCUT_BITS = 9,
+    SHORTCUT_COUNT = 1 << SHORTCUT_BITS,
     WAYS = 4,
     INDEX_LIMIT = 26,
-    FUNCTION_ALIGNMENT = 16,
+
     BEING_WRITTEN = 1,
 };
 
@@ -20,7 +21,7 @@ struct simple_link {
 };
 
 static struct shortcut {
-    _Atomic uint64_t resume;
+    _Alignas(64) _Atomic uint64_t resume;
     struct simple_link link;
     uint32_t index_offset;
     uint32_t index_mask;      /* for its low byte; 0 if there is no index */
@@ -29,7 +30,7 @@ static struct shortcut {
 
 static inline struct shortcut *slot_of(uint64_t resume, size_t way)
 {
-    return &shortcuts[(resume / FUNCTION_ALIGNMENT % SHORTCUT_COUNT) ^ way];
+    return &shortcuts[hash_bits(resume, SHORTCUT_BITS) ^ way];
 }
 
 static inline const struct shortcut *find(uint64_t resume)
@@ -112,12 +113,16 @@ static inline bool hop(uint64_t frame, struct simple_link *link, uint64_t *pc, u
 
     if (!shortcut)
         return false;
+
     /*
-     * Awaiters tend to have the same link. With this a branch, the processor follows the link
-     * without waiting for the shortcut.
+     * Awaiters tend to have the same link. With a branch here, the processor follows the last
+     * one without waiting for the shortcut; the compiler must not learn that the two are equal.
      */
-    if (__builtin_expect(
-            link->offset != shortcut->link.offset || link->addend != shortcut->link.addend, false))
+    int32_t difference =
+        (link->offset ^ shortcut->link.offset) | (link->addend ^ shortcut->link.addend);
+
+    __asm__("" : "+r"(difference));
+    if (__builtin_expect(difference != 0, false))
         *link = *(const volatile struct simple_link *)&shortcut->link;
 
     unsigned index = *(const uint8_t *)(frame + shortcut->index_offset) & shortcut->index_mask;

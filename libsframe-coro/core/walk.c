@@ -154,7 +154,10 @@ static struct activation find_activation(struct walk *walk, const struct site *s
 static bool is_out_of_date(struct walk *walk, const struct activation *activation,
                            const struct chain *chain)
 {
-    if (activation->phase == CORO_PHASE_RUNNING || (walk->is_joined && activation->frame != 0))
+    bool is_awaiter =
+        walk->is_joined && activation->phase == CORO_PHASE_SUSPENDING && activation->frame != 0;
+
+    if (activation->phase == CORO_PHASE_RUNNING || is_awaiter)
         return false;
     if (activation->frame != 0 && shown_has(&walk->shown, activation->frame))
         return true;

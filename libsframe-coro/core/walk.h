@@ -34,7 +34,9 @@ struct upcoming {
 struct walk {
     struct space space;
     struct native native;
-    struct native ahead; /* look-ahead.c's copy */
+    /* look-ahead.c's, kept here to spare the stack. */
+    struct native ahead;
+    struct site site_ahead;
     struct chain chain;
     struct shown shown;
     struct anchors_passed anchors;

@@ -136,7 +136,7 @@ struct sframe_coro_options {
 
 /* The state of one walk. It holds no resource, so there is nothing to release. */
 struct sframe_coro_cursor {
-    uint64_t opaque[160];
+    uint64_t opaque[192];
 };
 
 /*
