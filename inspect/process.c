@@ -100,7 +100,8 @@ void process_read_thread_name(const struct program *process, struct thread *thre
 
 bool process_list_threads(struct program *process)
 {
-    DIR *directory = fdopendir(proc_open(process->pid, "task", O_RDONLY | O_DIRECTORY));
+    int descriptor = proc_open(process->pid, "task", O_RDONLY | O_DIRECTORY);
+    DIR *directory = descriptor >= 0 ? fdopendir(descriptor) : NULL;
     const struct dirent *entry;
 
     process->threads.count = 0;

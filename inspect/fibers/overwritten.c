@@ -43,9 +43,8 @@ static bool may_leave(const struct program *program, const ZydisDisassembledInst
     return category == ZYDIS_CATEGORY_CALL ? stays : !stays;
 }
 
-static bool may_make_tail_call(const struct program *program, uint64_t start)
+static bool may_make_tail_call(const struct program *program, uint64_t start, const char *function)
 {
-    const char *function = symbol_at(program, start);
     size_t size = 0;
     const uint8_t *code = module_bytes_at(program_module_at(program, start), start, &size);
     ZydisDisassembledInstruction decoded;
@@ -74,7 +73,7 @@ static bool can_lead_to(struct context_reader *reader, uint64_t called, const ch
     /* Thousands of fibers pass through the same few tail calls. */
     uint64_t *known = &reader->tail_callers[called / sizeof called % REMEMBERED_TAIL_CALLERS];
 
-    if (*known != called && may_make_tail_call(reader->program, called))
+    if (*known != called && may_make_tail_call(reader->program, called, function))
         *known = called;
     return *known == called;
 }

@@ -161,7 +161,8 @@ static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, cons
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
     while ((section = elf_nextscn(elf, section))) {
-        if (gelf_getshdr(section, header) && (*name = elf_strptr(elf, names, header->sh_name)))
+        *name = gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+        if (*name)
             break;
     }
     return section;

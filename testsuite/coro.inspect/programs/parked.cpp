@@ -57,7 +57,7 @@ void start_requests(std::vector<std::optional<Task>> &requests, int count)
 
     requests.reserve(count);
     for (int key = 0; key < count; key++) {
-        requests.emplace_back(handle_request(key))->handle.resume();
+        requests.emplace_back().emplace(handle_request(key)).handle.resume();
         waiting.push_back(paused);
     }
     for (int key = 0; key < count; key++) {

@@ -59,7 +59,7 @@ static void churn(void)
 static void block_in_vfork(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    if (vfork() == 0) { // @vfork
+    if (vfork() == 0) { // NOLINT(bugprone-unsafe-functions): blocking the parent is the point
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         hang();
     }
