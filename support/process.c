@@ -27,7 +27,8 @@ bool process_run(char *const *argv, const char *errors, int *status, struct prob
     /* If the signal were ignored, as it may be by inheritance, there would be no status. */
     signal(SIGCHLD, SIG_DFL);
 
-    const char *step = pex_one(PEX_LAST | PEX_SEARCH, argv[0], argv, PACKAGE_NAME, NULL, errors, status, &error);
+    const char *step =
+        pex_one(PEX_LAST | PEX_SEARCH, argv[0], argv, PACKAGE_NAME, NULL, errors, status, &error);
 
     return !step || fail(problem, "cannot run %s: %s", argv[0], error ? strerror(error) : step);
 }

@@ -236,13 +236,11 @@ static char *add_cross_prefix(char *gcc, char *name)
 
 static char *ask_gcc(const char *name)
 {
-    char *gcc = getenv("COLLECT_GCC");
-    const char *options = getenv("COLLECT_GCC_OPTIONS");
-
-    if (!gcc || !options)
+    if (!getenv("COLLECT_GCC") || !getenv("COLLECT_GCC_OPTIONS"))
         return NULL;
 
-    char **arguments = buildargv(options);
+    char *gcc = xstrdup(getenv("COLLECT_GCC"));
+    char **arguments = buildargv(getenv("COLLECT_GCC_OPTIONS"));
     word_list command = {0};
 
     VECTOR_PUSH(&command, gcc);
@@ -252,7 +250,8 @@ static char *ask_gcc(const char *name)
 
     freeargv(arguments);
     if (answer && !strchr(answer, '/') && strcmp(name, "as") != 0)
-        return add_cross_prefix(gcc, answer);
+        answer = add_cross_prefix(gcc, answer);
+    free(gcc);
     return answer;
 }
 

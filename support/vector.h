@@ -19,7 +19,8 @@
     do {                                                                                           \
         __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__);                                      \
         if ((vector)->count == (vector)->capacity)                                                 \
-            (vector)->items = vector_grow((vector)->items, &(vector)->capacity, sizeof pushed_);   \
+            (vector)->items =                                                                      \
+                vector_grow((vector)->items, &(vector)->capacity, sizeof *(vector)->items);        \
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 

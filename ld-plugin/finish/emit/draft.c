@@ -49,6 +49,8 @@ static bool read_section(struct draft *draft, size_t index, struct problem *prob
     if (section.header.sh_link == draft->header.e_shstrndx)
         return fail(problem, "%s shares the table of section names; run objcopy on it first",
                     section.name);
+    if (index == draft->header.e_shstrndx && section_is_loaded(&section))
+        return fail(problem, "its table of section names is loaded, and so cannot grow");
     section.contents = image->bytes + (size ? section.header.sh_offset : 0);
     section.old_address = section.header.sh_addr;
     VECTOR_PUSH(&draft->sections, section);
@@ -71,8 +73,6 @@ bool draft_open(struct draft *draft, const struct image *image, struct problem *
         if (!read_section(draft, index, problem))
             return false;
     }
-    if (section_is_loaded(&draft->sections.items[header->e_shstrndx]))
-        return fail(problem, "its table of section names is loaded, and so cannot grow");
     return read_segments(draft, problem);
 }
 

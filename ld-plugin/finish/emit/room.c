@@ -61,6 +61,11 @@ bool section_is_movable(const struct draft_section *section)
     return is_small_and_movable(section) || section_is_symbol_lookup(section);
 }
 
+static bool is_in_place(const struct draft_section *section)
+{
+    return section_is_loaded(section) && !section->is_homeless && section_file_size(section) > 0;
+}
+
 static int compare_offsets(const void *left, const void *right)
 {
     uint64_t left_offset = (*(struct draft_section *const *)left)->header.sh_offset;
@@ -76,8 +81,7 @@ static struct neighbours find_neighbours(const struct draft *draft, const Elf64_
     VECTOR_FOR_EACH (section, &draft->sections) {
         uint64_t offset = section->header.sh_offset;
 
-        if (section_is_loaded(section) && !section->is_homeless && section_file_size(section) &&
-            offset >= draft->header.e_phoff && segment_maps(home, offset))
+        if (is_in_place(section) && offset >= draft->header.e_phoff && segment_maps(home, offset))
             VECTOR_PUSH(&neighbours.list, section);
     }
     VECTOR_SORT(&neighbours.list, compare_offsets);
@@ -126,6 +130,26 @@ static bool plan_sliding(const struct draft *draft, const struct neighbours *nei
     return frontier <= neighbours->segment_end;
 }
 
+/* The notes of one segment go together or not at all. */
+static bool can_be_evicted(const struct draft *draft, const struct draft_section *section)
+{
+    const Elf64_Phdr *notes = note_segment_of(draft, section);
+
+    VECTOR_FOR_EACH (other, &draft->sections) {
+        if (notes && is_in_place(other) && segment_maps(notes, other->header.sh_offset) &&
+            !section_is_movable(other))
+            return false;
+    }
+    return section_is_movable(section);
+}
+
+/* Notes are evicted from anywhere in the file, since that saves their program headers. */
+static bool is_note_to_evict(const struct draft *draft, const struct draft_section *section)
+{
+    return section->header.sh_type == SHT_NOTE && is_in_place(section) &&
+           can_be_evicted(draft, section);
+}
+
 /* `header_count` includes the PT_NOTE that all homeless notes will share. */
 static bool plan_eviction(const struct draft *draft, const struct neighbours *neighbours,
                           size_t header_count, struct plan *plan)
@@ -133,21 +157,19 @@ static bool plan_eviction(const struct draft *draft, const struct neighbours *ne
     uint64_t limit = neighbours->segment_end;
 
     *plan = (struct plan){.tactic = EVICT_NOTES};
-    VECTOR_FOR_EACH (neighbour, &neighbours->list) {
-        const struct draft_section *section = *neighbour;
+    VECTOR_FOR_EACH (section, &draft->sections) {
         const Elf64_Phdr *notes = note_segment_of(draft, section);
-        bool starts_notes = notes && notes->p_offset == section->header.sh_offset;
 
-        if (!section_is_movable(section)) {
-            /* The notes of one segment go together or not at all. */
-            if (notes && !starts_notes)
-                return false;
-            limit = section->header.sh_offset;
+        if (notes && notes->p_offset == section->header.sh_offset &&
+            is_note_to_evict(draft, section))
+            header_count--;
+    }
+    VECTOR_FOR_EACH (neighbour, &neighbours->list) {
+        if (!can_be_evicted(draft, *neighbour)) {
+            limit = (*neighbour)->header.sh_offset;
             break;
         }
         plan->count++;
-        if (starts_notes)
-            header_count--;
     }
     return end_of_headers(draft, header_count) <= limit;
 }
@@ -176,7 +198,7 @@ static void carry_out(struct draft *draft, const struct neighbours *neighbours,
                       const struct plan *plan)
 {
     /* From the last, so that nothing lands on what has yet to move. */
-    for (size_t i = plan->count; i-- > 0;) {
+    for (size_t i = MIN(plan->count, neighbours->list.count); i-- > 0;) {
         struct draft_section *section = neighbours->list.items[i];
         const Elf64_Shdr *header = &section->header;
 
@@ -189,6 +211,10 @@ static void carry_out(struct draft *draft, const struct neighbours *neighbours,
             shorten_note(draft, section, plan->distance);
         draft_move_section(draft, section, header->sh_offset + plan->distance,
                            header->sh_addr + plan->distance);
+    }
+    VECTOR_FOR_EACH (section, &draft->sections) {
+        if (plan->tactic == EVICT_NOTES && is_note_to_evict(draft, section))
+            evict(draft, section);
     }
 }
 

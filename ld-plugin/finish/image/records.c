@@ -40,8 +40,8 @@ static bool read_record(struct reading *reading, struct bytes *bytes, const stru
     record.address += bytes_signed(bytes, sizeof(int32_t));
 
     uint8_t version = bytes_u8(bytes);
+    uint8_t kind = bytes_u8(bytes);
 
-    record.kind = bytes_u8(bytes);
     bytes_skip(bytes, RECORD_RESERVED_SIZE);
     record.operand = (int32_t)bytes_u32(bytes);
     record.value = (int32_t)bytes_u32(bytes);
@@ -51,10 +51,12 @@ static bool read_record(struct reading *reading, struct bytes *bytes, const stru
     }
     if (bytes->failed || version == 0)
         return false;
-    if (version == RECORD_VERSION && record.kind >= RECORD_ENTRY && record.kind < RECORD_KIND_LIMIT)
-        VECTOR_PUSH(&records->list, record);
-    else
+    if (version != RECORD_VERSION || kind < RECORD_ENTRY || kind >= RECORD_KIND_LIMIT) {
         records->skipped++;
+        return true;
+    }
+    record.kind = kind;
+    VECTOR_PUSH(&records->list, record);
     return true;
 }
 

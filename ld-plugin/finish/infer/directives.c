@@ -135,7 +135,7 @@ static bool read_link(const struct statement *statement, const struct record *re
         return true;
     if (!append_hop(link, record))
         return false;
-    while (++record < statement->end && record->kind != RECORD_LINK) {
+    for (record++; record < statement->end && record->kind != RECORD_LINK; record++) {
         if (record->kind == RECORD_LINK_THROUGH && !append_hop(link, record))
             return false;
     }

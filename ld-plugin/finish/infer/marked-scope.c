@@ -18,7 +18,7 @@ enum {
 
 struct search {
     uint64_t address;
-    const char *file;
+    const char *file; /* or NULL: clang gives the mark no row in the line table */
     int line;
     int best_line; /* 0 until there is one */
     VECTOR(Dwarf_Die) best;
@@ -77,8 +77,9 @@ static void consider(struct search *search, Dwarf_Die *function)
     const char *file = dwarf_decl_file(function);
     int line;
 
-    if (!file || strcmp(lbasename(file), lbasename(search->file)) != 0 ||
-        dwarf_decl_line(function, &line) != 0 || line > search->line || line < search->best_line)
+    if (search->file && (!file || strcmp(lbasename(file), lbasename(search->file)) != 0))
+        return;
+    if (dwarf_decl_line(function, &line) != 0 || line > search->line || line < search->best_line)
         return;
     /* Copies that lie side by side tie, and each has a mark of its own anyway. */
     if (line > search->best_line)
@@ -124,8 +125,6 @@ bool add_marked_scope(const struct image *image, uint64_t address, int line, str
     if (!debug_function_at(image, address, &host, &unit))
         return false;
     search.file = file_of_mark(&unit, address, line);
-    if (!search.file)
-        return false;
     consider(&search, &host);
     search_below(&search, &host, 0);
     VECTOR_FOR_EACH (scope, &search.best)
