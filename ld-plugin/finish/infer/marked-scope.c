@@ -6,11 +6,11 @@
  */
 #include "ld-plugin/finish/infer/marked-scope.h"
 
-#include <dwarf.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 
 #include "ld-plugin/finish/image/debug-index.h"
+#include "ld-plugin/finish/image/dies.h"
 
 enum {
     MAX_DEPTH = 256
@@ -90,18 +90,17 @@ static void consider(struct search *search, Dwarf_Die *function)
 
 static void search_below(struct search *search, Dwarf_Die *scope, unsigned depth)
 {
-    Dwarf_Die child;
-
-    if (depth == MAX_DEPTH || dwarf_child(scope, &child) != 0)
+    if (depth == MAX_DEPTH)
         return;
-    do {
+    DIE_FOR_EACH_CHILD(child, scope)
+    {
         int tag = dwarf_tag(&child);
 
         if (tag == DW_TAG_inlined_subroutine && touches(&child, search->address))
             consider(search, &child);
         if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
             search_below(search, &child, depth + 1);
-    } while (dwarf_siblingof(&child, &child) == 0);
+    }
 }
 
 static void add_ranges(Dwarf_Die *scope, struct model *model)
