@@ -60,7 +60,9 @@ static bool read_headers(struct image *image, struct problem *problem)
 static void read_debug_information(struct image *image)
 {
     image->has_symbol_table = list_symbols(image, image->elf, SHT_SYMTAB);
-    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    image->elf_for_dwarf = elf_map_file(image->path);
+    if (image->elf_for_dwarf)
+        image->dwarf = dwarf_begin_elf(image->elf_for_dwarf, DWARF_C_READ, NULL);
     if (!image->has_symbol_table || !image->dwarf)
         image->debug_elf = debug_file_find(&(struct debug_search){0}, image->elf, image->path);
     if (image->debug_elf && !image->has_symbol_table)
@@ -99,6 +101,7 @@ void image_close(struct image *image)
     debug_index_free(image->debug_index);
     dwarf_end(image->dwarf);
     elf_end(image->debug_elf);
+    elf_end(image->elf_for_dwarf);
     elf_end(image->elf);
     VECTOR_FREE(&image->segments);
     VECTOR_FREE(&image->symbols);

@@ -61,6 +61,8 @@ struct image {
 
     struct debug_index *debug_index;
     Elf *debug_elf;
+    /* A second mapping: libdw rewrites the headers of the sections that it decompresses. */
+    Elf *elf_for_dwarf;
 };
 
 /* Fails on all but an ELF executable or shared object. image_close is safe after a failure. */
