@@ -234,7 +234,8 @@ static bool follow_call(struct pass *pass, uint32_t from, struct machine *machin
     machine_call(machine, pass->world, site_of(from));
     node->during_call = holders_in(machine, pass->world);
 
-    if (node->landing_pad) {
+    /* Freeing never throws, though GCC may leave the call in a range that has a landing pad. */
+    if (node->landing_pad && !callee_frees(node->callee)) {
         uint32_t pad = graph_node_at(pass->graph, node->landing_pad);
 
         if (pad != NO_NODE)

@@ -132,6 +132,16 @@ static bool is_listed(const struct epilogue *epilogue, uint32_t node)
     return false;
 }
 
+/* Unoptimised clang branches on constants, towards code that destroys the frame. */
+static bool is_never_taken(const struct graph *graph, const struct node *node,
+                           const struct edge *edge)
+{
+    if (node->instruction.control != CONTROL_BRANCH)
+        return false;
+    return comparison_decide(graph->world, &node->condition, node->instruction.condition, NULL) ==
+           (edge->kind == EDGE_NEXT ? HOLDS : FAILS);
+}
+
 /* Lists what runs after a call, if that does nothing but leave. The call itself comes first. */
 static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilogue *epilogue)
 {
@@ -148,7 +158,8 @@ static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilo
         for (uint32_t which = 0; which < node->edge_count; which++) {
             const struct edge *edge = node_edge(graph, node, which);
 
-            if (edge->kind == EDGE_EXCEPTION || is_listed(epilogue, edge->to))
+            if (edge->kind == EDGE_EXCEPTION || is_listed(epilogue, edge->to) ||
+                is_never_taken(graph, node, edge))
                 continue;
             if (epilogue->count == MAX_EPILOGUE)
                 return false;
