@@ -72,9 +72,11 @@ def unit_source(unit: int) -> str:
 def compile_object(compiler: str, output: Path, source: str) -> Path:
     path = output.with_suffix(".cpp")
     if not (output.exists() and path.read_text() == source):
+        unfinished = output.with_suffix(f".{os.getpid()}")
         path.write_text(source)
         subprocess.run([compiler, "-std=c++20", "-O2", "-g", f"-I{CASES}", "-c", path,
-                        "-o", output], check=True)
+                        "-o", unfinished], check=True)
+        unfinished.rename(output)
     return output
 
 
