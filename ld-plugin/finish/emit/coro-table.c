@@ -63,11 +63,13 @@ static uint16_t state_of(struct table *table, const struct stretch *stretch)
 /* The last range if the code at `start` can be added to it, else a new one. */
 static struct coro_range *range_for(struct table *table, uint32_t start, uint32_t coroutine)
 {
-    struct coro_range *last = table->ranges.count ? VECTOR_LAST(&table->ranges) : NULL;
+    if (table->ranges.count > 0) {
+        struct coro_range *last = VECTOR_LAST(&table->ranges);
 
-    if (last && last->coroutine == coroutine && last->start + last->size == start &&
-        last->size < CORO_MAX_RANGE_SIZE)
-        return last;
+        if (last->coroutine == coroutine && last->start + last->size == start &&
+            last->size < CORO_MAX_RANGE_SIZE)
+            return last;
+    }
     VECTOR_PUSH(&table->ranges, (struct coro_range){
                                     .start = start,
                                     .first_row = table->rows.count,
@@ -120,7 +122,7 @@ static void add_coroutine(struct table *table, const struct coroutine *coroutine
 
     VECTOR_FOR_EACH (point, &coroutine->points)
         VECTOR_PUSH(&table->points, (struct coro_point){point->index, from_base(table, point->pc)});
-    if (coroutine->points.count > 1) {
+    if (table->points.items && coroutine->points.count > 1) {
         qsort(table->points.items + entry.first_point, coroutine->points.count,
               sizeof *table->points.items, compare_points);
     }

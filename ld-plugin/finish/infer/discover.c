@@ -120,11 +120,12 @@ static uint64_t nearest(const uint64_t *addresses, size_t count, uint64_t wanted
         return 0;
 
     const uint64_t *below = vector_floor(addresses, count, sizeof *addresses, wanted);
-    const uint64_t *above = below ? below + 1 : addresses;
 
-    if (above == addresses + count || (below && wanted - *below < *above - wanted))
-        return *below;
-    return *above;
+    if (!below)
+        return addresses[0];
+    if (below == &addresses[count - 1] || wanted - below[0] < below[1] - wanted)
+        return below[0];
+    return below[1];
 }
 
 static void add_coroutine(const struct image *image, struct model *model,

@@ -75,10 +75,13 @@ static site_vector list_sites(const struct flow *flow, const struct dispatch *di
     site_for(&sites, numbering, numbering.first);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
-        struct suspend_site *site;
 
-        if (!node->is_reached || !node_stored_index(node, dispatch, &index) ||
-            !(site = site_for(&sites, numbering, index)))
+        if (!node->is_reached || !node_stored_index(node, dispatch, &index))
+            continue;
+
+        struct suspend_site *site = site_for(&sites, numbering, index);
+
+        if (!site)
             continue;
         if (is_final(flow, phases, i))
             final_index = index;
