@@ -213,11 +213,6 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
         shown_add(&walk->shown, activation->frame);
     if (is_bystander)
         return true;
-    /* The function that it has called may have resumed the awaiter, which has moved on since. */
-    if (activation->phase == CORO_PHASE_FINISHING && !(entry->marks & SFRAME_CORO_MARK_EXACT_PC)) {
-        sfc_walk_splice(walk, chain_ended(SFRAME_CORO_END_FINISHED));
-        return true;
-    }
     sfc_walk_splice(walk, chain);
     if (chain.end == SFRAME_CORO_END_NO_FRAME || chain.end == SFRAME_CORO_END_NO_LINK) {
         if (!walk->run.is_spliced)

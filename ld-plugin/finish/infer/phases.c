@@ -181,6 +181,17 @@ static bool resumes_a_handle(const struct graph *graph, const struct node *call)
     return call->target.term >= FIRST_OPAQUE_TERM;
 }
 
+static bool ends_in_tail_call(const struct graph *graph, const struct epilogue *epilogue)
+{
+    for (size_t i = 0; i < epilogue->count; i++) {
+        const struct node *node = &graph->nodes.items[epilogue->nodes[i]];
+
+        if (node->leaves && node->instruction.control == CONTROL_JUMP)
+            return true;
+    }
+    return false;
+}
+
 static void mark_hand_over(const struct graph *graph, uint32_t call, bool is_stated,
                            struct node_phase *phases)
 {
@@ -191,6 +202,8 @@ static void mark_hand_over(const struct graph *graph, uint32_t call, bool is_sta
         phases[epilogue.nodes[i]].phase = CORO_PHASE_HANDING_OVER;
     if (is_stated || (only_leaves && resumes_a_handle(graph, &graph->nodes.items[call])))
         phases[call].phase = CORO_PHASE_HANDING_OVER;
+    else if (only_leaves && phases[call].phase == CORO_PHASE_FINISHING)
+        phases[call].may_release_awaiter = !ends_in_tail_call(graph, &epilogue);
 }
 
 /* The last instructions, which run after the frame's register has been restored. */
@@ -236,8 +249,9 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         struct paths paths = search.paths[i];
 
-        phases[i] = (struct node_phase){phase_of(paths.activities),
-                                        paths.activities == SUSPENDS ? paths.point : NO_POINT};
+        phases[i] =
+            (struct node_phase){.phase = phase_of(paths.activities),
+                                .point = paths.activities == SUSPENDS ? paths.point : NO_POINT};
     }
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];

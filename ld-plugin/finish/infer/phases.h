@@ -10,6 +10,8 @@
 struct node_phase {
     enum coro_phase phase;
     uint32_t point; /* the index with which it suspends here, if there is only one; or NO_POINT */
+    /* A call of the final await_suspend, which may resume the awaiter and so outdate the link. */
+    bool may_release_awaiter;
 };
 
 /* One for each node, to be freed. */

@@ -61,9 +61,12 @@ static bool is_padding(const struct node *node)
            (instruction->control == CONTROL_NEXT && instruction->operation_count == 0);
 }
 
-static void add_node(struct builder *builder, const struct node *node, enum coro_phase phase,
+static void add_node(struct builder *builder, const struct node *node, struct node_phase found,
                      struct extent part)
 {
+    enum coro_phase phase = found.phase;
+    bool loses_frame =
+        found.may_release_awaiter && builder->coroutine->final_transfer != FINAL_TRANSFER_NONE;
     struct extent code = {node->instruction.address, node_end(node)};
     const struct stated_location *stated = stated_at(builder->coroutine, part, code.start);
 
@@ -76,7 +79,8 @@ static void add_node(struct builder *builder, const struct node *node, enum coro
         add_code(builder, code, CORO_PHASE_RUNNING, (struct holders){0});
     } else if (node_is_call(node)) {
         add_code(builder, (struct extent){code.start, code.end - 1}, phase, node->before);
-        add_code(builder, (struct extent){code.end - 1, code.end}, phase, node->during_call);
+        add_code(builder, (struct extent){code.end - 1, code.end}, phase,
+                 loses_frame ? (struct holders){0} : node->during_call);
     } else {
         /* The two differ only to a frame that has called something, so this saves a row. */
         if (phase == CORO_PHASE_SUSPENDING && builder->is_open &&
@@ -94,7 +98,7 @@ void spans_from_graph(const struct graph *graph, const struct node_phase *phases
                                   .coroutine = coroutine};
 
         for (uint32_t i = part->first_node; i < part->first_node + part->node_count; i++)
-            add_node(&builder, &graph->nodes.items[i], phases[i].phase, part->extent);
+            add_node(&builder, &graph->nodes.items[i], phases[i], part->extent);
     }
 }
 
