@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Ordinary code for generated coroutines to call and to inline, chosen for what it does to
+// registers and to the stack.
+#ifndef ORACLE_WORK_H
+#define ORACLE_WORK_H
+
+#include <string.h>
+
+#include "tasks.h"
+
+inline volatile unsigned sink;
+
+// How many more coroutines and exceptions this round may have.
+inline int fuel;
+inline int throws_left;
+
+[[gnu::noinline]] inline unsigned mix(unsigned value)
+{
+    sink = value;
+    return (value * 2654435761U + 12345) >> 7;
+}
+
+[[gnu::noinline]] inline unsigned mix_many(unsigned a, unsigned b, unsigned c, unsigned d,
+                                           unsigned e, unsigned f, unsigned g, unsigned h,
+                                           unsigned i)
+{
+    return mix(a + b + c + d + e + f + g + h + i);
+}
+
+[[gnu::noinline]] inline unsigned inspect(const void *bytes)
+{
+    return mix(*static_cast<const unsigned char *>(bytes));
+}
+
+[[gnu::noinline, gnu::cold]] inline unsigned rarely(unsigned value)
+{
+    return mix(~value);
+}
+
+inline void maybe_throw(unsigned value)
+{
+    if (value % 2 == 0 && throws_left-- > 0)
+        throw Failure{2};
+}
+
+// Needs more callee-saved registers than there are.
+[[gnu::always_inline]] inline unsigned crowd_registers(unsigned a)
+{
+    unsigned b = mix(a);
+    unsigned c = mix(b);
+    unsigned d = mix(c);
+    unsigned e = mix(d);
+    unsigned f = mix(e);
+    unsigned g = mix(f);
+    unsigned h = mix(g);
+    unsigned i = mix(h);
+    return mix_many(a, b, c, d, e, f, g, h, i) ^ a * b ^ c * d ^ e * f ^ g * h;
+}
+
+// Realigns the stack.
+[[gnu::always_inline]] inline unsigned use_aligned_buffer(unsigned value)
+{
+    alignas(64) unsigned char buffer[64];
+    buffer[0] = value;
+    return inspect(buffer);
+}
+
+// Moves the stack pointer by an amount that is not known, which clang refuses in a coroutine.
+#ifndef __clang__
+[[gnu::always_inline]]
+#endif
+inline unsigned use_alloca(unsigned value)
+{
+    auto *buffer = static_cast<unsigned char *>(__builtin_alloca(16 + value % 64));
+    buffer[0] = value;
+    return inspect(buffer);
+}
+
+// Is cleared and copied by string or vector instructions.
+struct Block {
+    unsigned words[40] = {};
+};
+
+struct Guard {
+    unsigned value;
+
+    ~Guard() { mix(value); }
+};
+
+#endif
