@@ -89,7 +89,6 @@ static void read_body(struct analysis *analysis, const struct flow *flow,
 
     coroutine->index_offset = dispatch.index_offset;
     coroutine->index_size = dispatch.index_size;
-    spans_from_graph(&flow->graph, phases, coroutine);
     if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index) {
         pthread_mutex_lock(&analysis->dwarf_lock);
         points_find(flow, &dispatch, phases, coroutine);
@@ -97,6 +96,7 @@ static void read_body(struct analysis *analysis, const struct flow *flow,
     }
     if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
         gather_evidence_of_link(flow, &dispatch, coroutine);
+    spans_from_graph(&flow->graph, phases, coroutine);
     free(phases);
 }
 
