@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds bytes and notes in an ELF image by its program headers. */
+/* Finds bytes and notes in an ELF image by its headers. */
 #include "libsframe-coro/core/image.h"
 
 #include <stdalign.h>
@@ -45,6 +45,43 @@ struct bytes sfc_image_bytes(const struct loaded_image *image, uint64_t address)
         return bytes_from(content, offset);
     }
     return bytes_over(NULL, 0, address);
+}
+
+static bool starts_with_string(struct bytes text, const char *string)
+{
+    do {
+        if (bytes_u8(&text) != (uint8_t)*string)
+            return false;
+    } while (*string++ != '\0');
+    return !text.failed;
+}
+
+bool sfc_image_find_eh_frame(const struct loaded_image *image, uint64_t *address, uint64_t *size)
+{
+    const Elf64_Ehdr *header = (const void *)image->file;
+
+    if (!header || image->header_count == 0 || header->e_shentsize != sizeof(Elf64_Shdr) ||
+        header->e_shoff % alignof(Elf64_Shdr) != 0 || header->e_shstrndx >= header->e_shnum)
+        return false;
+
+    struct bytes file = bytes_over(image->file, image->file_size, 0);
+    struct bytes table = bytes_from(file, header->e_shoff);
+    const Elf64_Shdr *sections =
+        (const void *)bytes_skip(&table, header->e_shnum * sizeof(Elf64_Shdr));
+
+    if (table.failed)
+        return false;
+
+    struct bytes names = bytes_from(file, sections[header->e_shstrndx].sh_offset);
+
+    for (size_t index = 0; index < header->e_shnum; index++) {
+        if (starts_with_string(bytes_from(names, sections[index].sh_name), ".eh_frame")) {
+            *address = sections[index].sh_addr;
+            *size = sections[index].sh_size;
+            return sections[index].sh_flags & SHF_ALLOC;
+        }
+    }
+    return false;
 }
 
 void sfc_image_notes(const struct loaded_image *image, struct module_notes *notes)

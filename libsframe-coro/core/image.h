@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An ELF file seen through its program headers, whether it is loaded here or mapped as a file. */
+/* An ELF file seen through its headers, whether it is loaded here or mapped as a file. */
 #ifndef CORE_IMAGE_H
 #define CORE_IMAGE_H
 
@@ -20,6 +20,9 @@ bool sfc_image_find_headers(struct loaded_image *image, const void *start, size_
 
 /* From a link-time address to the end of its segment; nothing if that is not loaded. */
 struct bytes sfc_image_bytes(const struct loaded_image *image, uint64_t address);
+
+/* Finds .eh_frame by the section headers, which only a whole file has. */
+bool sfc_image_find_eh_frame(const struct loaded_image *image, uint64_t *address, uint64_t *size);
 
 void sfc_image_notes(const struct loaded_image *image, struct module_notes *notes);
 

@@ -102,11 +102,15 @@ static struct table_place locate_eh_frame(const struct module *module,
 {
     const struct coro_header *header = module->coro.header;
     uint64_t address;
+    uint64_t size;
 
     if (sfc_eh_frame_address(module_bytes(module, module->eh_frame_index), &address) == FORMAT_OK)
         return locate(module, image, address, UINT64_MAX);
     if (header)
         return locate(module, image, header->eh_frame_address, header->eh_frame_size);
+    /* GCC asks for no .eh_frame_hdr when it links a static program. */
+    if (sfc_image_find_eh_frame(image, &address, &size))
+        return locate(module, image, address, size);
     return (struct table_place){0};
 }
 
