@@ -19,6 +19,7 @@ struct fiber {
     const char *context_type;
     uint64_t context;  /* the address of its saved registers */
     pid_t home_thread; /* whose own stack this is, or 0 */
+    bool is_confirmed; /* its trace is not one that a finished fiber leaves too */
     struct sframe_coro_registers registers;
     struct trace trace;
 };

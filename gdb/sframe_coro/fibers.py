@@ -67,6 +67,8 @@ def _found_fiber(fiber: Json) -> Fiber:
     name = f"{fiber['context_type']} {fiber['context']}"
     if fiber["thread"]:
         name += f" (own stack of LWP {fiber['thread']})"
+    if not fiber["confirmed"]:
+        name += " [unconfirmed]"
     return Fiber(name, fiber["frames"][0], int(fiber["context"], 16))
 
 

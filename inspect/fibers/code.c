@@ -16,6 +16,8 @@
 /* The end of make_fcontext: push %rbp; jmp *%rbx; and then, returned to: xor %rdi,%rdi; call */
 #define FCONTEXT_TRAMPOLINE "\x55\xff\xe3"
 #define FCONTEXT_FINISH "\x48\x31\xff\xe8"
+/* ontop_fcontext: mov %rdx,%r8; lea -N(%rsp),%rsp */
+#define ONTOP_SWITCH "\x49\x89\xd0\x48\x8d\x64\x24"
 
 /* Code comes from the file, so that a debugger's breakpoints do not show. No pattern has a NUL. */
 static bool has_code(const struct program *program, uint64_t address, const char *pattern)
@@ -72,4 +74,9 @@ uint64_t call_target(struct program *program, uint64_t return_address)
 bool is_same_entry(const struct program *program, uint64_t entry, uint64_t first)
 {
     return skip_optional(program, entry, ENDBR64) == first;
+}
+
+bool is_ontop_switch(const struct program *program, uint64_t entry)
+{
+    return has_code(program, skip_optional(program, entry, ENDBR64), ONTOP_SWITCH);
 }

@@ -40,6 +40,12 @@ struct context_reader {
 
 typedef VECTOR(uint64_t) address_list;
 
+enum fiber_life {
+    FIBER_PARKED,
+    FIBER_PERHAPS_FINISHED,
+    FIBER_FINISHED
+};
+
 struct context_type {
     const char *name;
     /* A context that is in use is always pointed at, since its address is all that is kept. */
@@ -49,6 +55,8 @@ struct context_type {
     void (*spot)(const struct context_reader *reader, struct words words, address_list *found);
     bool (*read)(const struct context_reader *reader, uint64_t address,
                  struct sframe_coro_registers *registers);
+    /* Judges a traced context, if a fiber saves one of this type as it ends. */
+    enum fiber_life (*life)(struct program *program, const struct fiber *fiber);
 };
 
 extern const struct context_type ucontext_type, jmp_buf_type, fcontext_type;
@@ -61,6 +69,9 @@ uint64_t call_target(struct program *program, uint64_t return_address);
 
 /* Whether a function that starts at `entry` really begins at `first`, after any landing mark. */
 bool is_same_entry(const struct program *program, uint64_t entry, uint64_t first);
+
+/* Whether the function is the switch that runs another function on the stack that it goes to. */
+bool is_ontop_switch(const struct program *program, uint64_t entry);
 
 /* Whether the code proves that some frame of a traced context is left over from an earlier time. */
 bool is_overwritten(struct context_reader *reader, const struct fiber *fiber);

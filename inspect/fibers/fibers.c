@@ -169,6 +169,15 @@ static void drop_unreferenced(struct fiber_search *search, size_t first)
     VECTOR_FREE(&targets);
 }
 
+static bool may_be_parked(struct program *program, const struct context_type *type,
+                          struct fiber *fiber)
+{
+    enum fiber_life life = type->life ? type->life(program, fiber) : FIBER_PARKED;
+
+    fiber->is_confirmed = life == FIBER_PARKED;
+    return life != FIBER_FINISHED;
+}
+
 static void add_candidates(struct fiber_search *search, const struct context_type *type,
                            const address_list *spotted)
 {
@@ -179,6 +188,7 @@ static void add_candidates(struct fiber_search *search, const struct context_typ
 
         if (read_as(&search->reader, type, *address, &candidate.fiber) &&
             trace_fiber(search->snapshot, &candidate.fiber) &&
+            may_be_parked(search->reader.program, type, &candidate.fiber) &&
             !is_overwritten(&search->reader, &candidate.fiber))
             VECTOR_PUSH(&search->candidates, candidate);
         else

@@ -63,6 +63,8 @@ static bool can_lead_to(struct context_reader *reader, uint64_t called, const ch
 {
     const char *function = symbol_at(reader->program, called);
 
+    if (is_ontop_switch(reader->program, called))
+        return false;
     VECTOR_FOR_EACH (layout, &reader->fcontext_layouts) {
         if (is_same_entry(reader->program, called, layout->switch_function))
             return false;

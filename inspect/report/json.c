@@ -99,6 +99,7 @@ static void print_fibers(FILE *out, const struct snapshot *snapshot)
         add_text(object, "context_type", fiber->context_type);
         add_address(object, "context", fiber->context);
         add_unless_zero(object, "thread", fiber->home_thread);
+        add_boolean(object, "confirmed", fiber->is_confirmed);
         print_stack(out, object, snapshot->program, &fiber->trace, fiber == snapshot->fibers.items);
     }
 }

@@ -109,7 +109,7 @@ static void print_fibers(FILE *out, const struct snapshot *snapshot)
                 fiber->context_type, fiber->context);
         if (fiber->home_thread)
             fprintf(out, ", the own stack of thread %d", fiber->home_thread);
-        fputs(":\n", out);
+        fputs(fiber->is_confirmed ? ":\n" : " [unconfirmed]:\n", out);
         print_trace(out, snapshot->program, &fiber->trace);
     }
     if (snapshot->fibers.count == 0)
