@@ -3,10 +3,7 @@
 #include "libsframe-coro/core/module.h"
 
 #include "libsframe-coro/formats/eh-frame.h"
-
-#ifndef PT_GNU_SFRAME
-#define PT_GNU_SFRAME 0x6474e554
-#endif
+#include "libsframe-coro/formats/sframe-format.h"
 
 struct extent {
     uint64_t start;
@@ -120,7 +117,7 @@ void sfc_module_open(struct module *module, const struct loaded_image *image)
 
     module->sframe = (struct table_place){0};
     if (open_coro_table(module, image, code_size))
-        module->sframe = locate_segment(module, image, PT_GNU_SFRAME);
+        module->sframe = locate_segment(module, image, SF_SEGMENT_TYPE);
     module->eh_frame_index = locate_segment(module, image, PT_GNU_EH_FRAME);
     module->eh_frame = locate_eh_frame(module, image);
 }
