@@ -59,8 +59,7 @@ struct span {
 
 struct resume_point {
     uint64_t index;
-    uint64_t pc;   /* like a return address */
-    bool has_line; /* false: with no line information, pc is only near the co_await */
+    uint64_t pc; /* like a return address; with no line information, only near the co_await */
 };
 
 /* What the code does once the coroutine has finished. */
@@ -103,10 +102,6 @@ struct coroutine {
     enum coro_link_source link_source;
     uint16_t link;
     uint16_t child_link;
-
-    /* Counted over the instructions at which it runs, for verify. */
-    uint32_t instruction_count;
-    uint32_t located_count;
 };
 
 /* Code that is an anchor: a whole function, or one stretch of an inlined copy. */

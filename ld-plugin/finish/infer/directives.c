@@ -186,7 +186,7 @@ static void state_coroutine(const struct image *image, const struct statement *s
             VECTOR_PUSH(&coroutine->stated_hand_overs, record->address);
         else if (record->kind == RECORD_RESUME_POINT)
             VECTOR_PUSH(&coroutine->points,
-                        (struct resume_point){(uint32_t)record->value, record->address, true});
+                        (struct resume_point){(uint32_t)record->value, record->address});
     }
     keep_distinct_points(coroutine);
     state_link(statement, coroutine, model);

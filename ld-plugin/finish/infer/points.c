@@ -145,7 +145,6 @@ void points_find(const struct flow *flow, const struct dispatch *dispatch,
                     (struct resume_point){
                         .index = site->index,
                         .pc = pc ? pc : node_end(&flow->graph.nodes.items[near]),
-                        .has_line = pc != 0,
                     });
     }
     if (has_lines)
