@@ -39,6 +39,7 @@ struct unit_range {
 };
 
 struct dwarf_index {
+    Dwarf *unlisted; /* until the first question: most images have no coroutine, and none comes */
     VECTOR(struct unit) units;
     VECTOR(struct unit_range) ranges;
 };
@@ -64,18 +65,25 @@ static void add_unit(struct dwarf_index *index, Dwarf_Die *die)
     VECTOR_PUSH(&index->units, (struct unit){.line_die = *die, .code_die = *die});
 }
 
-struct dwarf_index *dwarf_index_new(Dwarf *dwarf)
+static void list_units(struct dwarf_index *index)
 {
-    struct dwarf_index *index = xcalloc(1, sizeof *index);
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     uint8_t type;
 
-    while (dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+    while (dwarf_get_units(index->unlisted, unit, &unit, NULL, &type, &die, NULL) == 0) {
         if (type == DW_UT_compile || type == DW_UT_skeleton)
             add_unit(index, &die);
     }
     VECTOR_SORT_BY_KEY(&index->ranges);
+    index->unlisted = NULL;
+}
+
+struct dwarf_index *dwarf_index_new(Dwarf *dwarf)
+{
+    struct dwarf_index *index = xcalloc(1, sizeof *index);
+
+    index->unlisted = dwarf;
     return index;
 }
 
@@ -137,6 +145,9 @@ static void index_further(struct unit *unit)
 
 static struct unit *unit_at(struct dwarf_index *index, uint64_t address)
 {
+    if (index->unlisted)
+        list_units(index);
+
     const struct unit_range *range = VECTOR_FLOOR(&index->ranges, address);
 
     return range && address < range->end ? &index->units.items[range->unit] : NULL;

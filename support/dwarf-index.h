@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Reads nothing yet. With a null `dwarf`, it finds nothing. Not for several threads at once. */
 struct dwarf_index *dwarf_index_new(Dwarf *dwarf);
 void dwarf_index_free(struct dwarf_index *index);
 

@@ -35,7 +35,6 @@ ld_plugin_finish_libfinish_la_SOURCES += \
 	ld-plugin/finish/finish.c ld-plugin/finish/finish.h \
 	ld-plugin/finish/emit/coro-table.c ld-plugin/finish/emit/coro-table.h \
 	ld-plugin/finish/emit/stretches.c ld-plugin/finish/emit/stretches.h \
-	ld-plugin/finish/image/debug-index.c ld-plugin/finish/image/debug-index.h \
 	ld-plugin/finish/image/image.c ld-plugin/finish/image/image.h \
 	ld-plugin/finish/image/listings.c ld-plugin/finish/image/listings.h \
 	ld-plugin/finish/infer/body.c ld-plugin/finish/infer/body.h \

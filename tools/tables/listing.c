@@ -5,7 +5,6 @@
  */
 #include "tools/tables/listing.h"
 
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/lines.h"
 #include "support/debug-file.h"
 
@@ -213,7 +212,7 @@ static struct source_line line_at(const struct listing *listing, uint64_t addres
     if (function_lines_open(&lines, &listing->image, address)) {
         line = function_lines_place(&lines, address).line;
         function_lines_free(&lines);
-    } else if (debug_function_at(&listing->image, address, NULL, &unit)) {
+    } else if (dwarf_index_unit(listing->image.dwarf_index, address, &unit)) {
         /* Assembly may have a line table and no more. */
         Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
 

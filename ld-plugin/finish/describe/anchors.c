@@ -7,7 +7,6 @@
 #include "ld-plugin/finish/describe/stages.h"
 
 #include "ld-plugin/finish/describe/origin.h"
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/inlined.h"
 #include "ld-plugin/finish/image/variables.h"
 #include "ld-plugin/finish/infer/decoder.h"
@@ -145,7 +144,7 @@ static void add_functions(struct search *search)
 
         struct site site = {0};
 
-        if (debug_function_at(image, symbol->address, &site.host, NULL))
+        if (dwarf_index_function(image->dwarf_index, symbol->address, &site.host))
             site.function = site.host;
         VECTOR_PUSH(&site.code, (struct extent){symbol->address, symbol->address + symbol->size});
         add_site(search, stanza, &site);

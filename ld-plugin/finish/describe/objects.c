@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "ld-plugin/finish/describe/target.h"
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/variables.h"
 #include "support/names.h"
 
@@ -64,7 +63,7 @@ static bool class_of_method(const struct image *image, const struct symbol *meth
     Dwarf_Die function;
     Dwarf_Die self;
 
-    if (!debug_function_at(image, method->address, &function, NULL) ||
+    if (!dwarf_index_function(image->dwarf_index, method->address, &function) ||
         !variable_find(&function, "this", &self))
         return false;
     *type = (struct type){.die = type_of(&self).die};

@@ -9,7 +9,6 @@
 #include <libiberty/safe-ctype.h>
 #include <string.h>
 
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/variables.h"
 
 #define GCC_FRAME_POINTER "frame_ptr"
@@ -80,7 +79,8 @@ bool frame_layout_find(const struct image *image, struct types *types,
 
     *frame = (struct frame_layout){.coroutine = coroutine};
     for (size_t i = 0; i < sizeof addresses / sizeof *addresses; i++) {
-        if (addresses[i] && debug_function_at(image, addresses[i], &frame->function, NULL) &&
+        if (addresses[i] &&
+            dwarf_index_function(image->dwarf_index, addresses[i], &frame->function) &&
             find_promise(types, &frame->function, frame))
             return true;
     }

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/listings.h"
 #include "ld-plugin/finish/infer/decoder.h"
 #include "support/debug-file.h"
@@ -71,7 +70,7 @@ static void read_debug_information(struct image *image)
         image->dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL);
     if (!image->has_symbol_table)
         list_symbols(image, image->elf, SHT_DYNSYM);
-    image->debug_index = debug_index_new(image->dwarf);
+    image->dwarf_index = dwarf_index_new(image->dwarf);
 }
 
 bool image_open(struct image *image, const char *path, struct problem *problem)
@@ -98,7 +97,7 @@ bool image_open(struct image *image, const char *path, struct problem *problem)
 
 void image_close(struct image *image)
 {
-    debug_index_free(image->debug_index);
+    dwarf_index_free(image->dwarf_index);
     dwarf_end(image->dwarf);
     elf_end(image->debug_elf);
     elf_end(image->elf_for_dwarf);

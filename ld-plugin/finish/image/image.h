@@ -10,6 +10,7 @@
 
 #include "libsframe-coro/formats/eh-frame.h"
 #include "support/diagnostic.h"
+#include "support/dwarf-index.h"
 #include "support/vector.h"
 
 struct symbol {
@@ -49,6 +50,7 @@ struct image {
     /* Symbols and DWARF come from a separate debug file where the image itself has none. */
     bool has_symbol_table; /* false: `symbols` holds the dynamic ones alone */
     Dwarf *dwarf;          /* or NULL */
+    struct dwarf_index *dwarf_index;
 
     /* Each sorted by address. */
     VECTOR(struct symbol) symbols;
@@ -59,7 +61,6 @@ struct image {
     uint64_t eh_frame_address;
     uint64_t eh_frame_size;
 
-    struct debug_index *debug_index;
     Elf *debug_elf;
     /* A second mapping: libdw rewrites the headers of the sections that it decompresses. */
     Elf *elf_for_dwarf;

@@ -2,8 +2,6 @@
 /* Walks the entries that can hold code, and steps over the types, which are most of DWARF. */
 #include "ld-plugin/finish/image/inlined.h"
 
-#include "ld-plugin/finish/image/debug-index.h"
-
 enum {
     DEEPEST_SCOPE = 256
 };
@@ -28,7 +26,7 @@ static bool was_kept(const struct image *image, Dwarf_Die *host)
     Dwarf_Die kept;
 
     return dwarf_ranges(host, 0, &base, &start, &end) > 0 &&
-           debug_function_at(image, start, &kept, NULL) && kept.addr == host->addr;
+           dwarf_index_function(image->dwarf_index, start, &kept) && kept.addr == host->addr;
 }
 
 static void consider_copy(struct walk *walk, Dwarf_Die *copy, Dwarf_Die *host)

@@ -4,8 +4,6 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "ld-plugin/finish/image/debug-index.h"
-
 enum {
     MAX_BLOCK_DEPTH = 1000
 };
@@ -67,7 +65,8 @@ bool function_lines_open(struct function_lines *lines, const struct image *image
     Dwarf_Die function;
 
     *lines = (struct function_lines){0};
-    if (!debug_function_at(image, address, &function, &lines->unit))
+    if (!dwarf_index_function(image->dwarf_index, address, &function) ||
+        !dwarf_index_unit(image->dwarf_index, address, &lines->unit))
         return false;
     add_calls_in(lines, &function, 0);
     VECTOR_SORT_BY_KEY(&lines->calls);

@@ -9,7 +9,6 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "ld-plugin/finish/image/debug-index.h"
 #include "ld-plugin/finish/image/dies.h"
 
 enum {
@@ -121,7 +120,8 @@ bool add_marked_scope(const struct image *image, uint64_t address, int line, str
     Dwarf_Die host;
     Dwarf_Die unit;
 
-    if (!debug_function_at(image, address, &host, &unit))
+    if (!dwarf_index_function(image->dwarf_index, address, &host) ||
+        !dwarf_index_unit(image->dwarf_index, address, &unit))
         return false;
     search.file = file_of_mark(&unit, address, line);
     consider(&search, &host);
