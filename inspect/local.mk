@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += inspect/libinspect.la
 inspect_libinspect_la_SOURCES = \
 	inspect/core.c inspect/core.h \
 	inspect/modules.c \
+	inspect/proc-files.c inspect/proc-files.h \
 	inspect/process.c inspect/process.h \
 	inspect/process-state.h \
 	inspect/process-stop.c \

@@ -14,12 +14,6 @@ struct process_state {
     VECTOR(pid_t) seized;
 };
 
-/* The whole of /proc/ID/NAME with a NUL after it, or NULL. `size` may be NULL. */
-char *proc_read(pid_t id, const char *name, size_t *size);
-
-/* A number in /proc/ID/status, or 0. */
-long proc_status_number(pid_t id, const char *field);
-
 /* Says why ptrace, or something that needs the same right, was refused. Returns false. */
 bool fail_without_permission(pid_t id, struct problem *problem);
 

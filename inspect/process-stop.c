@@ -18,6 +18,7 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
+#include "inspect/proc-files.h"
 #include "inspect/registers.h"
 
 #define PTRACE_SCOPE_PATH "/proc/sys/kernel/yama/ptrace_scope"

@@ -14,6 +14,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "inspect/proc-files.h"
 #include "inspect/registers.h"
 
 #define PAGE_IS_PRESENT (UINT64_C(1) << 63)
@@ -24,50 +25,6 @@ enum {
     /* So few untouched pages are cheaper to read than to step around. */
     PAGES_WORTH_SKIPPING = 8,
 };
-
-static int proc_open(pid_t id, const char *name, int flags)
-{
-    char path[64];
-
-    snprintf(path, sizeof path, "/proc/%d/%s", id, name);
-    return open(path, flags | O_CLOEXEC);
-}
-
-char *proc_read(pid_t id, const char *name, size_t *size)
-{
-    int descriptor = proc_open(id, name, O_RDONLY);
-    VECTOR(char) text = {.items = xmalloc(PAGE_BYTES), .capacity = PAGE_BYTES};
-    ssize_t count = -1;
-
-    while (descriptor >= 0 &&
-           (count = read(descriptor, text.items + text.count, text.capacity - text.count)) > 0) {
-        text.count += count;
-        if (text.count == text.capacity)
-            text.items = vector_grow(text.items, &text.capacity, 1);
-    }
-    if (descriptor >= 0)
-        close(descriptor);
-    if (count < 0) {
-        free(text.items);
-        return NULL;
-    }
-    text.items[text.count] = '\0';
-    if (size)
-        *size = text.count;
-    return text.items;
-}
-
-long proc_status_number(pid_t id, const char *field)
-{
-    char *status = proc_read(id, "status", NULL);
-    char *label = concat("\n", field, ":", NULL);
-    const char *found = status ? strstr(status, label) : NULL;
-    long number = found ? strtol(found + strlen(label), NULL, 10) : 0;
-
-    free(label);
-    free(status);
-    return number;
-}
 
 char process_thread_state(const struct program *process, pid_t id)
 {

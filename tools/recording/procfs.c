@@ -8,15 +8,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "inspect/process-state.h"
+#include "inspect/proc-files.h"
+#include "inspect/process.h"
 #include "tools/sampler/clock.h"
 
 int procfs_open_thread_times(pid_t process, pid_t thread)
 {
-    char path[64];
+    char name[32];
 
-    snprintf(path, sizeof path, "/proc/%d/task/%d/schedstat", process, thread);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    snprintf(name, sizeof name, "task/%d/schedstat", thread);
+    return proc_open(process, name, O_RDONLY);
 }
 
 bool procfs_read_thread_times(int descriptor, struct thread_times *times)
