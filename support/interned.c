@@ -1,59 +1,86 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A hash table that finds a key, beside a vector that keeps the keys in order. */
 #include "support/interned.h"
 
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "support/vector.h"
-
-struct entry {
-    const struct interned *set;
-    size_t index;
+enum {
+    FIRST_CAPACITY = 64
 };
 
-static const void *item_of(const struct entry *entry)
+struct key {
+    void *bytes;
+    size_t size;
+    size_t number;
+};
+
+static hashval_t hash_key(const void *entry)
 {
-    return (const char *)entry->set->items + entry->index * entry->set->item_size;
+    const struct key *key = entry;
+
+    return iterative_hash(key->bytes, key->size, 0);
 }
 
-static hashval_t hash_entry(const void *pointer)
+static int keys_are_equal(const void *left_entry, const void *right_entry)
 {
-    const struct entry *entry = pointer;
+    const struct key *left = left_entry;
+    const struct key *right = right_entry;
 
-    return iterative_hash(item_of(entry), entry->set->item_size, 0);
+    return left->size == right->size && memcmp(left->bytes, right->bytes, left->size) == 0;
 }
 
-static int same_item(const void *left, const void *right)
+size_t interned_index(struct interned *set, const void *bytes, size_t size)
 {
-    const struct entry *entry = left;
+    struct key key = {.bytes = (void *)bytes, .size = size, .number = set->keys.count};
 
-    return memcmp(item_of(left), item_of(right), entry->set->item_size) == 0;
-}
+    if (!set->index)
+        set->index =
+            htab_create_alloc(FIRST_CAPACITY, hash_key, keys_are_equal, NULL, xcalloc, free);
 
-size_t interned_index(struct interned *set, const void *item)
-{
-    struct entry candidate = {set, set->count};
-
-    if (!set->entries)
-        set->entries = htab_create(64, hash_entry, same_item, free);
-    if (set->count == set->capacity)
-        set->items = vector_grow(set->items, &set->capacity, set->item_size);
-    memcpy((char *)set->items + set->count * set->item_size, item, set->item_size);
-
-    struct entry **slot = (struct entry **)htab_find_slot(set->entries, &candidate, INSERT);
-
-    if (!*slot) {
-        *slot = XDUP(struct entry, &candidate);
-        set->count++;
+    struct key **entry = (struct key **)htab_find_slot(set->index, &key, INSERT);
+    if (!*entry) {
+        /* The bytes follow their key, in one block. */
+        *entry = xmemdup(&key, sizeof key, sizeof key + size);
+        (*entry)->bytes = memcpy(*entry + 1, bytes, size);
+        VECTOR_PUSH(&set->keys, *entry);
     }
-    return (*slot)->index;
+    return (*entry)->number;
+}
+
+size_t interned_text_index(struct interned *set, const char *text)
+{
+    return interned_index(set, text, strlen(text) + 1);
+}
+
+bool interned_has(const struct interned *set, const void *bytes, size_t size)
+{
+    struct key key = {.bytes = (void *)bytes, .size = size};
+
+    return set->index && htab_find(set->index, &key);
+}
+
+const void *interned_at(const struct interned *set, size_t number, size_t *size)
+{
+    const struct key *key = set->keys.items[number];
+
+    if (size)
+        *size = key->size;
+    return key->bytes;
+}
+
+size_t interned_count(const struct interned *set)
+{
+    return set->keys.count;
 }
 
 void interned_free(struct interned *set)
 {
-    if (set->entries)
-        htab_delete(set->entries);
-    free(set->items);
-    *set = (struct interned){.item_size = set->item_size};
+    VECTOR_FOR_EACH (key, &set->keys)
+        free(*key);
+    VECTOR_FREE(&set->keys);
+    if (set->index)
+        htab_delete(set->index);
+    set->index = NULL;
 }

@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* An array of distinct items of one size, compared byte by byte: they must have no padding. */
+/* Numbers distinct byte strings 0, 1, 2... in the order in which they are first seen. */
 #ifndef SUPPORT_INTERNED_H
 #define SUPPORT_INTERNED_H
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-/* Made with an initializer that sets item_size. It must not move once it is in use. */
+#include "support/vector.h"
+
+/* A zeroed set is empty. */
 struct interned {
-    size_t item_size;
-    void *items;
-    size_t count;
-    size_t capacity;
-    struct htab *entries;
+    struct htab *index;
+    VECTOR(struct key *) keys;
 };
 
-/* The index of the item, which is appended if it is new. */
-size_t interned_index(struct interned *set, const void *item);
+/* The key's number, which is the former count if it is new. A struct must have no padding. */
+size_t interned_index(struct interned *set, const void *bytes, size_t size);
+size_t interned_text_index(struct interned *set, const char *text);
+bool interned_has(const struct interned *set, const void *bytes, size_t size);
+
+/* The set's own copy, aligned to 8, which never moves. `size` may be NULL. */
+const void *interned_at(const struct interned *set, size_t number, size_t *size);
+size_t interned_count(const struct interned *set);
 void interned_free(struct interned *set);
 
 #endif

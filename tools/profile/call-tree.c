@@ -18,7 +18,7 @@ struct branch {
 
 struct builder {
     const struct profile *profile;
-    struct key_table keys;
+    struct interned keys;
     VECTOR(struct branch) branches;
 };
 
@@ -26,7 +26,7 @@ static uint32_t descend(struct builder *builder, uint32_t parent, uint32_t name,
                         uint64_t periods)
 {
     const uint32_t key[] = {parent, name, is_awaiter};
-    uint32_t number = 1 + key_table_add(&builder->keys, key, sizeof key);
+    uint32_t number = 1 + interned_index(&builder->keys, key, sizeof key);
 
     if (number == builder->branches.count) {
         struct call_node node = {
@@ -121,6 +121,6 @@ call_tree call_tree_new(const struct profile *profile, enum awaiter_treatment tr
     call_tree tree = lay_out(builder.branches.items);
 
     VECTOR_FREE(&builder.branches);
-    key_table_free(&builder.keys);
+    interned_free(&builder.keys);
     return tree;
 }

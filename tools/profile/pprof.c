@@ -17,7 +17,7 @@ struct writer {
     ProtobufCBuffer buffer; /* first, for append() */
     gzFile file;
     struct profile *profile;
-    struct key_table functions;
+    struct interned functions;
 };
 
 #define WRITE_RECORD(writer, field, record)                                                        \
@@ -158,10 +158,10 @@ static void write_mappings(struct writer *writer)
 static uint64_t write_function(struct writer *writer, const struct profile_call *call)
 {
     const uint32_t key[] = {call->function, call->symbol, call->file};
-    size_t known = key_table_count(&writer->functions);
+    size_t known = interned_count(&writer->functions);
     Pprof__Function function = PPROF__FUNCTION__INIT;
 
-    function.id = 1 + key_table_add(&writer->functions, key, sizeof key);
+    function.id = 1 + interned_index(&writer->functions, key, sizeof key);
     function.name = call->function;
     /* pprof takes a name that equals its symbol for a raw one, and would cut its <...> out. */
     function.symbol = call->symbol == call->function ? 0 : call->symbol;
@@ -211,9 +211,9 @@ bool write_pprof(FILE *file, struct profile *profile)
     for (size_t i = 0; i < profile->locations.count; i++)
         write_location(&writer, i);
     /* Last, since everything above adds to them. */
-    for (size_t i = 0; i < key_table_count(&profile->texts); i++)
+    for (size_t i = 0; i < interned_count(&profile->texts); i++)
         WRITE_RECORD(&writer, strings, (char *)profile_text(profile, i));
-    key_table_free(&writer.functions);
+    interned_free(&writer.functions);
     gzerror(writer.file, &error);
     return gzclose(writer.file) == Z_OK && error == Z_OK;
 }

@@ -20,16 +20,16 @@ void profile_free(struct profile *profile)
     VECTOR_FREE(&profile->modules);
     VECTOR_FREE(&profile->locations);
     VECTOR_FREE(&profile->stacks);
-    key_table_free(&profile->texts);
-    key_table_free(&profile->module_keys);
-    key_table_free(&profile->location_keys);
-    key_table_free(&profile->stack_keys);
+    interned_free(&profile->texts);
+    interned_free(&profile->module_keys);
+    interned_free(&profile->location_keys);
+    interned_free(&profile->stack_keys);
 }
 
 uint32_t profile_add_text(struct profile *profile, const char *text)
 {
     char *copy = text_make_printable(xstrdup(text ? text : ""));
-    uint32_t number = key_table_add_text(&profile->texts, copy);
+    uint32_t number = interned_text_index(&profile->texts, copy);
 
     free(copy);
     return number;
@@ -37,12 +37,12 @@ uint32_t profile_add_text(struct profile *profile, const char *text)
 
 const char *profile_text(const struct profile *profile, uint32_t text)
 {
-    return key_table_key(&profile->texts, text, NULL);
+    return interned_at(&profile->texts, text, NULL);
 }
 
 unsigned profile_add_module(struct profile *profile, struct object_file *file)
 {
-    size_t position = key_table_add(&profile->module_keys, &file, sizeof file);
+    size_t position = interned_index(&profile->module_keys, &file, sizeof file);
 
     if (position == profile->modules.count)
         VECTOR_PUSH(&profile->modules, file);
@@ -55,7 +55,7 @@ static uint32_t add_location(struct profile *profile, struct sample_frame frame)
     if (frame.module == SAMPLE_NO_MODULE)
         frame.address = 0;
 
-    size_t number = key_table_add(&profile->location_keys, &frame, sizeof frame);
+    size_t number = interned_index(&profile->location_keys, &frame, sizeof frame);
     if (number == profile->locations.count)
         VECTOR_PUSH(&profile->locations, (struct profile_location){.frame = frame});
     return number;
@@ -70,9 +70,9 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
     for (size_t i = 0; i < sample->depth; i++)
         key[1 + i] = add_location(profile, sample->frames[i]);
 
-    size_t number = key_table_add(&profile->stack_keys, key, (1 + sample->depth) * sizeof *key);
+    size_t number = interned_index(&profile->stack_keys, key, (1 + sample->depth) * sizeof *key);
     if (number == profile->stacks.count) {
-        const uint32_t *kept = key_table_key(&profile->stack_keys, number, NULL);
+        const uint32_t *kept = interned_at(&profile->stack_keys, number, NULL);
         struct profile_stack stack = {
             .program = kept[0],
             .depth = sample->depth,

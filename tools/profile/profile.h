@@ -7,7 +7,7 @@
 #define TOOLS_PROFILE_PROFILE_H
 
 #include "inspect/symbols/symbolizer.h"
-#include "tools/profile/key-table.h"
+#include "support/interned.h"
 #include "tools/sampler/sample.h"
 
 /* A source-level call. Texts are numbers in the profile's `texts`, where 0 is the empty one. */
@@ -40,11 +40,11 @@ struct profile {
     VECTOR(struct object_file *) modules; /* a frame's module is a position here, plus one */
     VECTOR(struct profile_location) locations;
     VECTOR(struct profile_stack) stacks;
-    struct key_table texts; /* all printable UTF-8 */
+    struct interned texts; /* all printable UTF-8 */
 
-    struct key_table module_keys;
-    struct key_table location_keys;
-    struct key_table stack_keys;
+    struct interned module_keys;
+    struct interned location_keys;
+    struct interned stack_keys;
 };
 
 void profile_init(struct profile *profile, const char *title, uint64_t period_ns);

@@ -29,7 +29,7 @@ struct collector {
     char *sampler_path;
     uint32_t slots_touched;
     uint16_t profile_modules[CHANNEL_MODULES]; /* for each of the channel's, once it is opened */
-    struct key_table senders;                  /* the processes heard from in the last drain */
+    struct interned senders;                   /* the processes heard from in the last drain */
 };
 
 static char *path_of_descriptor(int descriptor)
@@ -93,7 +93,7 @@ void collector_free(struct collector *collector)
         close(collector->channel_file);
     if (collector->sampler_file >= 0)
         close(collector->sampler_file);
-    key_table_free(&collector->senders);
+    interned_free(&collector->senders);
     free(collector->channel_path);
     free(collector->sampler_path);
     free(collector);
@@ -172,7 +172,7 @@ static void collect(struct collector *collector, const struct sample *shared)
         sample.frames[i] = shared->frames[i];
         sample.frames[i].module = profile_module(collector, sample.frames[i].module);
     }
-    key_table_add(&collector->senders, &sample.pid, sizeof sample.pid);
+    interned_index(&collector->senders, &sample.pid, sizeof sample.pid);
     recording_add(collector->recording, &sample);
 }
 
@@ -181,7 +181,7 @@ void collector_drain(struct collector *collector)
     struct channel *channel = collector->channel;
     uint32_t claimed = atomic_exchange(&channel->next_slot, 0);
 
-    key_table_free(&collector->senders);
+    interned_free(&collector->senders);
     collector->slots_touched = MAX(collector->slots_touched, MIN(claimed, CHANNEL_SLOTS));
     for (uint32_t i = 0; i < collector->slots_touched; i++) {
         struct channel_slot *slot = &channel->slots[i];
@@ -196,7 +196,7 @@ void collector_drain(struct collector *collector)
 
 bool collector_reaches(const struct collector *collector, pid_t process)
 {
-    if (key_table_has(&collector->senders, &process, sizeof process))
+    if (interned_has(&collector->senders, &process, sizeof process))
         return true;
 
     char *path = xasprintf("/proc/%d/maps", process);

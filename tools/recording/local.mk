@@ -4,7 +4,6 @@ tools_sframe_coro_SOURCES += \
 	tools/profile/call-tree.c tools/profile/call-tree.h \
 	tools/profile/flame-graph.c \
 	tools/profile/folded.c \
-	tools/profile/key-table.c tools/profile/key-table.h \
 	tools/profile/output.c tools/profile/output.h \
 	tools/profile/pprof.c \
 	tools/profile/profile.c tools/profile/profile.h \

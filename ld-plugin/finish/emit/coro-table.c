@@ -14,13 +14,16 @@ struct table {
     bool overflows; /* an address or an index does not fit its field */
     VECTOR(struct coro_range) ranges;
     VECTOR(struct coro_row) rows;
-    struct interned states;
+    VECTOR(struct coro_state) states;
     VECTOR(struct coro_coroutine) coroutines;
     VECTOR(struct coro_point) points;
     VECTOR(struct coro_link) links;
     VECTOR(struct coro_step) steps;
-    struct interned anchors;
+    VECTOR(struct coro_anchor) anchors;
     VECTOR(struct coro_object) objects;
+
+    struct interned state_indexes;
+    struct interned anchor_indexes;
 };
 
 struct part {
@@ -47,6 +50,15 @@ static uint16_t short_index(struct table *table, size_t index)
     return index;
 }
 
+static uint16_t anchor_of(struct table *table, const struct coro_anchor *anchor)
+{
+    size_t index = interned_index(&table->anchor_indexes, anchor, sizeof *anchor);
+
+    if (index == table->anchors.count)
+        VECTOR_PUSH(&table->anchors, *anchor);
+    return short_index(table, index);
+}
+
 static uint16_t state_of(struct table *table, const struct stretch *stretch)
 {
     struct coro_state state = {.phase = CORO_PHASE_NONE, .anchor = CORO_NO_ANCHOR};
@@ -56,8 +68,13 @@ static uint16_t state_of(struct table *table, const struct stretch *stretch)
         state.frame = stretch->span->frame;
     }
     if (stretch->anchor)
-        state.anchor = short_index(table, interned_index(&table->anchors, stretch->anchor));
-    return short_index(table, interned_index(&table->states, &state));
+        state.anchor = anchor_of(table, stretch->anchor);
+
+    size_t index = interned_index(&table->state_indexes, &state, sizeof state);
+
+    if (index == table->states.count)
+        VECTOR_PUSH(&table->states, state);
+    return short_index(table, index);
 }
 
 /* The last range if the code at `start` can be added to it, else a new one. */
@@ -226,12 +243,12 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         {CORO_PART_BUILD_ID, image->build_id, 1, image->build_id_size},
         VECTOR_PART(CORO_PART_RANGES, table->ranges),
         VECTOR_PART(CORO_PART_ROWS, table->rows),
-        {CORO_PART_STATES, table->states.items, table->states.item_size, table->states.count},
+        VECTOR_PART(CORO_PART_STATES, table->states),
         VECTOR_PART(CORO_PART_COROUTINES, table->coroutines),
         VECTOR_PART(CORO_PART_POINTS, table->points),
         VECTOR_PART(CORO_PART_LINKS, table->links),
         VECTOR_PART(CORO_PART_STEPS, table->steps),
-        {CORO_PART_ANCHORS, table->anchors.items, table->anchors.item_size, table->anchors.count},
+        VECTOR_PART(CORO_PART_ANCHORS, table->anchors),
         VECTOR_PART(CORO_PART_OBJECTS, table->objects),
     };
 
@@ -243,23 +260,21 @@ static void free_table(struct table *table)
 {
     VECTOR_FREE(&table->ranges);
     VECTOR_FREE(&table->rows);
-    interned_free(&table->states);
+    VECTOR_FREE(&table->states);
     VECTOR_FREE(&table->coroutines);
     VECTOR_FREE(&table->points);
     VECTOR_FREE(&table->links);
     VECTOR_FREE(&table->steps);
-    interned_free(&table->anchors);
+    VECTOR_FREE(&table->anchors);
     VECTOR_FREE(&table->objects);
+    interned_free(&table->state_indexes);
+    interned_free(&table->anchor_indexes);
 }
 
 uint8_t *emit_coro_table(const struct image *image, const struct model *model, size_t *size,
                          struct problem *problem)
 {
-    struct table table = {
-        .base = lowest_address(image),
-        .states.item_size = sizeof(struct coro_state),
-        .anchors.item_size = sizeof(struct coro_anchor),
-    };
+    struct table table = {.base = lowest_address(image)};
     stretch_vector stretches = model_stretches(model);
     uint8_t *bytes = NULL;
 

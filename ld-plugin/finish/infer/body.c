@@ -117,7 +117,7 @@ static void analyse_body(size_t position, void *context)
     struct analysis *analysis = context;
     const struct image *image = analysis->image;
     struct coroutine *coroutine = &analysis->model->coroutines.items[position];
-    struct world world = {image, architecture_for(image->header.e_machine), EMPTY_TERMS};
+    struct world world = {image, architecture_for(image->header.e_machine), {0}};
     struct problem problem;
     struct flow flow;
 

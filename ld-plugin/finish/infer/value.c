@@ -42,7 +42,7 @@ const struct term *value_term(const struct interned *terms, struct value value)
 {
     if (value.term < FIRST_COMPUTED_TERM || value.term >= FIRST_OPAQUE_TERM)
         return NULL;
-    return (const struct term *)terms->items + (value.term - FIRST_COMPUTED_TERM);
+    return interned_at(terms, value.term - FIRST_COMPUTED_TERM, NULL);
 }
 
 static bool changes_nothing(const struct term *made_by, enum term_kind kind, struct value operand,
@@ -78,7 +78,7 @@ struct value value_apply(struct interned *terms, enum term_kind kind, struct val
         return value_constant(compute(kind, operand.offset, constant));
     if (term.depth > MAX_TERM_DEPTH)
         return (struct value){0};
-    return (struct value){FIRST_COMPUTED_TERM + interned_index(terms, &term), 0};
+    return (struct value){FIRST_COMPUTED_TERM + interned_index(terms, &term, sizeof term), 0};
 }
 
 uint32_t value_root(const struct interned *terms, struct value value)

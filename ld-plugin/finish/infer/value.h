@@ -50,8 +50,6 @@ struct term {
     int64_t constant;
 };
 
-#define EMPTY_TERMS ((struct interned){.item_size = sizeof(struct term)})
-
 static inline struct value value_constant(int64_t constant)
 {
     return (struct value){TERM_ZERO, constant};
