@@ -18,8 +18,7 @@ tools_sframe_coro_SOURCES += \
 	tools/recording/status-line.c tools/recording/status-line.h \
 	tools/recording/system-call.c tools/recording/system-call.h
 nodist_tools_sframe_coro_SOURCES = tools/profile/pprof.pb-c.c
-tools_sframe_coro_LDADD += tools/sampler/libsample.la inspect/libinspect.la \
-	libsframe-coro/libreader.la support/libsupport.la $(PPROF_LIBS) $(ELFUTILS_LIBS) -liberty
+tools_sframe_coro_LDADD += tools/sampler/libsample.la libsframe-coro/libreader.la $(PPROF_LIBS)
 
 PROFILE_GENERATED = \
 	tools/profile/flame-graph.js.inc \
