@@ -18,7 +18,12 @@ include_HEADERS =
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = COPYING.MIT README.md debian doc examples scripts bench
+EXTRA_DIST = COPYING.MIT README.md .clang-format .clang-tidy .flake8 \
+	bench doc examples scripts \
+	debian/changelog debian/control debian/copyright debian/libsframe-coro-dev.install debian/libsframe-coro0.install \
+	debian/rules debian/sframe-coro.docs debian/sframe-coro.install debian/source/format
+# Targets install-NAME, each of which has an uninstall-NAME.
+INSTALL_STEPS =
 
 include libsframe-coro/formats/local.mk
 include libsframe-coro/local.mk
@@ -37,3 +42,20 @@ include gdb/local.mk
 include cmake/local.mk
 include testsuite/local.mk
 endif
+
+install-data-local: $(INSTALL_STEPS)
+uninstall-local: $(INSTALL_STEPS:%=un%)
+
+# The modules are loaded by their paths, so libtool's files for them are of no use.
+INSTALLED_MODULES = $(patsubst %.la,'$(DESTDIR)$(pkglibdir)'/%,$(notdir $(pkglib_LTLIBRARIES)))
+
+install-exec-hook:
+	rm -f $(INSTALLED_MODULES:=.la)
+
+uninstall-hook:
+	rm -f $(INSTALLED_MODULES:=.so)
+
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
+
+.PHONY: test-prefix $(INSTALL_STEPS) $(INSTALL_STEPS:%=un%)

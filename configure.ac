@@ -19,6 +19,8 @@ AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_VAR([DEFAULT_TESTS], [the folders or .exp files that make check runs; all if empty])
+
 dnl REQUIRE_LIBRARY(HEADER, DEBIAN-PACKAGE), for libraries that have no pkg-config file.
 AC_DEFUN([REQUIRE_LIBRARY],
     [AC_CHECK_HEADER([$1], [],

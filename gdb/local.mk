@@ -18,6 +18,4 @@ install-gdb-link:
 uninstall-gdb-link:
 	rm -rf '$(DESTDIR)$(gdbpackagedir)/debugger.so' '$(DESTDIR)$(gdbpackagedir)/__pycache__'
 
-install-data-local: install-gdb-link
-uninstall-hook: uninstall-gdb-link
-.PHONY: install-gdb-link uninstall-gdb-link
+INSTALL_STEPS += install-gdb-link

@@ -28,15 +28,13 @@ $(NOTE_OBJECTS): ld-plugin/make-note-object$(EXEEXT)
 SHIM_DIRECTORY = $(DESTDIR)$(pkglibdir)/shims-$(VERSION)
 LINKER_NAMES = ld ld.bfd ld.gold ld.lld ld.mold $$(seq -f 'ld.lld-%g' 11 40)
 
-install-exec-local: install-shims
 install-shims:
 	$(MKDIR_P) '$(SHIM_DIRECTORY)'
 	$(INSTALL_DATA) /dev/null '$(SHIM_DIRECTORY)/sframe-coro.options'
 	ln -sf ../as-shim '$(SHIM_DIRECTORY)/as'
 	for name in $(LINKER_NAMES); do ln -sf ../ld-shim '$(SHIM_DIRECTORY)'/$$name || exit; done
 
-uninstall-local: uninstall-shims
 uninstall-shims:
 	rm -rf '$(SHIM_DIRECTORY)'
 
-.PHONY: install-shims uninstall-shims
+INSTALL_STEPS += install-shims

@@ -66,7 +66,7 @@ libsframe_coro_libsframe_coro_la_LIBADD = libsframe-coro/libreader.la
 libsframe_coro_libsframe_coro_la_LDFLAGS = -version-info 0:0:0 -pthread -Wl,-z,now \
 	-Wl,--version-script=$(srcdir)/libsframe-coro/sframe-coro.map
 EXTRA_libsframe_coro_libsframe_coro_la_DEPENDENCIES = libsframe-coro/sframe-coro.map
-EXTRA_DIST += examples libsframe-coro/sframe-coro.map libsframe-coro/sframe-coro.pc.in
+EXTRA_DIST += libsframe-coro/sframe-coro.map libsframe-coro/sframe-coro.pc.in
 
 # Written at install time, when the directories are final. Outside the system's own directories,
 # programs get a run path, so that they start without LD_LIBRARY_PATH.
@@ -84,5 +84,4 @@ install-pkgconfig:
 uninstall-pkgconfig:
 	rm -f '$(DESTDIR)$(pkgconfigdir)/sframe-coro.pc'
 
-install-data-local: install-pkgconfig
-uninstall-hook: uninstall-pkgconfig
+INSTALL_STEPS += install-pkgconfig

@@ -7,14 +7,12 @@ endif
 MAN_ALIASES = $$(grep -o 'sframe_coro_[a-z_]*(' '$(srcdir)/libsframe-coro/include/sframe-coro.h' \
 	| tr -d '(')
 
-install-data-local: install-man-aliases
 install-man-aliases:
 	$(MKDIR_P) '$(DESTDIR)$(mandir)/man3'
 	for name in $(MAN_ALIASES); do \
 		ln -sf sframe-coro.3 '$(DESTDIR)$(mandir)/man3/'$$name.3 || exit; done
 
-uninstall-local: uninstall-man-aliases
 uninstall-man-aliases:
 	for name in $(MAN_ALIASES); do rm -f '$(DESTDIR)$(mandir)/man3/'$$name.3; done
 
-.PHONY: install-man-aliases uninstall-man-aliases
+INSTALL_STEPS += install-man-aliases
