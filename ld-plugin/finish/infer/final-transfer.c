@@ -4,6 +4,7 @@
  * as finished. A path that calls or jumps to *handle with `handle` as its argument resumes that
  * handle, and the loads that fetched it from the frame are the link. Paths that resume something
  * from elsewhere, such as noop_coroutine, say nothing. Two different links cancel each other.
+ * A handle that is taken off a queue is whoever runs next, and no awaiter.
  */
 #include "ld-plugin/finish/infer/final-transfer.h"
 
@@ -20,6 +21,7 @@ struct findings {
     bool is_ambiguous;
     bool frame_escapes;
     int64_t exposed_offset; /* the last address in the frame that unseen code was given, or 0 */
+    VECTOR(struct value) cursors; /* addresses of words that it advances, as in head = head->next */
 };
 
 static bool add_steps(const struct interned *terms, struct value value, struct link *link)
@@ -56,6 +58,15 @@ static bool is_temporary(const struct findings *findings, int64_t offset)
     return false;
 }
 
+static bool is_dequeued(const struct findings *findings, struct value handle)
+{
+    VECTOR_FOR_EACH (cursor, &findings->cursors) {
+        if (value_is_fetched_through(&findings->graph->world->terms, handle, *cursor))
+            return true;
+    }
+    return false;
+}
+
 static void note_resumed(struct findings *findings, struct value handle)
 {
     const struct interned *terms = &findings->graph->world->terms;
@@ -70,7 +81,7 @@ static void note_resumed(struct findings *findings, struct value handle)
         return;
     }
     if (!add_steps(terms, handle, &link) || link.steps[0].operation != CORO_STEP_LOAD ||
-        is_temporary(findings, link.steps[0].offset) ||
+        is_temporary(findings, link.steps[0].offset) || is_dequeued(findings, handle) ||
         (findings->has_link && !link_equal(&link, &coroutine->code_link))) {
         findings->is_ambiguous = true;
         return;
@@ -103,6 +114,9 @@ static bool observe(struct explorer *explorer, struct path *path,
             path->is_marked |= cell_marks_finished(store);
         else if (path->is_marked && !value_is_on_stack(&world->terms, store->address))
             note_passed_on(findings, store->value);
+        if (store->address.term != TERM_FRAME &&
+            value_is_fetched_through(&world->terms, store->value, store->address))
+            VECTOR_PUSH(&findings->cursors, store->address);
     }
     if (!path->is_marked)
         return path->outer_steps <= LEAD_IN;
@@ -150,4 +164,5 @@ void final_transfer_find(const struct suspend_paths *paths, struct coroutine *co
         coroutine->final_transfer = FINAL_TRANSFER_RESUMES;
     else if (findings.has_finished && !findings.frame_escapes && !explorer.is_incomplete)
         coroutine->final_transfer = FINAL_TRANSFER_NONE;
+    VECTOR_FREE(&findings.cursors);
 }

@@ -106,6 +106,17 @@ const struct term *value_frame_load(const struct interned *terms, struct value v
     return term && term->kind == TERM_LOAD ? term : NULL;
 }
 
+bool value_is_fetched_through(const struct interned *terms, struct value value,
+                              struct value address)
+{
+    for (const struct term *load = value_last_load(terms, value); load;
+         load = value_last_load(terms, term_operand(load))) {
+        if (value_equal(term_operand(load), address))
+            return true;
+    }
+    return false;
+}
+
 bool value_is_word_at(const struct interned *terms, struct value value, struct value *address)
 {
     const struct term *term = value_term(terms, value);

@@ -92,6 +92,10 @@ const struct term *value_last_load(const struct interned *terms, struct value va
 /* The load from the frame with which the way to this value begins, or NULL. */
 const struct term *value_frame_load(const struct interned *terms, struct value value);
 
+/* Whether a load from `address` lies on the way to this value. */
+bool value_is_fetched_through(const struct interned *terms, struct value value,
+                              struct value address);
+
 /* Whether the value is exactly the word at some address, which is then stored in `address`. */
 bool value_is_word_at(const struct interned *terms, struct value value, struct value *address);
 
