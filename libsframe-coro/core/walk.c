@@ -192,6 +192,16 @@ static void splice_from_next_anchor(struct walk *walk, const struct activation *
     }
 }
 
+/* Whether its awaiters are to be left out, as it may have moved on since it resumed an inner one.
+ */
+static bool is_bystander(const struct walk *walk, const struct activation *activation)
+{
+    if (activation->phase == CORO_PHASE_RUNNING || !walk->run.has_coroutine || walk->is_joined)
+        return false;
+    /* It is starting a task, and will store itself as the awaiter once that has suspended. */
+    return walk->run.saw_finish || walk->chain.end != SFRAME_CORO_END_COMPLETE;
+}
+
 /* Returns false if the frame is hidden. Otherwise starts its splice, if it is to have one. */
 static bool visit_coroutine(struct walk *walk, const struct activation *activation,
                             struct entry *entry)
@@ -200,18 +210,18 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
 
     if (activation->frame != 0)
         chain = chain_from(&walk->space, activation->resume, activation->frame);
+    walk->run.saw_finish |= activation->phase == CORO_PHASE_FINISHING;
     if (is_out_of_date(walk, activation, &chain))
         return false;
 
-    bool is_bystander =
-        activation->phase != CORO_PHASE_RUNNING && walk->run.has_coroutine && !walk->is_joined;
+    bool stands_by = is_bystander(walk, activation);
 
     walk->run.has_coroutine = true;
     walk->is_joined = false;
     walk->shown.chain_start = walk->shown.count;
     if (activation->frame != 0)
         shown_add(&walk->shown, activation->frame);
-    if (is_bystander)
+    if (stands_by)
         return true;
     sfc_walk_splice(walk, chain);
     if (chain.end == SFRAME_CORO_END_NO_FRAME || chain.end == SFRAME_CORO_END_NO_LINK) {

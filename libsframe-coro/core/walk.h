@@ -22,6 +22,7 @@ struct run {
     bool has_coroutine;
     bool is_spliced;
     bool saw_hand_over;
+    bool saw_finish;
 };
 
 /* The next coroutine on the native stack that could be an awaiter too. */
