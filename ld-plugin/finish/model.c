@@ -122,6 +122,7 @@ void model_free(struct model *model)
         VECTOR_FREE(&coroutine->spans);
         VECTOR_FREE(&coroutine->final_reads);
         VECTOR_FREE(&coroutine->handle_stores);
+        VECTOR_FREE(&coroutine->suspend_writes);
     }
     VECTOR_FREE(&model->coroutines);
     VECTOR_FREE(&model->links);

@@ -73,6 +73,7 @@ enum final_transfer {
 struct handle_store {
     int64_t offset;
     int64_t addend;
+    bool appends; /* that pointer is the tail of a queue, which it then becomes itself */
 };
 
 struct coroutine {
@@ -93,11 +94,14 @@ struct coroutine {
     VECTOR(struct resume_point) points;
     VECTOR(struct span) spans;
     enum final_transfer final_transfer;
+    bool frees_itself; /* as it finishes, so that nobody can fetch a result from it */
     struct link code_link;
     /* Under FINAL_TRANSFER_NONE: the words of the frame that it reads, say to queue the awaiter. */
     VECTOR(int32_t) final_reads;
-    /* Likewise: where it leaves its address when it suspends, for a scheduler to resume it by. */
+    /* Unless it resumes a link: where it leaves its address when it suspends. */
     VECTOR(struct handle_store) handle_stores;
+    /* Likewise: the words of its own frame that it points elsewhere as it suspends. */
+    VECTOR(int32_t) suspend_writes;
 
     enum coro_link_source link_source;
     uint16_t link;

@@ -76,7 +76,7 @@ static void gather_evidence_of_link(const struct flow *flow, const struct dispat
     struct suspend_paths paths = suspend_paths_new(flow, dispatch, coroutine->compiler);
 
     final_transfer_find(&paths, coroutine);
-    if (coroutine->final_transfer == FINAL_TRANSFER_NONE)
+    if (coroutine->final_transfer != FINAL_TRANSFER_RESUMES)
         handle_stores_find(&paths, dispatch, coroutine);
 }
 

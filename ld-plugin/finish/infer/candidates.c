@@ -44,7 +44,8 @@ static bool names_other_than_awaiter(const char *path)
 
 static void add_candidate(struct search *search, const struct position *at, uint64_t past_frame)
 {
-    struct candidate candidate = {xstrdup(at->path), (int32_t)at->offset, EMPTY_LINK, NULL};
+    struct candidate candidate = {xstrdup(at->path), (int32_t)at->offset, EMPTY_LINK, NULL,
+                                  past_frame > 0};
     struct coro_step has_value = {CORO_STEP_REQUIRE, 1, 1, (int32_t)at->flag_offset};
 
     if (at->flag_offset)

@@ -11,6 +11,7 @@ struct candidate {
     struct link link;
     /* Why it cannot be taken for the awaiter without the code's word, or NULL. */
     const char *doubt;
+    bool points_to_promise;
 };
 
 struct candidates {

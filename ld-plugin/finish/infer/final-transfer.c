@@ -8,6 +8,8 @@
  */
 #include "ld-plugin/finish/infer/final-transfer.h"
 
+#include "ld-plugin/finish/infer/callee.h"
+
 enum {
     /* How much a callee may write, given the address of an awaiter in the frame. */
     MAX_AWAITER_SIZE = 64,
@@ -121,6 +123,10 @@ static bool observe(struct explorer *explorer, struct path *path,
     if (!path->is_marked)
         return path->outer_steps <= LEAD_IN;
     findings->has_finished = true;
+    if (instruction->control != CONTROL_NEXT &&
+        value_equal(argument, (struct value){TERM_FRAME, 0}) &&
+        callee_frees(callee_of(explorer->world, effects->target).name))
+        findings->coroutine->frees_itself = true;
     if (instruction->control == CONTROL_NEXT ||
         !value_is_word_at(&world->terms, effects->target, &handle) ||
         !value_equal(handle, argument))
@@ -144,6 +150,17 @@ static bool observe_opaque_call(struct explorer *explorer, struct path *path)
     return true;
 }
 
+static bool frees_its_frame(const struct graph *graph)
+{
+    VECTOR_FOR_EACH (node, &graph->nodes) {
+        if (node->is_reached && (node_is_call(node) || node->leaves) && node->callee &&
+            callee_frees(node->callee) &&
+            value_equal(node->first_argument, (struct value){TERM_FRAME, 0}))
+            return true;
+    }
+    return false;
+}
+
 void final_transfer_find(const struct suspend_paths *paths, struct coroutine *coroutine)
 {
     const struct graph *graph = &paths->flow->graph;
@@ -158,6 +175,9 @@ void final_transfer_find(const struct suspend_paths *paths, struct coroutine *co
             suspend_paths_explore(paths, &explorer, i);
     }
 
+    /* Where the final suspend never suspends, clang does not mark the frame. */
+    if (!findings.has_finished && coroutine->compiler == COMPILER_CLANG)
+        coroutine->frees_itself = frees_its_frame(graph);
     if (findings.is_ambiguous)
         coroutine->final_transfer = FINAL_TRANSFER_UNKNOWN;
     else if (findings.has_link)

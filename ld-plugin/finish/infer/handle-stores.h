@@ -5,7 +5,7 @@
 
 #include "ld-plugin/finish/infer/suspend-paths.h"
 
-/* Fills coroutine.handle_stores. */
+/* Fills coroutine.handle_stores and coroutine.suspend_writes. */
 void handle_stores_find(const struct suspend_paths *paths, const struct dispatch *dispatch,
                         struct coroutine *coroutine);
 

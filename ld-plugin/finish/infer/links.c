@@ -6,7 +6,8 @@
  * there is no link, and a remark says why.
  *
  * A final suspend that resumes nothing leaves a lone candidate in doubt: it may be a child. It is
- * the awaiter if the final suspend passes it on, or if awaiters store themselves in it.
+ * the awaiter if the final suspend passes it on, or if awaiters store themselves in it. It is
+ * not, if a coroutine sets it on suspending or appends itself there: that makes a list of waiters.
  */
 #include "ld-plugin/finish/infer/links.h"
 
@@ -32,6 +33,7 @@ struct inference {
     struct model *model;
     htab_t promises;
     htab_t filled_by_awaiters; /* names of promise types, whose lone candidate is */
+    htab_t set_on_suspending;  /* likewise */
 };
 
 static void free_promise(void *record)
@@ -95,6 +97,11 @@ static bool fills_candidate(const struct handle_store *store, const struct candi
            (store->addend == 0 || store->addend == promise_offset);
 }
 
+static void add_name(htab_t names, const char *name)
+{
+    *htab_find_slot(names, name, INSERT) = (void *)name;
+}
+
 static void note_handle_stores(struct inference *inference, const struct coroutine *coroutine)
 {
     struct frame_layout frame;
@@ -109,20 +116,37 @@ static void note_handle_stores(struct inference *inference, const struct corouti
 
     VECTOR_FOR_EACH (store, &coroutine->handle_stores) {
         if (fills_candidate(store, candidates->all.items, frame.promise_offset))
-            *htab_find_slot(inference->filled_by_awaiters, name, INSERT) = (void *)name;
+            add_name(store->appends ? inference->set_on_suspending : inference->filled_by_awaiters,
+                     name);
+    }
+    VECTOR_FOR_EACH (offset, &coroutine->suspend_writes) {
+        if (*offset == candidates->all.items->offset)
+            add_name(inference->set_on_suspending, name);
     }
 }
 
-static bool is_refuted(const struct coroutine *coroutine, const struct candidate *candidate)
+/* Why a promise's only candidate is not its awaiter, or NULL. */
+static const char *objection_to(const struct inference *inference,
+                                const struct coroutine *coroutine, const struct candidate *lone,
+                                const char *promise_name)
 {
     VECTOR_FOR_EACH (offset, &coroutine->final_reads) {
-        if (*offset == candidate->offset)
-            return false;
+        if (*offset == lone->offset)
+            return lone->doubt;
     }
-    return coroutine->final_transfer == FINAL_TRANSFER_NONE;
+    if (htab_find(inference->set_on_suspending, promise_name))
+        return "is set on suspending, like the link of a queue";
+    if (htab_find(inference->filled_by_awaiters, promise_name))
+        return lone->doubt;
+    if (coroutine->final_transfer == FINAL_TRANSFER_NONE)
+        return "plays no part in the final suspend";
+    /* This is how a scheduler chains its detached jobs. */
+    if (lone->points_to_promise && coroutine->frees_itself)
+        return "may be the link of a queue, as the coroutine frees itself";
+    return lone->doubt;
 }
 
-static char *explain_no_link(const struct coroutine *coroutine, const struct candidates *candidates)
+static char *explain_no_link(const struct candidates *candidates, const char *objection)
 {
     const struct candidate *first = candidates->all.items;
 
@@ -131,9 +155,7 @@ static char *explain_no_link(const struct coroutine *coroutine, const struct can
     if (!first)
         return xstrdup("no member is a handle or points to a promise");
     if (candidates->all.count == 1)
-        return xasprintf("its one candidate, `%s`, %s", first->path,
-                         is_refuted(coroutine, first) ? "plays no part in the final suspend"
-                                                      : first->doubt);
+        return xasprintf("its one candidate, `%s`, %s", first->path, objection);
 
     char *text = xstrdup("the code does not tell its candidates apart (");
 
@@ -147,11 +169,11 @@ static void take_from_candidates(struct inference *inference, struct coroutine *
 {
     const struct candidate *lone =
         candidates->all.count == 1 && !candidates->may_be_more ? candidates->all.items : NULL;
+    const char *objection = lone ? objection_to(inference, coroutine, lone, promise_name) : NULL;
     bool is_unawaited = coroutine->final_transfer == FINAL_TRANSFER_NONE &&
                         candidates->all.count == 0 && coroutine->final_reads.count == 0;
 
-    if (lone && !lone->doubt &&
-        (!is_refuted(coroutine, lone) || htab_find(inference->filled_by_awaiters, promise_name))) {
+    if (lone && !objection) {
         set_link(inference->model, coroutine, &lone->link, CORO_SOURCE_UNCONFIRMED);
         model_remark(inference->model, REMARK_FACT,
                      "the link of promise type %s is unconfirmed: `%s` is its one candidate",
@@ -159,7 +181,7 @@ static void take_from_candidates(struct inference *inference, struct coroutine *
     } else if (is_unawaited) {
         coroutine->link_source = CORO_SOURCE_CODE;
     } else {
-        char *cause = explain_no_link(coroutine, candidates);
+        char *cause = explain_no_link(candidates, objection);
 
         model_remark(inference->model, REMARK_GAP, "no link for promise type %s: %s; " DESCRIBE_IT,
                      promise_name, cause);
@@ -208,13 +230,14 @@ void infer_links(const struct image *image, struct types *types, struct model *m
         model,
         die_table_new(free_promise),
         htab_create(16, htab_hash_string, htab_eq_string, NULL),
+        htab_create(16, htab_hash_string, htab_eq_string, NULL),
     };
 
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         if (coroutine->link_source == CORO_SOURCE_NONE &&
             coroutine->final_transfer == FINAL_TRANSFER_RESUMES)
             take_from_code(&inference, coroutine);
-        else if (coroutine->handle_stores.count > 0)
+        else if (coroutine->handle_stores.count > 0 || coroutine->suspend_writes.count > 0)
             note_handle_stores(&inference, coroutine);
     }
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
@@ -223,4 +246,5 @@ void infer_links(const struct image *image, struct types *types, struct model *m
     }
     htab_delete(inference.promises);
     htab_delete(inference.filled_by_awaiters);
+    htab_delete(inference.set_on_suspending);
 }
