@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "support/text.h"
 #include "support/vector.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
@@ -97,11 +98,7 @@ Elf *debug_file_by_build_id(const struct debug_search *search, const void *id, s
     if (size < 2)
         return NULL;
 
-    char *digits = xmalloc(2 * size + 1);
-
-    for (size_t i = 0; i < size; i++)
-        sprintf(digits + 2 * i, "%02x", ((const unsigned char *)id)[i]);
-
+    char *digits = text_in_hex(id, size);
     char *name = xasprintf(".build-id/%.2s/%s.debug", digits, digits + 2);
     path_list candidates = {0};
 

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/text.h"
+
 #define MANGLED_PREFIX "_Z"
 #define FRAME_TYPE_SUFFIX ".Frame"
 
@@ -28,11 +30,6 @@ static const char *const clone_suffixes[] = {
     ".actor", ".destroy", ".resume",    ".cleanup",    ".cold",   ".lto_priv",
     ".llvm",  ".part",    ".constprop", ".localalias", ".__uniq", ".isra",
 };
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static void erase(char *start, const char *end)
 {

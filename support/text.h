@@ -1,7 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Makes symbols and paths, which may hold any bytes, safe for a terminal, JSON or XML. */
+/* Symbols, paths and build IDs, which may hold any bytes, as text for a terminal, JSON or XML. */
 #ifndef SUPPORT_TEXT_H
 #define SUPPORT_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Two lower-case digits for each byte. The caller frees it. */
+char *text_in_hex(const void *bytes, size_t size);
 
 /* Replaces by '?', in place, each byte that is not part of printable UTF-8. Returns `text`. */
 char *text_make_printable(char *text);

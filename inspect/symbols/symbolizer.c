@@ -14,6 +14,7 @@
 #include "inspect/symbols/symbol-table.h"
 #include "libsframe-coro/formats/coro-format.h"
 #include "support/debug-file.h"
+#include "support/text.h"
 
 struct object_symbols {
     char *root;
@@ -44,11 +45,7 @@ struct symbolizer {
 
 char *build_id_text(const struct build_id *id)
 {
-    char *text = xcalloc(2 * id->size + 1, 1);
-
-    for (size_t i = 0; i < id->size; i++)
-        sprintf(text + 2 * i, "%02x", id->bytes[i]);
-    return text;
+    return text_in_hex(id->bytes, id->size);
 }
 
 static struct build_id build_id_of(Elf *elf)

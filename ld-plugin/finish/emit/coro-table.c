@@ -4,6 +4,7 @@
 
 #include <libiberty/libiberty.h>
 #include <string.h>
+#include <sys/param.h>
 #include <zlib.h>
 
 #include "ld-plugin/finish/emit/stretches.h"
@@ -195,7 +196,7 @@ static uint64_t lowest_address(const struct image *image)
 
 static size_t aligned(size_t size)
 {
-    return (size + CORO_ALIGNMENT - 1) / CORO_ALIGNMENT * CORO_ALIGNMENT;
+    return roundup(size, CORO_ALIGNMENT);
 }
 
 /* Empty parts are left out. */

@@ -4,15 +4,12 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "support/text.h"
+
 enum {
     /* AArch64 with BTI and pointer authentication has the longest: bti, adrp, ldr, add, aut, br. */
     MAX_PLT_INSTRUCTIONS = 6,
 };
-
-static bool starts_with(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
 
 bool decode_at(const struct world *world, uint64_t address, struct instruction *instruction)
 {
