@@ -27,6 +27,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/report/json.c \
 	inspect/report/report.h \
 	inspect/report/text.c \
+	inspect/symbols/fingerprint.c inspect/symbols/fingerprint.h \
 	inspect/symbols/source-calls.c inspect/symbols/source-calls.h \
 	inspect/symbols/symbol-table.c inspect/symbols/symbol-table.h \
 	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h \

@@ -132,6 +132,7 @@ static bool save(struct recording *recording, const char *output)
     struct problem problem;
 
     recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
+    symbolizer_drop_rewritten(recording->symbolizer);
     profile_symbolize(&recording->profile);
     if (!output_write(output, &recording->profile, &problem)) {
         report_error(output, "%s", problem.text);

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "inspect/symbols/fingerprint.h"
 #include "inspect/symbols/source-calls.h"
 #include "inspect/symbols/symbol-table.h"
 #include "libsframe-coro/formats/coro-format.h"
@@ -21,6 +22,7 @@ struct object_symbols {
     struct debug_search search;
     void *image; /* the bytes of an object that no file holds */
     Elf *debug_elf;
+    uint32_t fingerprint; /* of both files, when they were opened */
 
     bool has_table;
     struct symbol_table table;
@@ -187,6 +189,11 @@ static bool is_same_file(const struct object_file *file, const struct object_req
                              memcmp(id->bytes, file->build_id.bytes, id->size) == 0);
 }
 
+static uint32_t fingerprint_files(const struct object_file *file)
+{
+    return fingerprint_of(file->elf) + fingerprint_of(file->symbols->debug_elf);
+}
+
 struct object_file *symbolizer_open(struct symbolizer *symbolizer,
                                     const struct object_request *request)
 {
@@ -214,7 +221,26 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
             debug_file_by_build_id(&symbols->search, file->build_id.bytes, file->build_id.size);
     else if (!has_section(file->elf, ".debug_info"))
         symbols->debug_elf = debug_file_find(&symbols->search, file->elf, file->path);
+    symbols->fingerprint = fingerprint_files(file);
     return file;
+}
+
+void symbolizer_drop_rewritten(struct symbolizer *symbolizer)
+{
+    VECTOR_FOR_EACH (known, &symbolizer->files) {
+        struct object_file *file = *known;
+        struct object_symbols *symbols = file->symbols;
+
+        if (symbols->image || symbols->fingerprint == fingerprint_files(file))
+            continue;
+        symbol_table_free(&symbols->table);
+        elf_end(symbols->debug_elf);
+        elf_end(file->elf);
+        symbols->debug_elf = NULL;
+        file->elf = NULL;
+        free(file->problem);
+        file->problem = xstrdup("it was overwritten after it had run");
+    }
 }
 
 struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const char *name,

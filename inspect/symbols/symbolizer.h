@@ -63,6 +63,12 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
 struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const char *name,
                                           const void *bytes, size_t size);
 
+/*
+ * Gives a problem to each file that has been rewritten in place since it was opened, and so would
+ * give false names or fault. It must come before the first object_file_lookup.
+ */
+void symbolizer_drop_rewritten(struct symbolizer *symbolizer);
+
 /* `address` is a link-time address, inside an instruction: a return address less 1. Cached. */
 struct source_place object_file_lookup(struct object_file *file, uint64_t address);
 
