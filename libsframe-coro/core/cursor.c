@@ -19,10 +19,18 @@ struct __attribute__((may_alias)) cursor {
 _Static_assert(sizeof(struct cursor) <= sizeof(struct sframe_coro_cursor), "a cursor fits");
 _Static_assert(alignof(struct cursor) <= alignof(struct sframe_coro_cursor), "it is aligned");
 
+/* A cursor that is null, or all zero, has never been started. */
+static bool is_open(const struct cursor *cursor)
+{
+    return cursor && cursor->walk.space.arch;
+}
+
 static struct cursor *enter(struct sframe_coro_cursor *opaque)
 {
     struct cursor *cursor = (struct cursor *)opaque;
 
+    if (!is_open(cursor))
+        return NULL;
     if (cursor->walk.native.given)
         cursor->walk.native.given = &cursor->given;
     cursor->is_at_limit = false;
@@ -121,13 +129,10 @@ bool sframe_coro_start_splice(struct sframe_coro_cursor *opaque,
 bool sframe_coro_splice(struct sframe_coro_cursor *opaque,
                         const struct sframe_coro_registers *registers)
 {
-    if (!opaque)
-        return false;
-
     struct cursor *cursor = enter(opaque);
     struct entry unwanted;
 
-    if (!cursor->walk.is_fed)
+    if (!cursor || !cursor->walk.is_fed)
         return false;
     /* What the last frame stood for bears on this one, whether or not the caller took it all. */
     while (sfc_walk_next(&cursor->walk, &unwanted))
@@ -139,14 +144,13 @@ bool sframe_coro_splice(struct sframe_coro_cursor *opaque,
 
 bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_frame *frame)
 {
-    if (!opaque)
-        return false;
-
     struct cursor *cursor = enter(opaque);
+
+    if (!cursor || !frame || frame->size < sizeof *frame)
+        return refuse(cursor);
+
     struct walk *walk = &cursor->walk;
 
-    if (!frame || frame->size < sizeof *frame)
-        return refuse(cursor);
     walk->wants_methods = true;
     if (!cursor->has_queued && !sfc_walk_next(walk, &cursor->queued))
         return false;
@@ -171,10 +175,11 @@ bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_fram
 
 int sframe_coro_collect(struct sframe_coro_cursor *opaque, uint64_t *pcs, uint8_t *marks, int max)
 {
-    if (!opaque || !pcs || max <= 0)
+    struct cursor *cursor = pcs && max > 0 ? enter(opaque) : NULL;
+
+    if (!cursor)
         return 0;
 
-    struct cursor *cursor = enter(opaque);
     struct pc_list list = {.next = pcs, .end = pcs + max};
 
     if (cursor->has_queued) {
@@ -193,7 +198,7 @@ enum sframe_coro_end sframe_coro_trace_end(const struct sframe_coro_cursor *opaq
 {
     const struct cursor *cursor = (const struct cursor *)opaque;
 
-    if (!cursor)
+    if (!is_open(cursor))
         return SFRAME_CORO_END_BAD_ARGUMENT;
     if (cursor->is_at_limit)
         return SFRAME_CORO_END_LIMIT;
@@ -209,7 +214,7 @@ enum sframe_coro_end sframe_coro_splice_end(const struct sframe_coro_cursor *opa
 {
     const struct cursor *cursor = (const struct cursor *)opaque;
 
-    if (!cursor)
+    if (!is_open(cursor))
         return SFRAME_CORO_END_BAD_ARGUMENT;
     if (cursor->is_at_limit && cursor->has_queued &&
         cursor->walk.splice_end <= SFRAME_CORO_END_JOINED)

@@ -134,7 +134,10 @@ struct sframe_coro_options {
     const struct sframe_coro_target *target; /* null for this thread; must outlive the walk */
 };
 
-/* The state of one walk. It holds no resource, so there is nothing to release. */
+/*
+ * The state of one walk. It holds no resource, so there is nothing to release. It may be
+ * copied. One that is all zero has no frames.
+ */
 struct sframe_coro_cursor {
     uint64_t opaque[192];
 };

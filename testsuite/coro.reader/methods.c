@@ -159,5 +159,16 @@ static void bad_arguments(void)
     CHECK(strcmp(sframe_coro_method_name(3), "unknown") == 0);
 }
 
+static void unstarted_cursor(void)
+{
+    struct sframe_coro_cursor cursor = {0};
+    struct sframe_coro_frame frame = {.size = sizeof frame};
+    uint64_t pc;
+
+    CHECK(!sframe_coro_next(&cursor, &frame));
+    CHECK(sframe_coro_collect(&cursor, &pc, NULL, 1) == 0);
+    CHECK(sframe_coro_trace_end(&cursor) == SFRAME_CORO_END_BAD_ARGUMENT);
+}
+
 MAIN(SCENARIO(best_method_for_each_frame), SCENARIO(restricted_methods), SCENARIO(registered_code),
-     SCENARIO(registering_during_traces), SCENARIO(bad_arguments))
+     SCENARIO(registering_during_traces), SCENARIO(bad_arguments), SCENARIO(unstarted_cursor))
