@@ -28,6 +28,9 @@ enum {
     /* A thread that can run needs only its turn; one that sleeps in the kernel may never wake. */
     SLICES_FOR_RUNNABLE = 5000,
     SLICES_FOR_SLEEPING = 3,
+    /* Another tracer may be about to let go. Threads that we have stopped must not wait long. */
+    SLICES_FOR_TRACER = 250,
+    SLICES_FOR_TRACER_WHILE_HOLDING = 10,
 };
 
 struct stopped_work {
@@ -85,19 +88,24 @@ static bool is_seized(const struct process_state *state, pid_t id)
 static enum stop_result interrupt(struct program *process, pid_t id, struct problem *problem)
 {
     struct process_state *state = process->source_data;
+    const struct timespec slice = {.tv_nsec = WAIT_SLICE_NANOSECONDS};
+    int slices_left = state->seized.count ? SLICES_FOR_TRACER_WHILE_HOLDING : SLICES_FOR_TRACER;
 
-    if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
-        VECTOR_PUSH(&state->seized, id);
-        ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
-        return STOP_DONE;
+    while (ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0) {
+        if (is_seized(state, id))
+            return STOP_DONE;
+        /* A thread that is exiting refuses with EPERM too. */
+        if (!process_thread_state(process, id))
+            return STOP_GONE;
+        if (slices_left-- == 0) {
+            fail_without_permission(id, problem);
+            return STOP_REFUSED;
+        }
+        nanosleep(&slice, NULL);
     }
-    if (is_seized(state, id))
-        return STOP_DONE;
-    /* A thread that is exiting refuses with EPERM too. */
-    if (!process_thread_state(process, id))
-        return STOP_GONE;
-    fail_without_permission(id, problem);
-    return STOP_REFUSED;
+    VECTOR_PUSH(&state->seized, id);
+    ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
+    return STOP_DONE;
 }
 
 /* Returns STOP_STUCK while the thread has neither stopped nor exited. */
