@@ -34,6 +34,7 @@ const struct arch sfc_arch_aarch64 = {
     .frame_pointer_rule.frame_pointer = {RULE_AT_CFA, .offset = -16},
     .entry_rule.cfa = {RULE_REGISTER, SP},
     .entry_rule.return_address = {RULE_REGISTER, LR},
+    .stub_jump = 0xd61f0220, /* br x17 */
 
     /* mov x8, #__NR_rt_sigreturn; svc #0 */
     .sigreturn_size = 8,

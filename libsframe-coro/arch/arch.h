@@ -27,6 +27,8 @@ struct arch {
     bool signs_return_addresses;
     struct frame_rule frame_pointer_rule;
     struct frame_rule entry_rule; /* at a function's first instruction */
+    /* The 4-byte jump that ends a PLT entry, where linkers give those no tables; or 0. */
+    uint32_t stub_jump;
 
     /* The code that a signal handler returns to, and the ucontext_t that it finds on the stack. */
     uint8_t sigreturn_size;

@@ -159,6 +159,32 @@ static bool is_sigreturn(struct space *space, uint64_t address, const struct sit
     return is_candidate && sfc_space_matches(space, address, arch->sigreturn, arch->sigreturn_size);
 }
 
+static bool is_in_stub(struct space *space, uint64_t pc)
+{
+    enum {
+        MAX_STUB_SIZE = 24
+    };
+    uint32_t jump = space->arch->stub_jump;
+    uint64_t first = pc - pc % sizeof jump;
+    uint64_t instruction;
+
+    for (uint64_t at = first; jump && at < first + MAX_STUB_SIZE; at += sizeof jump) {
+        if (sfc_space_read(space, at, sizeof jump, 0, &instruction) && instruction == jump)
+            return true;
+    }
+    return false;
+}
+
+/* A PLT entry makes no frame, so the frame pointer would skip its caller. */
+static void try_stub(struct space *space, uint64_t pc, struct site *site)
+{
+    if (site->methods_available || !(site->flags & SITE_IN_CODE) || !is_in_stub(space, pc))
+        return;
+    offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &space->arch->entry_rule);
+    for (unsigned index = 0; site->method && index < ARCH_MAX_SAVED; index++)
+        site->saved[index] = SAVED_SAME;
+}
+
 void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struct site *site)
 {
     const struct arch *arch = space->arch;
@@ -181,5 +207,7 @@ void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struc
         try_eh_frame(space, module, pc, site);
     if (is_sigreturn(space, address, site))
         site->flags |= SITE_SIGRETURN;
+    else
+        try_stub(space, pc, site);
     offer(space, site, arch->methods & FRAME_POINTER_METHODS, &arch->frame_pointer_rule);
 }
