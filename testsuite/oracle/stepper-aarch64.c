@@ -29,6 +29,13 @@ static void patch(uint32_t *place, uint32_t word)
     __builtin___clear_cache((char *)place, (char *)(place + 1));
 }
 
+/* The reader knows a PLT entry by its closing jump, so that one is left in place. */
+static bool ends_stub(size_t index)
+{
+    return index > 0 && index < count && originals[index] == 0xd61f0220 && /* br x17 */
+           (originals[index - 1] & 0xffc003ff) == 0x91000210;              /* add x16, x16, N */
+}
+
 static bool is_call(uint32_t word)
 {
     return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000;
@@ -66,7 +73,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
         step.caller_sp = step.sp;
     }
     was_call = is_call(word);
-    has_left = leaves(word, machine);
+    has_left = leaves(word, machine) || ends_stub(place - code + 1);
     if (previous)
         patch(previous, breakpoint);
     patch(place, word);
@@ -87,7 +94,7 @@ void stepper_run(const struct oracle_program *program, bool (*observe)(const str
     mprotect(first_page, program->code_end - first_page, PROT_READ | PROT_WRITE | PROT_EXEC);
     sigaction(SIGTRAP, &action, NULL);
     for (size_t i = 0; i < count; i++)
-        patch(&code[i], breakpoint);
+        patch(&code[i], ends_stub(i) ? originals[i] : breakpoint);
     program->body();
     for (size_t i = 0; i < count; i++)
         patch(&code[i], originals[i]);

@@ -152,7 +152,7 @@ static const uintptr_t *frame_header(const struct step *step)
 {
     uintptr_t address = step->first_argument;
     const uintptr_t *words = (const uintptr_t *)address;
-    bool in_heap = address >= heap_start && address + 2 * sizeof *words <= (uintptr_t)sbrk(0);
+    bool in_heap = address >= heap_start && address <= (uintptr_t)sbrk(0) - 2 * sizeof *words;
     bool on_stack = address >= step->sp && address < truth.calls[0].caller_sp;
 
     return (in_heap || on_stack) && is_code(words[1]) ? words : NULL;
