@@ -17,7 +17,7 @@
 #define MANGLED_PREFIX "_Z"
 #define FRAME_TYPE_SUFFIX ".Frame"
 
-/* libiberty's own limit is 1024 characters, which Asio's names pass. This one bounds its stack. */
+/* libiberty's own limit is 1024 characters, which templates pass. This one bounds its stack. */
 enum {
     LONGEST_DEMANGLED_SYMBOL = 16384
 };
