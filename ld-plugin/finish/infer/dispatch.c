@@ -138,13 +138,17 @@ uint32_t dispatch_target(const struct graph *graph, const struct dispatch *dispa
     return target;
 }
 
-bool node_stores_index(const struct node *node, const struct dispatch *dispatch)
+bool cell_covers_index(const struct cell *store, const struct dispatch *dispatch)
 {
-    const struct cell *store = &node->frame_store;
     int64_t skipped = dispatch->index_offset - store->address.offset;
 
-    return dispatch->index_size > 0 && skipped >= 0 &&
+    return store->address.term == TERM_FRAME && dispatch->index_size > 0 && skipped >= 0 &&
            skipped + dispatch->index_size <= store->size;
+}
+
+bool node_stores_index(const struct node *node, const struct dispatch *dispatch)
+{
+    return cell_covers_index(&node->frame_store, dispatch);
 }
 
 bool node_stored_index(const struct node *node, const struct dispatch *dispatch, uint64_t *index)

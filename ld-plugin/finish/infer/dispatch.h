@@ -29,6 +29,7 @@ uint32_t dispatch_decide(const struct graph *graph, const struct dispatch *dispa
 uint32_t dispatch_target(const struct graph *graph, const struct dispatch *dispatch,
                          uint64_t index);
 
+bool cell_covers_index(const struct cell *store, const struct dispatch *dispatch);
 bool node_stores_index(const struct node *node, const struct dispatch *dispatch);
 
 /* False if the node does not store the index, or not a constant. */

@@ -102,6 +102,18 @@ static void note_passed_on(struct findings *findings, struct value value)
         VECTOR_PUSH(&findings->coroutine->final_reads, load->operand_offset);
 }
 
+/* Whether a call with the frame as its argument is to operator delete, or is handle.destroy(). */
+static bool frees_argument(struct world *world, const struct coroutine *coroutine,
+                           struct value target)
+{
+    struct value slot;
+
+    if (value_is_word_at(&world->terms, target, &slot) && slot.term == TERM_FRAME)
+        return slot.offset == WORD_SIZE;
+    return value_equal(target, value_constant(coroutine->destroy)) ||
+           callee_frees(callee_of(world, target).name);
+}
+
 static bool observe(struct explorer *explorer, struct path *path,
                     const struct instruction *instruction, const struct effects *effects)
 {
@@ -125,7 +137,7 @@ static bool observe(struct explorer *explorer, struct path *path,
     findings->has_finished = true;
     if (instruction->control != CONTROL_NEXT &&
         value_equal(argument, (struct value){TERM_FRAME, 0}) &&
-        callee_frees(callee_of(explorer->world, effects->target).name))
+        frees_argument(explorer->world, findings->coroutine, effects->target))
         findings->coroutine->frees_itself = true;
     if (instruction->control == CONTROL_NEXT ||
         !value_is_word_at(&world->terms, effects->target, &handle) ||

@@ -6,6 +6,7 @@ enum {
 };
 
 struct findings {
+    const struct dispatch *dispatch;
     struct coroutine *coroutine;
     VECTOR(struct cell) own_stores; /* of an address in its frame, to memory elsewhere */
 };
@@ -26,10 +27,16 @@ static void note_store(struct findings *findings, const struct world *world,
 static bool observe(struct explorer *explorer, struct path *path,
                     const struct instruction *instruction, const struct effects *effects)
 {
+    struct findings *findings = explorer->context;
+
     (void)instruction;
-    for (size_t i = 0; i < effects->store_count; i++)
-        note_store(explorer->context, explorer->world, &effects->stores[i]);
-    return path->outer_steps < MAX_OUTER_STEPS;
+    for (const struct cell *store = effects->stores; store < effects->stores + effects->store_count;
+         store++) {
+        note_store(findings, explorer->world, store);
+        path->is_marked |= cell_covers_index(store, findings->dispatch);
+    }
+    /* A path that has missed the suspension would spend the budget on the coroutine's own work. */
+    return path->outer_steps < (path->is_marked ? MAX_OUTER_STEPS : LEAD_IN + 1);
 }
 
 /* As in: tail->next = this; tail = this. */
@@ -47,7 +54,7 @@ void handle_stores_find(const struct suspend_paths *paths, const struct dispatch
                         struct coroutine *coroutine)
 {
     const struct graph *graph = &paths->flow->graph;
-    struct findings findings = {.coroutine = coroutine};
+    struct findings findings = {.dispatch = dispatch, .coroutine = coroutine};
     struct explorer explorer = suspend_paths_explorer(paths);
 
     explorer.observe = observe;

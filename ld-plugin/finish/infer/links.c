@@ -12,6 +12,7 @@
 #include "ld-plugin/finish/infer/links.h"
 
 #include <libiberty/libiberty.h>
+#include <string.h>
 
 #include "ld-plugin/finish/infer/candidates.h"
 #include "support/names.h"
@@ -140,6 +141,8 @@ static const char *objection_to(const struct inference *inference,
         return lone->doubt;
     if (coroutine->final_transfer == FINAL_TRANSFER_NONE)
         return "plays no part in the final suspend";
+    if (strcasestr(lone->path, "next"))
+        return "is named like the link of a queue";
     /* This is how a scheduler chains its detached jobs. */
     if (lone->points_to_promise && coroutine->frees_itself)
         return "may be the link of a queue, as the coroutine frees itself";
