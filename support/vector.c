@@ -6,7 +6,12 @@
 void *vector_grow(void *items, size_t *capacity, size_t item_size)
 {
     *capacity = *capacity ? *capacity * 2 : 4;
-    return xrealloc(items, *capacity * item_size);
+    return vector_resize(items, *capacity, item_size);
+}
+
+void *vector_resize(void *items, size_t capacity, size_t item_size)
+{
+    return xrealloc(items, capacity * item_size);
 }
 
 int vector_compare_keys(const void *left, const void *right)

@@ -24,6 +24,16 @@
         (vector)->items[(vector)->count++] = pushed_;                                              \
     } while (0)
 
+/* Makes room for `extra` more items, which the caller may fill in place and then count. */
+#define VECTOR_RESERVE(vector, extra)                                                              \
+    do {                                                                                           \
+        if ((vector)->capacity - (vector)->count < (extra)) {                                      \
+            (vector)->capacity = (vector)->capacity / 2 + (vector)->count + (extra);               \
+            (vector)->items =                                                                      \
+                vector_resize((vector)->items, (vector)->capacity, sizeof *(vector)->items);       \
+        }                                                                                          \
+    } while (0)
+
 #define VECTOR_LAST(vector) (&(vector)->items[(vector)->count - 1])
 
 /* `item` points at each item in turn. The body must not grow the vector. */
@@ -53,6 +63,8 @@
                                                   sizeof *(vector)->items, key))
 
 void *vector_grow(void *items, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
+void *vector_resize(void *items, size_t capacity, size_t item_size)
+    __attribute__((returns_nonnull));
 int vector_compare_keys(const void *left, const void *right);
 void *vector_floor(const void *items, size_t count, size_t item_size, uint64_t key);
 

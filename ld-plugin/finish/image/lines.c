@@ -68,6 +68,8 @@ bool function_lines_open(struct function_lines *lines, const struct image *image
     if (!dwarf_index_function(image->dwarf_index, address, &function) ||
         !dwarf_index_unit(image->dwarf_index, address, &lines->unit))
         return false;
+    if (dwarf_getsrclines(&lines->unit, &lines->rows, &lines->row_count) != 0)
+        lines->row_count = 0;
     add_calls_in(lines, &function, 0);
     VECTOR_SORT_BY_KEY(&lines->calls);
     return true;
@@ -78,6 +80,34 @@ void function_lines_free(struct function_lines *lines)
     VECTOR_FREE(&lines->calls);
 }
 
+static bool row_is_beyond(const struct function_lines *lines, size_t row, uint64_t address)
+{
+    Dwarf_Addr start;
+
+    return row >= lines->row_count ||
+           dwarf_lineaddr(dwarf_onesrcline(lines->rows, row), &start) != 0 || start > address;
+}
+
+/* As dwarf_getsrc_die, but it searches outward from the last answer, not the whole unit. */
+static Dwarf_Line *row_at(struct function_lines *lines, uint64_t address)
+{
+    size_t low = lines->next_row;
+    size_t step = 1;
+    bool ends_sequence;
+
+    if (low > 0 && row_is_beyond(lines, low - 1, address))
+        low = 0;
+    for (; !row_is_beyond(lines, low + step - 1, address); step *= 2)
+        low += step;
+    while ((step /= 2) > 0)
+        low += row_is_beyond(lines, low + step - 1, address) ? 0 : step;
+    lines->next_row = low;
+
+    Dwarf_Line *row = low > 0 ? dwarf_onesrcline(lines->rows, low - 1) : NULL;
+
+    return dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence ? row : NULL;
+}
+
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address)
 {
     const struct inlined_call *call = VECTOR_FLOOR(&lines->calls, address);
@@ -85,7 +115,7 @@ struct source_place function_lines_place(struct function_lines *lines, uint64_t 
     if (call && address < call->end)
         return call->place;
 
-    Dwarf_Line *row = dwarf_getsrc_die(&lines->unit, address);
+    Dwarf_Line *row = row_at(lines, address);
     struct source_place place = {0};
 
     if (dwarf_lineno(row, &place.line.number) == 0) {

@@ -28,12 +28,16 @@ struct inlined_call {
 struct function_lines {
     Dwarf_Die unit;
     VECTOR(struct inlined_call) calls;
+    Dwarf_Lines *rows;
+    size_t row_count;
+    size_t next_row; /* the first beyond the address that was asked about last */
 };
 
 /* False if the function has no debug information; there is then nothing to free. */
 bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address);
 void function_lines_free(struct function_lines *lines);
 
+/* Quickest when the addresses rise. */
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
 
 bool source_line_equal(struct source_line left, struct source_line right);

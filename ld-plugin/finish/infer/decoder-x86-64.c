@@ -30,7 +30,7 @@ enum dwarf_register {
 
 enum {
     WORD = 8,
-    MEMO_COUNT = 2039, /* a prime */
+    MEMO_COUNT = 1021, /* a prime */
 };
 
 struct decoded {

@@ -6,6 +6,10 @@
 
 #include "ld-plugin/finish/infer/callee.h"
 
+enum {
+    SHORT_INSTRUCTION = 3
+}; /* in bytes */
+
 /* The first node at or after an address in the part, or the node after the part's last. */
 static uint32_t first_node_from(const struct graph *graph, const struct graph_part *part,
                                 uint64_t address)
@@ -81,15 +85,22 @@ bool graph_add_part(struct graph *graph, struct extent extent, struct problem *p
 {
     struct graph_part part = {.extent = extent, .first_node = graph->nodes.count};
 
-    for (uint64_t address = extent.start; address < extent.end; part.node_count++) {
-        struct node node = {.cfa_offset = NO_CFA_OFFSET, .callee = ""};
+    uint64_t likely_count = (extent.end - extent.start) / SHORT_INSTRUCTION;
 
+    /* Nodes are large: copying them as the vector grows would cost more than decoding them. */
+    VECTOR_RESERVE(&graph->nodes, likely_count < MAX_NODES ? likely_count : MAX_NODES);
+    for (uint64_t address = extent.start; address < extent.end; part.node_count++) {
         if (graph->nodes.count == MAX_NODES)
             return fail(problem, "it has more than %d instructions", MAX_NODES);
-        if (!decode_at(graph->world, address, &node.instruction) || node_end(&node) > extent.end)
+        VECTOR_RESERVE(&graph->nodes, 1);
+
+        struct node *node = &graph->nodes.items[graph->nodes.count];
+
+        *node = (struct node){.cfa_offset = NO_CFA_OFFSET, .callee = ""};
+        if (!decode_at(graph->world, address, &node->instruction) || node_end(node) > extent.end)
             return fail(problem, "the instruction at %#" PRIx64 " cannot be decoded", address);
-        VECTOR_PUSH(&graph->nodes, node);
-        address = node_end(&node);
+        graph->nodes.count++;
+        address = node_end(node);
     }
     VECTOR_PUSH(&graph->parts, part);
     return read_unwind_information(graph, extent, problem);
