@@ -173,19 +173,32 @@ static bool frees_its_frame(const struct graph *graph)
     return false;
 }
 
+static struct explorer explore_endings(const struct suspend_paths *paths, struct findings *findings,
+                                       bool enters_only_if_marked)
+{
+    const struct graph *graph = findings->graph;
+    struct explorer explorer = suspend_paths_explorer(paths);
+
+    explorer.enters_only_if_marked = enters_only_if_marked;
+    explorer.observe = observe;
+    explorer.observe_opaque_call = observe_opaque_call;
+    explorer.context = findings;
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        if (graph->nodes.items[i].is_reached && node_marks_finished(&graph->nodes.items[i]))
+            suspend_paths_explore(paths, &explorer, i, THROUGH_CALLS);
+    }
+    return explorer;
+}
+
 void final_transfer_find(const struct suspend_paths *paths, struct coroutine *coroutine)
 {
     const struct graph *graph = &paths->flow->graph;
     struct findings findings = {.graph = graph, .coroutine = coroutine};
-    struct explorer explorer = suspend_paths_explorer(paths);
+    struct explorer explorer = explore_endings(paths, &findings, false);
 
-    explorer.observe = observe;
-    explorer.observe_opaque_call = observe_opaque_call;
-    explorer.context = &findings;
-    for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        if (graph->nodes.items[i].is_reached && node_marks_finished(&graph->nodes.items[i]))
-            suspend_paths_explore(paths, &explorer, i);
-    }
+    /* The coroutine's last call may have used up the steps. */
+    if (explorer.steps_left == 0 && !findings.has_link)
+        explorer = explore_endings(paths, &findings, true);
 
     /* Where the final suspend never suspends, clang does not mark the frame. */
     if (!findings.has_finished && coroutine->compiler == COMPILER_CLANG)

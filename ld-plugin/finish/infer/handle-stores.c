@@ -61,7 +61,7 @@ void handle_stores_find(const struct suspend_paths *paths, const struct dispatch
     explorer.context = &findings;
     for (uint32_t i = 0; i < graph->nodes.count && explorer.steps_left > 0; i++) {
         if (graph->nodes.items[i].is_reached && node_stores_index(&graph->nodes.items[i], dispatch))
-            suspend_paths_explore(paths, &explorer, i);
+            suspend_paths_explore(paths, &explorer, i, AFTER_LAST_CALL);
     }
     VECTOR_FOR_EACH (store, &findings.own_stores) {
         if (store->address.term >= FIRST_COMPUTED_TERM) {

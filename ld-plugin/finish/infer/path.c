@@ -55,7 +55,8 @@ static bool call(struct explorer *explorer, struct path *path, struct value targ
 
     if (reports_a_fault(callee.name))
         return false;
-    if (path->depth < MAX_CALL_DEPTH && is_worth_entering(explorer->world, &callee)) {
+    if (path->depth < MAX_CALL_DEPTH && (path->is_marked || !explorer->enters_only_if_marked) &&
+        is_worth_entering(explorer->world, &callee)) {
         if (!is_tail) {
             path->returns[path->depth++] = path->address;
             move_stack_pointer(explorer->world, &path->machine, -1);

@@ -26,7 +26,8 @@ struct explorer {
     struct world *world;
     uint32_t next_site;
     unsigned steps_left;
-    bool is_incomplete; /* some path was given up */
+    bool is_incomplete;         /* some path was given up */
+    bool enters_only_if_marked; /* until then, a path passes over the functions that it calls */
 
     /* Each returns false to end the path. The second may be NULL. */
     bool (*observe)(struct explorer *explorer, struct path *path,

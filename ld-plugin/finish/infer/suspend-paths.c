@@ -70,11 +70,28 @@ struct explorer suspend_paths_explorer(const struct suspend_paths *paths)
     };
 }
 
+/* A path cannot be run through a jump table, such as the one that dispatches on the index. */
+static unsigned measure_lead_in(const struct flow *flow, uint32_t node, enum lead_in lead_in)
+{
+    unsigned distance = 0;
+
+    for (; distance < LEAD_IN - 1 && (node = flow_predecessor(flow, node)) != NO_NODE; distance++) {
+        const struct node *earlier = &flow->graph.nodes.items[node];
+
+        if (earlier->instruction.control == CONTROL_JUMP && earlier->target.term != TERM_ZERO)
+            break;
+        if (lead_in == AFTER_LAST_CALL && node_is_call(earlier))
+            break;
+    }
+    return distance;
+}
+
 void suspend_paths_explore(const struct suspend_paths *paths, struct explorer *explorer,
-                           uint32_t node)
+                           uint32_t node, enum lead_in lead_in)
 {
     struct path path = {0};
-    uint32_t start = flow_state_leading_to(paths->flow, node, LEAD_IN - 1, &path.machine);
+    unsigned distance = measure_lead_in(paths->flow, node, lead_in);
+    uint32_t start = flow_state_leading_to(paths->flow, node, distance, &path.machine);
 
     path.address = paths->flow->graph.nodes.items[start].instruction.address;
     if (paths->own_handle.size > 0 && path.machine.cell_count < MAX_CELLS)

@@ -12,6 +12,11 @@ enum {
     LEAD_IN = 32
 };
 
+enum lead_in {
+    THROUGH_CALLS, /* sees how the awaiter was made, but may spend all its steps in a callee */
+    AFTER_LAST_CALL,
+};
+
 struct suspend_paths {
     const struct flow *flow;
     struct cell own_handle; /* of size 0 if the frame holds no handle to itself */
@@ -24,6 +29,6 @@ struct suspend_paths suspend_paths_new(const struct flow *flow, const struct dis
 struct explorer suspend_paths_explorer(const struct suspend_paths *paths);
 
 void suspend_paths_explore(const struct suspend_paths *paths, struct explorer *explorer,
-                           uint32_t node);
+                           uint32_t node, enum lead_in lead_in);
 
 #endif
