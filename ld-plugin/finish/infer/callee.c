@@ -9,6 +9,7 @@
 enum {
     /* AArch64 with BTI and pointer authentication has the longest: bti, adrp, ldr, add, aut, br. */
     MAX_PLT_INSTRUCTIONS = 6,
+    MAX_SCANNED_INSTRUCTIONS = 1024,
 };
 
 bool decode_at(const struct world *world, uint64_t address, struct instruction *instruction)
@@ -67,6 +68,56 @@ struct callee callee_of(struct world *world, struct value target)
 
     /* clang gives its await_suspend wrappers no symbol. */
     return *callee.name ? callee : (struct callee){"", target.offset};
+}
+
+/* Those of `registers` that a function, and the functions that it calls, never write. */
+static uint64_t unwritten_by(const struct world *world, uint64_t entry, uint64_t registers,
+                             int *budget)
+{
+    const struct function *function = image_function_containing(world->image, entry);
+    struct instruction instruction;
+
+    if (!function || function->start != entry)
+        return 0;
+    for (uint64_t at = entry; at < function->end && registers; at += instruction.length) {
+        if (--*budget < 0 || !decode_at(world, at, &instruction))
+            return 0;
+        for (unsigned i = 0; i < instruction.operation_count; i++) {
+            const struct operand *destination = &instruction.operations[i].destination;
+
+            if (destination->kind == OPERAND_REGISTER)
+                registers &= ~(UINT64_C(1) << destination->base);
+        }
+        if (instruction.control != CONTROL_CALL && instruction.control != CONTROL_JUMP &&
+            instruction.control != CONTROL_BRANCH)
+            continue;
+
+        uint64_t target = instruction.target.constant;
+
+        if (instruction.target.kind != OPERAND_CONSTANT)
+            return 0;
+        if (target < entry || target >= function->end)
+            registers = unwritten_by(world, target, registers, budget);
+    }
+    return registers;
+}
+
+uint64_t callee_spares_frame_in(const struct world *world, const struct machine *machine,
+                                struct value target)
+{
+    int budget = MAX_SCANNED_INSTRUCTIONS;
+    uint64_t holders = 0;
+
+    for (unsigned number = 0; number < world->architecture->register_count; number++) {
+        if (!value_equal(machine->registers[number], (struct value){TERM_FRAME, 0}))
+            continue;
+        if (world->architecture->callee_saved >> number & 1)
+            return 0; /* that copy is the one that the code goes on with */
+        holders |= UINT64_C(1) << number;
+    }
+    if (holders == 0 || target.term != TERM_ZERO)
+        return 0;
+    return unwritten_by(world, target.offset, holders, &budget);
 }
 
 bool callee_never_returns(const char *name)

@@ -24,4 +24,11 @@ bool callee_is_instrumentation(const char *name);
 /* False if there is no instruction at that address. */
 bool decode_at(const struct world *world, uint64_t address, struct instruction *instruction);
 
+/*
+ * Of the registers that hold the frame and that any callee may change, the mask of those that this
+ * one leaves alone. GCC relies on that (-fipa-ra) when it has compiled the callee itself.
+ */
+uint64_t callee_spares_frame_in(const struct world *world, const struct machine *machine,
+                                struct value target);
+
 #endif

@@ -231,8 +231,13 @@ static bool follow_call(struct pass *pass, uint32_t from, struct machine *machin
     if (value_equal(node->first_argument, (struct value){TERM_FRAME, 0}) &&
         callee_frees(node->callee))
         machine_forget(machine, TERM_FRAME);
+
+    uint64_t spared = callee_spares_frame_in(pass->world, machine, node->target);
+
     machine_call(machine, pass->world, site_of(from));
+    /* No unwinder recovers a register that the callee merely happens to leave alone. */
     node->during_call = holders_in(machine, pass->world);
+    machine_keep_frame_in(machine, spared);
 
     /* Freeing never throws, though GCC may leave the call in a range that has a landing pad. */
     if (node->landing_pad && !callee_frees(node->callee)) {
@@ -445,8 +450,12 @@ uint32_t flow_state_leading_to(const struct flow *flow, uint32_t node, unsigned 
     for (; current < node; current++) {
         machine_step(machine, flow->graph.world, &nodes[current].instruction, site_of(current),
                      UNDECIDED, &effects);
-        if (node_is_call(&nodes[current]))
+        if (node_is_call(&nodes[current])) {
+            uint64_t spared = callee_spares_frame_in(flow->graph.world, machine, effects.target);
+
             machine_call(machine, flow->graph.world, site_of(current));
+            machine_keep_frame_in(machine, spared);
+        }
     }
     return node;
 }

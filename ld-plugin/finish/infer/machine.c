@@ -294,6 +294,14 @@ void machine_call(struct machine *machine, const struct world *world, uint32_t s
     machine->bounded = (struct value){0};
 }
 
+void machine_keep_frame_in(struct machine *machine, uint64_t registers)
+{
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        if (registers >> number & 1)
+            machine->registers[number] = (struct value){TERM_FRAME, 0};
+    }
+}
+
 void machine_forget(struct machine *machine, uint32_t term)
 {
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {

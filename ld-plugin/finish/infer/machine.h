@@ -82,6 +82,9 @@ struct comparison machine_condition(const struct machine *machine, struct world 
 /* Forgets all that a callee may change. */
 void machine_call(struct machine *machine, const struct world *world, uint32_t site);
 
+/* Puts the frame in each register of the mask. */
+void machine_keep_frame_in(struct machine *machine, uint64_t registers);
+
 /* Forgets the stack below the stack pointer. */
 void machine_release_stack(struct machine *machine, const struct world *world);
 

@@ -67,7 +67,11 @@ static bool call(struct explorer *explorer, struct path *path, struct value targ
     if (explorer->observe_opaque_call && !callee_is_instrumentation(callee.name) &&
         !explorer->observe_opaque_call(explorer, path))
         return false;
+
+    uint64_t spared = callee_spares_frame_in(explorer->world, &path->machine, target);
+
     machine_call(&path->machine, explorer->world, explorer->next_site++);
+    machine_keep_frame_in(&path->machine, spared);
     return !is_tail || return_to_caller(explorer, path);
 }
 
