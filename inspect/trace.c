@@ -103,6 +103,18 @@ void thread_view_init(struct thread_view *view, struct program *program, uint64_
     };
 }
 
+/* A handler returns to the first byte of the signal trampoline, which no call precedes. */
+static void mark_signal_trampolines(struct trace *trace)
+{
+    struct sframe_coro_frame *frames = trace->frames.items;
+
+    for (size_t i = 1; i < trace->frames.count; i++) {
+        if (frames[i - 1].kind == SFRAME_CORO_KIND_NATIVE &&
+            frames[i].kind != SFRAME_CORO_KIND_AWAITER)
+            frames[i - 1].marks |= frames[i].marks & SFRAME_CORO_MARK_EXACT_PC;
+    }
+}
+
 static void take_frames(struct trace *trace, struct sframe_coro_cursor *cursor)
 {
     struct sframe_coro_frame frame = {.size = sizeof frame};
@@ -122,6 +134,7 @@ void trace_registers(struct trace *trace, const struct thread_view *view,
 
     sframe_coro_start_registers(&cursor, &view->options, registers);
     take_frames(trace, &cursor);
+    mark_signal_trampolines(trace);
 }
 
 void trace_task(struct trace *trace, const struct thread_view *view, uint64_t coroutine)
