@@ -202,7 +202,7 @@ const uint8_t *module_bytes_at(const struct module *module, uint64_t address, si
     return NULL;
 }
 
-bool module_open_table(const struct module *module, struct coro_table *table)
+static struct module_notes notes_of(const struct module *module)
 {
     struct module_notes notes = {0};
     GElf_Phdr segment;
@@ -214,9 +214,22 @@ bool module_open_table(const struct module *module, struct coro_table *table)
         if (segment.p_type == PT_NOTE && bytes && segment.p_filesz <= size)
             sfc_read_notes(bytes_over(bytes, segment.p_filesz, segment.p_vaddr), &notes);
     }
+    return notes;
+}
 
+bool module_open_table(const struct module *module, struct coro_table *table)
+{
+    struct module_notes notes = notes_of(module);
+    size_t size = 0;
     const uint8_t *bytes = module_bytes_at(module, module->bias + notes.coro.table_address, &size);
 
     return notes.coro.table_size && bytes && notes.coro.table_size <= size &&
            sfc_coro_open(table, bytes, notes.coro.table_size) == FORMAT_OK;
+}
+
+bool module_may_have_lost_table(const struct module *module)
+{
+    struct coro_table table;
+
+    return !module->elf || (notes_of(module).coro.table_size && !module_open_table(module, &table));
 }

@@ -119,4 +119,7 @@ const uint8_t *module_bytes_at(const struct module *module, uint64_t address, si
 struct coro_table;
 bool module_open_table(const struct module *module, struct coro_table *table);
 
+/* Whether its table cannot be read, or there is no telling if it had one. */
+bool module_may_have_lost_table(const struct module *module);
+
 #endif

@@ -86,6 +86,17 @@ static void check_files_of(struct program *program, const struct trace *trace)
         check_file_at(program, frame_lookup_address(frame));
 }
 
+/* Without a module's table its tasks are not found, so no trace shows that they are missing. */
+static void check_files_for_tasks(const struct snapshot *snapshot)
+{
+    VECTOR_FOR_EACH (module, &snapshot->program->modules) {
+        if (module_may_have_lost_table(module))
+            check_file_at(snapshot->program, module->start);
+    }
+    VECTOR_FOR_EACH (group, &snapshot->tasks)
+        check_files_of(snapshot->program, &group->trace);
+}
+
 void snapshot_check_files(const struct snapshot *snapshot)
 {
     if (!program_module_at(snapshot->program, snapshot->program->entry))
@@ -96,6 +107,8 @@ void snapshot_check_files(const struct snapshot *snapshot)
         check_files_of(snapshot->program, &traced->trace);
     VECTOR_FOR_EACH (fiber, &snapshot->fibers)
         check_files_of(snapshot->program, &fiber->trace);
+    if (snapshot->parts & SNAPSHOT_TASKS)
+        check_files_for_tasks(snapshot);
 }
 
 void snapshot_free(struct snapshot *snapshot)
