@@ -292,6 +292,11 @@ bool object_file_find_symbol(struct object_file *file, const char *name, uint64_
     return true;
 }
 
+bool object_file_has_coro_table(const struct object_file *file)
+{
+    return has_section(file->elf, CORO_SECTION_NAME);
+}
+
 /* libdw inflates every debug section at once; hide, in our private mapping, those for variables. */
 static void hide_variable_sections(Elf *elf)
 {
@@ -351,7 +356,7 @@ static void prepare_lookups(struct object_file *file)
     Elf *elf = symbols->debug_elf ? symbols->debug_elf : file->elf;
 
     /* The only variables that are ever asked for are those of coroutines. */
-    if (!has_section(file->elf, CORO_SECTION_NAME))
+    if (!object_file_has_coro_table(file))
         hide_variable_sections(elf);
     symbols->places = htab_create(0, hash_place, is_same_place, free_place);
     symbols->dwarf = open_dwarf(elf);

@@ -82,6 +82,9 @@ const char *object_file_symbol_at(struct object_file *file, uint64_t address);
 bool object_file_find_symbol(struct object_file *file, const char *name, uint64_t *address,
                              uint64_t *size);
 
+/* Whether it has a .sframe_coro section. */
+bool object_file_has_coro_table(const struct object_file *file);
+
 /* Lower-case hexadecimal. The caller frees it. */
 char *build_id_text(const struct build_id *id);
 

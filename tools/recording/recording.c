@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "ld-plugin/finish/infer/discover.h"
 #include "support/diagnostic.h"
 #include "tools/sampler/clock.h"
 
@@ -89,6 +90,28 @@ static void warn_of_gaps(const struct recording *recording)
     }
 }
 
+static bool has_sampled_coroutine(const struct profile *profile, unsigned module)
+{
+    VECTOR_FOR_EACH (location, &profile->locations) {
+        if (location->frame.module == module &&
+            is_body_name(profile_text(profile, VECTOR_LAST(&location->calls)->symbol)))
+            return true;
+    }
+    return false;
+}
+
+/* Without a table no splice begins, so none is counted as ending early. */
+static void warn_of_missing_tables(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const struct object_file *file = profile->modules.items[i];
+
+        if (file->elf && !object_file_has_coro_table(file) && has_sampled_coroutine(profile, i + 1))
+            report_warning(file->path, "its coroutines have no awaiters in the profile; link it "
+                                       "with $(sframe-coro flags), or run sframe-coro annotate");
+    }
+}
+
 void recording_report(const struct recording *recording, const char *output)
 {
     fprintf(stderr, PACKAGE_NAME ": %s: %" PRIu64 " samples taken, %" PRIu64 " lost\n", output,
@@ -101,4 +124,6 @@ void recording_report(const struct recording *recording, const char *output)
         report_counts("splices that ended early", recording->short_splices, UINT8_MAX + 1,
                       sframe_coro_end_name);
     warn_of_gaps(recording);
+    if (recording->splices)
+        warn_of_missing_tables(&recording->profile);
 }
