@@ -3,7 +3,7 @@
 #include "ld-plugin/finish/finish.h"
 
 #include "ld-plugin/finish/describe/describe.h"
-#include "ld-plugin/finish/infer/body.h"
+#include "ld-plugin/finish/infer/body/body.h"
 #include "ld-plugin/finish/infer/directives.h"
 #include "ld-plugin/finish/infer/discover.h"
 #include "ld-plugin/finish/infer/links.h"

@@ -4,6 +4,11 @@ ld_plugin_finish_libfinish_la_SOURCES = \
 	ld-plugin/finish/link-words.c ld-plugin/finish/link-words.h \
 	ld-plugin/finish/model.c ld-plugin/finish/model.h \
 	ld-plugin/finish/request.c ld-plugin/finish/request.h \
+	ld-plugin/finish/decode/aarch64.c ld-plugin/finish/decode/aarch64.h \
+	ld-plugin/finish/decode/aarch64-data.c \
+	ld-plugin/finish/decode/aarch64-memory.c \
+	ld-plugin/finish/decode/decoder.c ld-plugin/finish/decode/decoder.h \
+	ld-plugin/finish/decode/x86-64.c \
 	ld-plugin/finish/describe/anchors.c \
 	ld-plugin/finish/describe/coroutines.c \
 	ld-plugin/finish/describe/describe.c ld-plugin/finish/describe/describe.h \
@@ -38,35 +43,30 @@ ld_plugin_finish_libfinish_la_SOURCES = \
 	ld-plugin/finish/image/scopes.c ld-plugin/finish/image/scopes.h \
 	ld-plugin/finish/image/types.c ld-plugin/finish/image/types.h \
 	ld-plugin/finish/image/variables.c ld-plugin/finish/image/variables.h \
-	ld-plugin/finish/infer/aarch64.h \
-	ld-plugin/finish/infer/aarch64-data.c \
-	ld-plugin/finish/infer/aarch64-memory.c \
-	ld-plugin/finish/infer/await-line.c ld-plugin/finish/infer/await-line.h \
-	ld-plugin/finish/infer/body.c ld-plugin/finish/infer/body.h \
-	ld-plugin/finish/infer/callee.c ld-plugin/finish/infer/callee.h \
 	ld-plugin/finish/infer/candidates.c ld-plugin/finish/infer/candidates.h \
-	ld-plugin/finish/infer/decoder.c ld-plugin/finish/infer/decoder.h \
-	ld-plugin/finish/infer/decoder-aarch64.c \
-	ld-plugin/finish/infer/decoder-x86-64.c \
 	ld-plugin/finish/infer/directives.c ld-plugin/finish/infer/directives.h \
 	ld-plugin/finish/infer/discover.c ld-plugin/finish/infer/discover.h \
-	ld-plugin/finish/infer/dispatch.c ld-plugin/finish/infer/dispatch.h \
-	ld-plugin/finish/infer/final-transfer.c ld-plugin/finish/infer/final-transfer.h \
-	ld-plugin/finish/infer/flow.c ld-plugin/finish/infer/flow.h \
-	ld-plugin/finish/infer/graph.c ld-plugin/finish/infer/graph.h \
-	ld-plugin/finish/infer/handle-stores.c ld-plugin/finish/infer/handle-stores.h \
-	ld-plugin/finish/infer/holders.c ld-plugin/finish/infer/holders.h \
-	ld-plugin/finish/infer/jump-table.c ld-plugin/finish/infer/jump-table.h \
 	ld-plugin/finish/infer/links.c ld-plugin/finish/infer/links.h \
-	ld-plugin/finish/infer/machine.c ld-plugin/finish/infer/machine.h \
 	ld-plugin/finish/infer/marked-scope.c ld-plugin/finish/infer/marked-scope.h \
-	ld-plugin/finish/infer/path.c ld-plugin/finish/infer/path.h \
-	ld-plugin/finish/infer/phases.c ld-plugin/finish/infer/phases.h \
-	ld-plugin/finish/infer/placed-code.c ld-plugin/finish/infer/placed-code.h \
-	ld-plugin/finish/infer/points.c ld-plugin/finish/infer/points.h \
-	ld-plugin/finish/infer/spans.c ld-plugin/finish/infer/spans.h \
-	ld-plugin/finish/infer/suspend-paths.c ld-plugin/finish/infer/suspend-paths.h \
-	ld-plugin/finish/infer/value.c ld-plugin/finish/infer/value.h
+	ld-plugin/finish/infer/body/await-line.c ld-plugin/finish/infer/body/await-line.h \
+	ld-plugin/finish/infer/body/body.c ld-plugin/finish/infer/body/body.h \
+	ld-plugin/finish/infer/body/dispatch.c ld-plugin/finish/infer/body/dispatch.h \
+	ld-plugin/finish/infer/body/final-transfer.c ld-plugin/finish/infer/body/final-transfer.h \
+	ld-plugin/finish/infer/body/handle-stores.c ld-plugin/finish/infer/body/handle-stores.h \
+	ld-plugin/finish/infer/body/phases.c ld-plugin/finish/infer/body/phases.h \
+	ld-plugin/finish/infer/body/placed-code.c ld-plugin/finish/infer/body/placed-code.h \
+	ld-plugin/finish/infer/body/points.c ld-plugin/finish/infer/body/points.h \
+	ld-plugin/finish/infer/body/spans.c ld-plugin/finish/infer/body/spans.h \
+	ld-plugin/finish/infer/body/suspend-paths.c ld-plugin/finish/infer/body/suspend-paths.h \
+	ld-plugin/finish/infer/flow/callee.c ld-plugin/finish/infer/flow/callee.h \
+	ld-plugin/finish/infer/flow/comparison.c \
+	ld-plugin/finish/infer/flow/flow.c ld-plugin/finish/infer/flow/flow.h \
+	ld-plugin/finish/infer/flow/graph.c ld-plugin/finish/infer/flow/graph.h \
+	ld-plugin/finish/infer/flow/holders.c ld-plugin/finish/infer/flow/holders.h \
+	ld-plugin/finish/infer/flow/jump-table.c ld-plugin/finish/infer/flow/jump-table.h \
+	ld-plugin/finish/infer/flow/machine.c ld-plugin/finish/infer/flow/machine.h \
+	ld-plugin/finish/infer/flow/path.c ld-plugin/finish/infer/flow/path.h \
+	ld-plugin/finish/infer/flow/value.c ld-plugin/finish/infer/flow/value.h
 
 # libsframe's ABI changes with each release of binutils, so it is linked statically.
 FINISHER_LIBS = \

@@ -6,10 +6,10 @@
  */
 #include "ld-plugin/finish/describe/stages.h"
 
+#include "ld-plugin/finish/decode/decoder.h"
 #include "ld-plugin/finish/describe/origin.h"
 #include "ld-plugin/finish/image/inlined.h"
 #include "ld-plugin/finish/image/variables.h"
-#include "ld-plugin/finish/infer/decoder.h"
 
 /* One copy of an anchor. The entries' `addr` is null if it has no DWARF. */
 struct site {

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "ld-plugin/finish/decode/decoder.h"
 #include "ld-plugin/finish/image/listings.h"
-#include "ld-plugin/finish/infer/decoder.h"
 #include "support/debug-file.h"
 
 static bool fits(const struct image *image, uint64_t offset, uint64_t size)
