@@ -33,13 +33,14 @@ struct Adopt {
     void await_resume() {}
 };
 
-Job child()
+// Not inlined: clang 19 for AArch64 would move the frames into main, and never fill them.
+[[gnu::noinline]] Job child()
 {
     co_await std::suspend_always{};
     probe(); // @child
 }
 
-Job parent(Job started)
+[[gnu::noinline]] Job parent(Job started)
 {
     co_await Adopt{started};
     probe(); // @parent
