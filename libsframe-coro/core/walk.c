@@ -157,10 +157,13 @@ static bool is_out_of_date(struct walk *walk, const struct activation *activatio
     bool is_awaiter =
         walk->is_joined && activation->phase == CORO_PHASE_SUSPENDING && activation->frame != 0;
 
-    if (activation->phase == CORO_PHASE_RUNNING || is_awaiter)
+    if (is_awaiter)
         return false;
+    /* Whatever the phase: the table takes code for running wherever it cannot rule that out. */
     if (activation->frame != 0 && shown_has(&walk->shown, activation->frame))
         return true;
+    if (activation->phase == CORO_PHASE_RUNNING)
+        return false;
     /* It has resumed its own awaiter, and must not pass for that one's parent. */
     if (!chain->end && chain->target == CORO_TARGET_COROUTINE &&
         shown_has(&walk->shown, chain->pointer))
@@ -196,8 +199,11 @@ static void splice_from_next_anchor(struct walk *walk, const struct activation *
  */
 static bool is_bystander(const struct walk *walk, const struct activation *activation)
 {
-    if (activation->phase == CORO_PHASE_RUNNING || !walk->run.has_coroutine || walk->is_joined)
+    if (activation->phase == CORO_PHASE_RUNNING || walk->is_joined)
         return false;
+    /* If all that is left of the inner coroutines is a hand-over, nothing vouches for this link. */
+    if (!walk->run.has_coroutine)
+        return walk->run.saw_hand_over;
     /* It is starting a task, and will store itself as the awaiter once that has suspended. */
     return walk->run.saw_finish || walk->chain.end != SFRAME_CORO_END_COMPLETE;
 }
@@ -216,6 +222,8 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
 
     bool stands_by = is_bystander(walk, activation);
 
+    /* Nor does anything vouch for the links of those that this one was resumed by. */
+    walk->run.saw_finish |= stands_by && !walk->run.has_coroutine;
     walk->run.has_coroutine = true;
     walk->is_joined = false;
     walk->shown.chain_start = walk->shown.count;

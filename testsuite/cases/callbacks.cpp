@@ -10,7 +10,11 @@ static volatile sig_atomic_t handled;
 
 static int compare(const void *left, const void *right)
 {
-    probe(); // @compare
+    // ASan's qsort compares each pair once more.
+    static bool has_probed;
+    if (!has_probed)
+        probe(); // @compare
+    has_probed = true;
     return *static_cast<const int *>(left) - *static_cast<const int *>(right);
 }
 
