@@ -209,6 +209,16 @@ static void follow_indirect_jump(struct pass *pass, uint32_t from, struct machin
         tail_call(pass, node, machine);
 }
 
+/* The dispatch's default cannot happen, and clang lets it land on whatever code comes next. */
+static bool is_impossible_default(const struct pass *pass, const struct node *node)
+{
+    uint32_t to = graph_node_at(pass->graph, node->target.offset);
+
+    return node->instruction.condition == CONDITION_ABOVE && to != NO_NODE &&
+           pass->flow->junctions[to].is_landing_pad &&
+           value_frame_load(&pass->world->terms, node->condition.left);
+}
+
 static void follow_branch(struct pass *pass, uint32_t from, struct machine *machine)
 {
     const struct node *node = &pass->graph->nodes.items[from];
@@ -216,7 +226,8 @@ static void follow_branch(struct pass *pass, uint32_t from, struct machine *mach
     uint64_t bound = machine->bound;
 
     machine_assume(machine, pass->world, &node->condition, node->instruction.condition, HOLDS);
-    follow_direct_jump(pass, from, machine);
+    if (!is_impossible_default(pass, node))
+        follow_direct_jump(pass, from, machine);
     machine->bounded = bounded;
     machine->bound = bound;
     machine_assume(machine, pass->world, &node->condition, node->instruction.condition, FAILS);
