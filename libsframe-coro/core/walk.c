@@ -205,7 +205,7 @@ static bool is_bystander(const struct walk *walk, const struct activation *activ
     if (!walk->run.has_coroutine)
         return walk->run.saw_hand_over;
     /* It is starting a task, and will store itself as the awaiter once that has suspended. */
-    return walk->run.saw_finish || walk->chain.end != SFRAME_CORO_END_COMPLETE;
+    return walk->run.may_be_stale || walk->chain.end != SFRAME_CORO_END_COMPLETE;
 }
 
 /* Returns false if the frame is hidden. Otherwise starts its splice, if it is to have one. */
@@ -216,14 +216,14 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
 
     if (activation->frame != 0)
         chain = chain_from(&walk->space, activation->resume, activation->frame);
-    walk->run.saw_finish |= activation->phase == CORO_PHASE_FINISHING;
+    walk->run.may_be_stale |= activation->phase == CORO_PHASE_FINISHING;
     if (is_out_of_date(walk, activation, &chain))
         return false;
 
     bool stands_by = is_bystander(walk, activation);
 
-    /* Nor does anything vouch for the links of those that this one was resumed by. */
-    walk->run.saw_finish |= stands_by && !walk->run.has_coroutine;
+    /* If the innermost has suspended too, what it resumed may have left by a tail call, unseen. */
+    walk->run.may_be_stale |= activation->phase != CORO_PHASE_RUNNING && !walk->run.has_coroutine;
     walk->run.has_coroutine = true;
     walk->is_joined = false;
     walk->shown.chain_start = walk->shown.count;

@@ -22,7 +22,7 @@ struct run {
     bool has_coroutine;
     bool is_spliced;
     bool saw_hand_over;
-    bool saw_finish;
+    bool may_be_stale; /* frames in await_suspend from here on may be left from old awaits */
 };
 
 /* The next coroutine on the native stack that could be an awaiter too. */
