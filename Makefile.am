@@ -33,11 +33,11 @@ if TOOLS
 include support/local.mk
 include gas-ext/local.mk
 include ld-plugin/local.mk
-include ld-plugin/finish/local.mk
+include finish/local.mk
 include runtimes/local.mk
 include inspect/local.mk
 include tools/local.mk
-include tools/recording/local.mk
+include profile/local.mk
 include gdb/local.mk
 include cmake/local.mk
 include testsuite/local.mk

@@ -5,7 +5,7 @@
  */
 #include <libiberty/libiberty.h>
 
-#include "ld-plugin/finish/request.h"
+#include "finish/request.h"
 #include "ld-plugin/link-steps.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

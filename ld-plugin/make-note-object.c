@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ld-plugin/finish/emit/note.h"
+#include "finish/emit/note.h"
 #include "ld-plugin/machines.h"
 
 enum {

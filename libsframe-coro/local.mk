@@ -10,54 +10,54 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/arch/arch.h \
 	libsframe-coro/arch/i386.c \
 	libsframe-coro/arch/x86-64.c \
-	libsframe-coro/core/anchor.c \
-	libsframe-coro/core/anchor.h \
-	libsframe-coro/core/backtrace.c \
-	libsframe-coro/core/cache.c \
-	libsframe-coro/core/cache.h \
-	libsframe-coro/core/chain.c \
-	libsframe-coro/core/chain.h \
-	libsframe-coro/core/cursor.c \
-	libsframe-coro/core/entry.h \
-	libsframe-coro/core/image.c \
-	libsframe-coro/core/image.h \
-	libsframe-coro/core/look-ahead.c \
-	libsframe-coro/core/look-ahead.h \
-	libsframe-coro/core/module.c \
-	libsframe-coro/core/module.h \
-	libsframe-coro/core/names.c \
-	libsframe-coro/core/native.c \
-	libsframe-coro/core/native.h \
-	libsframe-coro/core/plain-rule.c \
-	libsframe-coro/core/plain-rule.h \
-	libsframe-coro/core/plain.c \
-	libsframe-coro/core/plain.h \
-	libsframe-coro/core/position.h \
-	libsframe-coro/core/replay.c \
-	libsframe-coro/core/replay.h \
-	libsframe-coro/core/scratch.c \
-	libsframe-coro/core/scratch.h \
-	libsframe-coro/core/self.h \
-	libsframe-coro/core/seqlock.h \
-	libsframe-coro/core/shown.h \
-	libsframe-coro/core/site-cache.c \
-	libsframe-coro/core/site.c \
-	libsframe-coro/core/site.h \
-	libsframe-coro/core/space.c \
-	libsframe-coro/core/space.h \
-	libsframe-coro/core/step.c \
-	libsframe-coro/core/step.h \
-	libsframe-coro/core/trusted-chain.c \
-	libsframe-coro/core/trusted-chain.h \
-	libsframe-coro/core/walk.c \
-	libsframe-coro/core/walk.h \
+	libsframe-coro/splice/anchor.c \
+	libsframe-coro/splice/anchor.h \
+	libsframe-coro/backtrace.c \
+	libsframe-coro/native/cache.c \
+	libsframe-coro/native/cache.h \
+	libsframe-coro/splice/chain.c \
+	libsframe-coro/splice/chain.h \
+	libsframe-coro/cursor.c \
+	libsframe-coro/entry.h \
+	libsframe-coro/native/image.c \
+	libsframe-coro/native/image.h \
+	libsframe-coro/splice/look-ahead.c \
+	libsframe-coro/splice/look-ahead.h \
+	libsframe-coro/native/module.c \
+	libsframe-coro/native/module.h \
+	libsframe-coro/names.c \
+	libsframe-coro/native/native.c \
+	libsframe-coro/native/native.h \
+	libsframe-coro/native/plain-rule.c \
+	libsframe-coro/native/plain-rule.h \
+	libsframe-coro/native/plain.c \
+	libsframe-coro/native/plain.h \
+	libsframe-coro/native/position.h \
+	libsframe-coro/native/replay.c \
+	libsframe-coro/native/replay.h \
+	libsframe-coro/memory/scratch.c \
+	libsframe-coro/memory/scratch.h \
+	libsframe-coro/memory/self.h \
+	libsframe-coro/memory/seqlock.h \
+	libsframe-coro/splice/shown.h \
+	libsframe-coro/native/site-cache.c \
+	libsframe-coro/native/site.c \
+	libsframe-coro/native/site.h \
+	libsframe-coro/memory/space.c \
+	libsframe-coro/memory/space.h \
+	libsframe-coro/native/step.c \
+	libsframe-coro/native/step.h \
+	libsframe-coro/splice/trusted-chain.c \
+	libsframe-coro/splice/trusted-chain.h \
+	libsframe-coro/splice/walk.c \
+	libsframe-coro/splice/walk.h \
 	libsframe-coro/linux/generated-code.c \
 	libsframe-coro/linux/loader.c \
 	libsframe-coro/linux/loader.h \
 	libsframe-coro/linux/modules.c \
-	libsframe-coro/linux/safe-read.c \
-	libsframe-coro/linux/safe-read.h \
-	libsframe-coro/linux/snapshot.c \
+	libsframe-coro/memory/safe-read.c \
+	libsframe-coro/memory/safe-read.h \
+	libsframe-coro/memory/snapshot.c \
 	libsframe-coro/linux/thread.c
 
 lib_LTLIBRARIES += libsframe-coro/libsframe-coro.la

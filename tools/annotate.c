@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* sframe-coro annotate: runs the finisher on a file that is already linked. */
-#include "ld-plugin/finish/request.h"
+#include "finish/request.h"
 #include "tools/commands.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

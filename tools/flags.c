@@ -2,7 +2,7 @@
 /* sframe-coro flags: prints the one word that a build needs, -B with a directory of shims. */
 #include <stdio.h>
 
-#include "ld-plugin/finish/request.h"
+#include "finish/request.h"
 #include "tools/commands.h"
 #include "tools/shim-directory.h"
 

@@ -5,10 +5,10 @@
 #include <limits.h>
 #include <string.h>
 
+#include "profile/recording/session.h"
+#include "profile/sampler/clock.h"
+#include "profile/writers/output.h"
 #include "tools/commands.h"
-#include "tools/profile/output.h"
-#include "tools/recording/session.h"
-#include "tools/sampler/clock.h"
 
 enum {
     /* Prime, so that it keeps step with no timer of the program's. */

@@ -18,7 +18,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "ld-plugin/finish/describe/descriptions.h"
+#include "finish/describe/descriptions.h"
 #include "support/install.h"
 #include "support/replace-file.h"
 #include "support/shim.h"

@@ -3,7 +3,7 @@
 #ifndef TOOLS_SHIM_DIRECTORY_H
 #define TOOLS_SHIM_DIRECTORY_H
 
-#include "ld-plugin/finish/request.h"
+#include "finish/request.h"
 
 /*
  * A directory of shims that pass these options to the finisher, to be freed. Its path needs no

@@ -2,7 +2,7 @@
 /* sframe-coro verify: checks a linked file's tables, and says what will not be traced, and why. */
 #include <stdio.h>
 
-#include "ld-plugin/finish/request.h"
+#include "finish/request.h"
 #include "tools/commands.h"
 #include "tools/tables/checks.h"
 #include "tools/tables/notation.h"

@@ -6,8 +6,8 @@
  * range that was removed is freed by the first writer who finds no reader inside. So nobody ever
  * waits for a trace.
  */
-#include "libsframe-coro/core/site.h"
 #include "libsframe-coro/formats/sframe-section.h"
+#include "libsframe-coro/native/site.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -3,7 +3,7 @@
 #ifndef LINUX_LOADER_H
 #define LINUX_LOADER_H
 
-#include "libsframe-coro/core/image.h"
+#include "libsframe-coro/native/image.h"
 
 /* As the loader knows it, before anything of it has been read. */
 struct loaded_object {

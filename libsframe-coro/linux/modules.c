@@ -6,9 +6,9 @@
  * can be unloaded keeps its cache tags only while its build ID is found where it was, which every
  * walk checks on entering it.
  */
-#include "libsframe-coro/core/self.h"
-#include "libsframe-coro/core/seqlock.h"
 #include "libsframe-coro/linux/loader.h"
+#include "libsframe-coro/memory/self.h"
+#include "libsframe-coro/memory/seqlock.h"
 
 enum {
     IDENTITY_BITS = 8,

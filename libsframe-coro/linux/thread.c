@@ -7,8 +7,8 @@
  * other's descriptor there. Below it is a guard. So if every page from an address up to the top is
  * readable, the address is on that stack, which stays mapped for as long as the thread lives.
  */
-#include "libsframe-coro/core/self.h"
-#include "libsframe-coro/linux/safe-read.h"
+#include "libsframe-coro/memory/safe-read.h"
+#include "libsframe-coro/memory/self.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "ld-plugin/finish/decode/decoder.h"
+#include "finish/decode/decoder.h"
 
 enum {
     SP = 31,

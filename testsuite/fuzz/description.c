@@ -2,7 +2,7 @@
 /* The input is a runtime description. It loads, or is refused with a message that names it. */
 #include <string.h>
 
-#include "ld-plugin/finish/describe/descriptions.h"
+#include "finish/describe/descriptions.h"
 #include "testsuite/fuzz/harness.h"
 
 #define FILE_NAME "input.ini"

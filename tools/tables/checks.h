@@ -3,7 +3,7 @@
 #ifndef TOOLS_TABLES_CHECKS_H
 #define TOOLS_TABLES_CHECKS_H
 
-#include "ld-plugin/finish/model.h"
+#include "finish/model.h"
 #include "tools/tables/file-tables.h"
 
 /* Whether .sframe_coro is whole, and describes code and data that this file has. */

@@ -9,7 +9,7 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
-#include "ld-plugin/finish/decode/decoder.h"
+#include "finish/decode/decoder.h"
 #include "support/names.h"
 #include "support/text.h"
 #include "tools/tables/notation.h"

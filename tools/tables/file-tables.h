@@ -3,7 +3,7 @@
 #ifndef TOOLS_TABLES_FILE_TABLES_H
 #define TOOLS_TABLES_FILE_TABLES_H
 
-#include "ld-plugin/finish/image/image.h"
+#include "finish/image/image.h"
 #include "libsframe-coro/formats/coro-table.h"
 #include "libsframe-coro/formats/sframe-section.h"
 

@@ -5,7 +5,7 @@
  */
 #include "tools/tables/listing.h"
 
-#include "ld-plugin/finish/image/lines.h"
+#include "finish/image/lines.h"
 #include "support/debug-file.h"
 
 static int compare_places(uint32_t left_section, uint64_t left, uint32_t right_section,

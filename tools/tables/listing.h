@@ -3,7 +3,7 @@
 #ifndef TOOLS_TABLES_LISTING_H
 #define TOOLS_TABLES_LISTING_H
 
-#include "ld-plugin/finish/image/records.h"
+#include "finish/image/records.h"
 #include "tools/tables/file-tables.h"
 
 struct listed_function {

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ld-plugin/finish/link-words.h"
+#include "finish/link-words.h"
 #include "support/diagnostic.h"
 
 static struct phrase PRINTF_LIKE(1, 2) phrase(const char *format, ...)

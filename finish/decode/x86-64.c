@@ -1,0 +1,415 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * x86-64 instructions, through Zydis. The few that move or compare pointers are modelled. For all
+ * others Zydis lists the operands written, implicit ones included, and those are clobbered.
+ */
+#include <Zydis/Zydis.h>
+#include <elf.h>
+#include <string.h>
+
+#include "finish/decode/decoder.h"
+
+enum dwarf_register {
+    RAX,
+    RDX,
+    RCX,
+    RBX,
+    RSI,
+    RDI,
+    RBP,
+    RSP,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15
+};
+
+enum {
+    WORD = 8,
+    MEMO_COUNT = 1021, /* a prime */
+};
+
+struct decoded {
+    ZydisDecodedInstruction zydis;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    struct instruction *instruction;
+};
+
+static uint8_t general_register(ZydisRegister name)
+{
+    static const uint8_t by_encoding[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
+                                          R8,  R9,  R10, R11, R12, R13, R14, R15};
+
+    if (name >= ZYDIS_REGISTER_AL && name < ZYDIS_REGISTER_RAX)
+        name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (name < ZYDIS_REGISTER_RAX || name > ZYDIS_REGISTER_R15)
+        return NO_REGISTER;
+    return by_encoding[name - ZYDIS_REGISTER_RAX];
+}
+
+static bool is_high_byte(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH;
+}
+
+static uint64_t next_address(const struct decoded *decoded)
+{
+    return decoded->instruction->address + decoded->zydis.length;
+}
+
+static struct operand convert_memory(const struct decoded *decoded,
+                                     const ZydisDecodedOperand *source)
+{
+    const ZydisDecodedOperandMem *memory = &source->mem;
+    struct operand operand =
+        memory_operand(general_register(memory->base), memory->disp.value, source->size / 8);
+
+    if (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS ||
+        memory->type == ZYDIS_MEMOP_TYPE_VSIB || decoded->zydis.address_width != 64)
+        return (struct operand){.size = operand.size};
+    if (memory->base == ZYDIS_REGISTER_RIP)
+        operand.constant += next_address(decoded);
+    operand.index = general_register(memory->index);
+    operand.shift = memory->scale ? __builtin_ctz(memory->scale) : 0;
+    return operand;
+}
+
+static struct operand convert(const struct decoded *decoded, size_t position)
+{
+    const ZydisDecodedOperand *source = &decoded->operands[position];
+
+    switch (source->type) {
+    case ZYDIS_OPERAND_TYPE_REGISTER: {
+        uint8_t number = general_register(source->reg.value);
+
+        return number == NO_REGISTER ? (struct operand){0}
+                                     : register_operand(number, source->size / 8);
+    }
+    case ZYDIS_OPERAND_TYPE_MEMORY:
+        return convert_memory(decoded, source);
+    case ZYDIS_OPERAND_TYPE_IMMEDIATE:
+        return constant_operand(source->imm.value.s +
+                                (source->imm.is_relative ? next_address(decoded) : 0));
+    default:
+        return (struct operand){0};
+    }
+}
+
+static enum condition condition_of(const ZydisDecodedInstruction *zydis)
+{
+    /* Jcc and CMOVcc both hold the condition in the opcode's low four bits. */
+    static const enum condition by_code[16] = {
+        [0x2] = CONDITION_BELOW,          [0x3] = CONDITION_ABOVE_OR_EQUAL,
+        [0x4] = CONDITION_EQUAL,          [0x5] = CONDITION_NOT_EQUAL,
+        [0x6] = CONDITION_BELOW_OR_EQUAL, [0x7] = CONDITION_ABOVE,
+        [0xc] = CONDITION_LESS,           [0xd] = CONDITION_GREATER_OR_EQUAL,
+        [0xe] = CONDITION_LESS_OR_EQUAL,  [0xf] = CONDITION_GREATER,
+    };
+    enum {
+        SHORT_JCC = 0x70,
+        NEAR_JCC = 0x80,
+        CMOVCC = 0x40
+    };
+    unsigned family = zydis->opcode & 0xf0;
+
+    if (family != SHORT_JCC && family != NEAR_JCC && family != CMOVCC)
+        return CONDITION_OTHER;
+    return by_code[zydis->opcode & 0xf];
+}
+
+static void add(struct decoded *decoded, enum opcode opcode, struct operand destination,
+                struct operand left, struct operand right)
+{
+    instruction_add(decoded->instruction, (struct operation){opcode, destination, left, right});
+}
+
+static void add_move(struct decoded *decoded, struct operand destination, struct operand source)
+{
+    add(decoded, OP_MOVE, destination, source, (struct operand){0});
+}
+
+static void add_comparison(struct decoded *decoded, enum opcode opcode, struct operand left,
+                           struct operand right)
+{
+    add(decoded, opcode, (struct operand){0}, left, right);
+    decoded->instruction->clobbers_flags = false;
+}
+
+static void add_arithmetic(struct decoded *decoded, enum opcode opcode, struct operand right)
+{
+    struct operand left = convert(decoded, 0);
+
+    if (opcode == OP_SUBTRACT)
+        add_comparison(decoded, OP_COMPARE, left, right);
+    add(decoded, opcode, left, left, right);
+    if (opcode == OP_AND || opcode == OP_OR)
+        add_comparison(decoded, OP_TEST, left, left);
+}
+
+static void add_pop(struct decoded *decoded, struct operand destination)
+{
+    struct operand stack = register_operand(RSP, WORD);
+    struct operand scratch = register_operand(SCRATCH_REGISTER, WORD);
+
+    add_move(decoded, scratch, memory_operand(RSP, 0, WORD));
+    add(decoded, OP_ADD, stack, stack, constant_operand(WORD));
+    add_move(decoded, destination, scratch);
+}
+
+static bool model_stack_instruction(struct decoded *decoded)
+{
+    struct operand stack = register_operand(RSP, WORD);
+
+    if (decoded->zydis.operand_width != 64)
+        return false;
+    switch (decoded->zydis.mnemonic) {
+    case ZYDIS_MNEMONIC_PUSH:
+        add_move(decoded, memory_operand(RSP, -WORD, WORD), convert(decoded, 0));
+        add(decoded, OP_ADD, stack, stack, constant_operand(-WORD));
+        return true;
+    case ZYDIS_MNEMONIC_POP:
+        add_pop(decoded, convert(decoded, 0));
+        return true;
+    case ZYDIS_MNEMONIC_LEAVE:
+        add_move(decoded, stack, register_operand(RBP, WORD));
+        add_pop(decoded, register_operand(RBP, WORD));
+        return true;
+    default:
+        return false;
+    }
+}
+
+static enum opcode arithmetic_opcode(ZydisMnemonic mnemonic)
+{
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_ADD:
+        return OP_ADD;
+    case ZYDIS_MNEMONIC_SUB:
+        return OP_SUBTRACT;
+    case ZYDIS_MNEMONIC_AND:
+        return OP_AND;
+    case ZYDIS_MNEMONIC_OR:
+        return OP_OR;
+    case ZYDIS_MNEMONIC_XOR:
+        return OP_XOR;
+    case ZYDIS_MNEMONIC_SHL:
+        return OP_SHIFT_LEFT;
+    case ZYDIS_MNEMONIC_SHR:
+        return OP_SHIFT_RIGHT;
+    default:
+        return OP_NONE;
+    }
+}
+
+static bool model_data_instruction(struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *zydis = &decoded->zydis;
+    enum opcode arithmetic = arithmetic_opcode(zydis->mnemonic);
+
+    if (zydis->operand_count < 2 || is_high_byte(&decoded->operands[0]) ||
+        is_high_byte(&decoded->operands[1]))
+        return false;
+
+    struct operand first = convert(decoded, 0);
+    struct operand second = convert(decoded, 1);
+
+    if (arithmetic != OP_NONE) {
+        add_arithmetic(decoded, arithmetic, second);
+        return true;
+    }
+    if (zydis->meta.category == ZYDIS_CATEGORY_CMOV) {
+        decoded->instruction->condition = condition_of(zydis);
+        add(decoded, OP_SELECT, first, second, first);
+        return true;
+    }
+    switch (zydis->mnemonic) {
+    case ZYDIS_MNEMONIC_MOVSX:
+    case ZYDIS_MNEMONIC_MOVSXD:
+    case ZYDIS_MNEMONIC_CDQE:
+        second.is_signed = true;
+        /* fall through */
+    case ZYDIS_MNEMONIC_MOV:
+    case ZYDIS_MNEMONIC_MOVZX:
+        add_move(decoded, first, second);
+        return true;
+    case ZYDIS_MNEMONIC_XCHG:
+        add_move(decoded, register_operand(SCRATCH_REGISTER, WORD), first);
+        add_move(decoded, first, second);
+        add_move(decoded, second, register_operand(SCRATCH_REGISTER, WORD));
+        return true;
+    case ZYDIS_MNEMONIC_LEA:
+        add(decoded, OP_ADDRESS, first, second, (struct operand){0});
+        return true;
+    case ZYDIS_MNEMONIC_DEC:
+        /* As a subtraction, though it keeps the carry: compilers do not branch on an older one. */
+        add_arithmetic(decoded, OP_SUBTRACT, constant_operand(1));
+        return true;
+    case ZYDIS_MNEMONIC_CMP:
+        add_comparison(decoded, OP_COMPARE, first, second);
+        return true;
+    case ZYDIS_MNEMONIC_TEST:
+        add_comparison(decoded, OP_TEST, first, second);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool clobber(struct decoded *decoded, struct operand operand)
+{
+    return operand.kind == OPERAND_UNKNOWN ||
+           instruction_add(decoded->instruction,
+                           (struct operation){.opcode = OP_CLOBBER, .destination = operand});
+}
+
+static bool clobber_written(struct decoded *decoded, ZydisOperandType type)
+{
+    const ZydisDecodedInstruction *zydis = &decoded->zydis;
+    bool repeats =
+        zydis->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+
+    for (size_t i = 0; i < zydis->operand_count; i++) {
+        const ZydisDecodedOperand *written = &decoded->operands[i];
+
+        if (written->type != type || !(written->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+
+        struct operand operand = convert(decoded, i);
+
+        if (operand.kind == OPERAND_REGISTER)
+            operand.size = WORD;
+        else if (repeats)
+            operand.size = 0;
+        if (!clobber(decoded, operand))
+            return false;
+    }
+    return true;
+}
+
+static bool clobber_all_written(struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *zydis = &decoded->zydis;
+
+    /* Memory comes first, while the registers that address it are still known. */
+    if (!clobber_written(decoded, ZYDIS_OPERAND_TYPE_MEMORY) ||
+        !clobber_written(decoded, ZYDIS_OPERAND_TYPE_REGISTER))
+        return false;
+    /* Zydis lists neither the kernel's result nor the pointers that cmps and scas advance. */
+    if (zydis->mnemonic == ZYDIS_MNEMONIC_SYSCALL)
+        return clobber(decoded, register_operand(RAX, WORD));
+    if (zydis->meta.category == ZYDIS_CATEGORY_STRINGOP && decoded->instruction->clobbers_flags)
+        return clobber(decoded, register_operand(RDI, WORD)) &&
+               clobber(decoded, register_operand(RSI, WORD));
+    return true;
+}
+
+static enum control control_of(const ZydisDecodedInstruction *zydis)
+{
+    switch (zydis->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP:
+        return CONTROL_JUMP;
+    case ZYDIS_MNEMONIC_CALL:
+        return CONTROL_CALL;
+    case ZYDIS_MNEMONIC_RET:
+        return CONTROL_RETURN;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+        return CONTROL_TRAP;
+    default:
+        return zydis->meta.category == ZYDIS_CATEGORY_COND_BR && zydis->operand_count_visible == 1
+                   ? CONTROL_BRANCH
+                   : CONTROL_NEXT;
+    }
+}
+
+static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
+                          struct instruction *instruction, bool *is_relative)
+{
+    ZydisDecoder decoder;
+    struct decoded decoded;
+
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.zydis, decoded.operands)))
+        return false;
+
+    const ZydisAccessedFlags *flags = decoded.zydis.cpu_flags;
+
+    *is_relative = decoded.zydis.attributes & ZYDIS_ATTRIB_IS_RELATIVE;
+    decoded.instruction = instruction;
+    *instruction = (struct instruction){
+        .address = address,
+        .length = decoded.zydis.length,
+        .control = control_of(&decoded.zydis),
+        .clobbers_flags =
+            flags && (flags->modified | flags->set_0 | flags->set_1 | flags->undefined),
+    };
+    switch (instruction->control) {
+    case CONTROL_NEXT:
+        return model_stack_instruction(&decoded) || model_data_instruction(&decoded) ||
+               clobber_all_written(&decoded);
+    case CONTROL_BRANCH:
+        instruction->condition = condition_of(&decoded.zydis);
+        instruction->target = convert(&decoded, 0);
+        return clobber_all_written(&decoded);
+    case CONTROL_JUMP:
+    case CONTROL_CALL:
+        instruction->target = convert(&decoded, 0);
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* Decoding is a third of all the work, and compilers emit the same instructions over and over. */
+static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
+                   struct instruction *instruction)
+{
+    static _Thread_local struct memo {
+        uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+        bool is_relative;
+        struct instruction instruction;
+    } memos[MEMO_COUNT];
+    uint32_t prefix = 0;
+
+    if (size >= sizeof prefix)
+        memcpy(&prefix, bytes, sizeof prefix);
+
+    struct memo *memo = &memos[prefix % MEMO_COUNT];
+    size_t length = memo->instruction.length;
+
+    if (length > 0 && length <= size && memcmp(memo->bytes, bytes, length) == 0 &&
+        (!memo->is_relative || memo->instruction.address == address)) {
+        *instruction = memo->instruction;
+        instruction->address = address;
+        return true;
+    }
+
+    bool is_relative;
+
+    if (!decode_afresh(bytes, size, address, instruction, &is_relative))
+        return false;
+    memcpy(memo->bytes, bytes, instruction->length);
+    memo->is_relative = is_relative;
+    memo->instruction = *instruction;
+    return true;
+}
+
+const struct architecture architecture_x86_64 = {
+    .machine = EM_X86_64,
+    .register_count = R15 + 1,
+    .stack_pointer = RSP,
+    .first_argument = RDI,
+    .return_address_size = WORD,
+    .argument_registers = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 1 << R8 | 1 << R9,
+    .callee_saved = 1 << RBX | 1 << RBP | 1 << RSP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
+    .relative_relocation = R_X86_64_RELATIVE,
+    .decode = decode,
+};

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The stage that fits runtime descriptions and --anchor patterns to the image. */
+#ifndef FINISH_DESCRIBE_DESCRIBE_H
+#define FINISH_DESCRIBE_DESCRIBE_H
+
+#include "finish/finish.h"
+#include "finish/image/types.h"
+
+/* Adds links, objects and anchors. Fails only if a description of the user's is wrong. */
+bool describe_image(const struct image *image, struct types *types,
+                    const struct finish_options *options, struct model *model,
+                    struct problem *problem);
+
+#endif

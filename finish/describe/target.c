@@ -1,0 +1,317 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A path ends at some value, and its type decides how the link goes on: a handle is loaded, a
+ * pointer is followed, and a described class brings in its own stanza. So stanzas compose, and a
+ * handler that wraps a handler needs no stanza for the pair.
+ */
+#include "finish/describe/target.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "finish/describe/guard.h"
+#include "finish/link-words.h"
+
+enum {
+    DEEPEST_STANZA = 16
+};
+
+/* Links that are tried in turn at run time. */
+struct links {
+    struct link items[CORO_MAX_ALTERNATIVES];
+    size_t count;
+};
+
+typedef bool resolve_formula(struct resolver *resolver, const struct path_scope *scope,
+                             const struct formula *formula, void *result);
+
+static bool reach(struct resolver *resolver, struct place place, struct links *links);
+
+/* Returns the first setting that fits. If none does, the first one's misfit stands. */
+static const struct setting *first_fit(struct resolver *resolver, const struct stanza *stanza,
+                                       enum stanza_key key, const struct path_scope *scope,
+                                       resolve_formula *resolve, void *result)
+{
+    struct misfit first = {0};
+
+    resolver_mark_used(resolver, stanza);
+    VECTOR_FOR_EACH (setting, &stanza->settings[key]) {
+        if (resolve(resolver, scope, &setting->formula, result))
+            return setting;
+        misfit_blame(resolver, stanza, setting);
+
+        /* A later form must not paper over missing information, or over another stanza's fault. */
+        if (resolver->misfit.kind == MISFIT_UNKNOWN ||
+            (resolver->misfit.kind == MISFIT_WRONG && resolver->misfit.stanza != stanza))
+            return NULL;
+        if (!first.stanza)
+            first = resolver->misfit;
+    }
+    resolver->misfit = first;
+    return NULL;
+}
+
+static bool resolve_route(struct resolver *resolver, const struct path_scope *scope,
+                          const struct route *route, struct links *links)
+{
+    size_t first = links->count;
+    struct place place;
+
+    if (!place_of_path(resolver, scope, &route->path, &place) || !reach(resolver, place, links))
+        return false;
+    for (size_t i = first; i < links->count; i++) {
+        VECTOR_FOR_EACH (condition, &route->conditions) {
+            if (!guard_link(resolver, scope, condition, &links->items[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool resolve_routes(struct resolver *resolver, const struct path_scope *scope,
+                           const struct formula *formula, void *result)
+{
+    struct links *links = result;
+    size_t first = links->count;
+
+    VECTOR_FOR_EACH (route, &formula->routes) {
+        if (!resolve_route(resolver, scope, route, links)) {
+            links->count = first;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_alternative(struct resolver *resolver, struct place *place, uint8_t target,
+                            struct links *links)
+{
+    if (links->count == CORO_MAX_ALTERNATIVES)
+        return misfit(resolver, MISFIT_WRONG, "there are more than %d alternatives",
+                      CORO_MAX_ALTERNATIVES);
+    place->link.target = target;
+    links->items[links->count++] = place->link;
+    return true;
+}
+
+static bool reach_node(struct resolver *resolver, const struct stanza *stanza, struct place place,
+                       struct links *links)
+{
+    const struct path_scope node = {.self = PLACE_OF(place.type)};
+    const struct stanza *outer = resolver->node;
+    bool fits =
+        place_take_address(resolver, &place) &&
+        target_resolve_offset(resolver, stanza, KEY_RETURN_ADDRESS, &node, &place.link.pc_offset);
+
+    place.link.next = LINK_ITSELF;
+    if (fits && stanza != outer) {
+        resolver->node = stanza;
+        fits = target_resolve(resolver, stanza, KEY_AWAITER, &node, &place.link.next);
+        resolver->node = outer;
+    }
+    if (stanza_has(stanza, KEY_SKIP_LAST) && stanza->settings[KEY_SKIP_LAST].items[0].flag)
+        place.link.flags |= CORO_LINK_SKIP_LAST_NODE;
+    return fits && add_alternative(resolver, &place, CORO_TARGET_NODE, links);
+}
+
+static bool reach_object(struct resolver *resolver, const struct stanza *stanza, struct place place,
+                         struct links *links)
+{
+    struct object_base base = {stanza, type_name(resolver->types, &place.type)};
+    bool is_known = false;
+
+    VECTOR_FOR_EACH (known, &resolver->object_bases)
+        is_known |= strcmp(known->name, base.name) == 0;
+    if (!is_known)
+        VECTOR_PUSH(&resolver->object_bases, base);
+    resolver_mark_used(resolver, stanza);
+    return place_take_address(resolver, &place) &&
+           add_alternative(resolver, &place, CORO_TARGET_OBJECT, links);
+}
+
+static bool reach_by_stanza(struct resolver *resolver, const struct stanza *stanza,
+                            struct place place, struct links *links)
+{
+    if (stanza->kind == STANZA_NODE)
+        return reach_node(resolver, stanza, place, links);
+    if (stanza->kind == STANZA_OBJECT)
+        return reach_object(resolver, stanza, place, links);
+    return first_fit(resolver, stanza, KEY_HOLDS, &(struct path_scope){.self = place},
+                     resolve_routes, links);
+}
+
+/* A base of the promise at hand is taken to lie at the same place in its awaiter's promise. */
+static bool find_offset_in_frame(struct resolver *resolver, const struct type *type,
+                                 uint64_t *offset)
+{
+    const struct frame_layout *frame = resolver->frame;
+    const struct base *base = NULL;
+
+    if (frame)
+        base = layout_base(resolver->types, type_layout(resolver->types, &frame->promise),
+                           type_name(resolver->types, type));
+    if (base)
+        *offset = frame->promise_offset + base->offset;
+    else if (type_layout(resolver->types, type)->is_promise)
+        *offset = type_promise_offset(resolver->types, type);
+    else
+        return false;
+    return true;
+}
+
+static bool dead_end(struct resolver *resolver, const struct type *type)
+{
+    return misfit(resolver, MISFIT_DEAD_END,
+                  "the path ends at " TYPE_NAME ", which is no handle, frame address or promise; "
+                  "go on to a member, or describe it as a [holder], [node] or [object]",
+                  type_name(resolver->types, type));
+}
+
+static bool reach_class(struct resolver *resolver, struct place place, struct links *links)
+{
+    uint64_t offset;
+
+    VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas) {
+        const struct base *base = resolver_match_class(resolver, stanza, KEY_TYPE, &place.type);
+
+        if (base) {
+            place.offset += (int64_t)base->offset;
+            place.type.die = base->die;
+            return reach_by_stanza(resolver, stanza, place, links);
+        }
+    }
+    if (find_offset_in_frame(resolver, &place.type, &offset)) {
+        place.offset -= (int64_t)offset;
+        return place_take_address(resolver, &place) &&
+               add_alternative(resolver, &place, CORO_TARGET_COROUTINE, links);
+    }
+    if (place_unwrap(resolver, &place))
+        return reach(resolver, place, links);
+    return dead_end(resolver, &place.type);
+}
+
+/* A handle, a pointer to void, or an integer that is wide enough. */
+static bool holds_frame_address(struct resolver *resolver, struct type type)
+{
+    struct type argument;
+    uint64_t size;
+
+    if (type_is_instance_of(&type, "atomic") &&
+        type_first_argument(resolver->types, &type, &argument))
+        type = argument;
+    if (type_has_tag(&type, DW_TAG_base_type))
+        return type_size(resolver->types, &type, &size) && size == POINTER_SIZE;
+    return type_is_handle(&type) || (type.stars == 1 && !type.die.addr);
+}
+
+static bool reach(struct resolver *resolver, struct place place, struct links *links)
+{
+    bool fits;
+
+    if (resolver->depth == DEEPEST_STANZA)
+        return misfit(resolver, MISFIT_WRONG, "sections lead to each other without end");
+    resolver->depth++;
+    if (holds_frame_address(resolver, place.type))
+        fits = place_load(resolver, &place) &&
+               add_alternative(resolver, &place, CORO_TARGET_COROUTINE, links);
+    else if (place.type.stars)
+        fits = place_dereference(resolver, &place) && reach(resolver, place, links);
+    else if (type_is_class(&place.type))
+        fits = reach_class(resolver, place, links);
+    else
+        fits = dead_end(resolver, &place.type);
+    resolver->depth--;
+    return fits;
+}
+
+static bool add_links(struct resolver *resolver, struct links *links, uint16_t *first)
+{
+    *first = CORO_NO_LINK;
+    for (size_t i = links->count; i-- > 0;) {
+        links->items[i].otherwise = *first;
+        *first = model_add_link(resolver->model, &links->items[i]);
+        if (*first == CORO_NO_LINK)
+            return misfit(resolver, MISFIT_UNKNOWN, "the table can hold no more links");
+    }
+    return true;
+}
+
+static void remark_on_link(struct resolver *resolver, const struct stanza *stanza,
+                           enum stanza_key key, const struct setting *setting, uint16_t link,
+                           bool has_target)
+{
+    char *text = link_words(resolver->model, link, has_target);
+
+    resolver_remark(resolver, stanza, key, setting, text);
+    free(text);
+}
+
+bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum stanza_key key,
+                    const struct path_scope *scope, uint16_t *link)
+{
+    struct links links = {.count = 0};
+    const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_routes, &links);
+
+    if (!setting || !add_links(resolver, &links, link))
+        return false;
+    remark_on_link(resolver, stanza, key, setting, *link, true);
+    return true;
+}
+
+static bool resolve_offset(struct resolver *resolver, const struct path_scope *scope,
+                           const struct formula *formula, void *offset)
+{
+    struct place place;
+    uint64_t size;
+
+    if (!place_of_path(resolver, scope, &formula->routes.items[0].path, &place))
+        return false;
+    if (place.link.step_count > 0 || !type_size(resolver->types, &place.type, &size) ||
+        size != POINTER_SIZE)
+        return misfit(resolver, MISFIT_WRONG,
+                      "expected a member of a pointer's size, with no `->`");
+    return place_offset(resolver, &place, POINTER_SIZE, offset);
+}
+
+bool target_resolve_offset(struct resolver *resolver, const struct stanza *stanza,
+                           enum stanza_key key, const struct path_scope *scope, int32_t *offset)
+{
+    const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_offset, offset);
+    char text[sizeof "offset -2147483648"];
+
+    if (!setting)
+        return false;
+    snprintf(text, sizeof text, "offset %+d", *offset);
+    resolver_remark(resolver, stanza, key, setting, text);
+    return true;
+}
+
+static bool resolve_object(struct resolver *resolver, const struct path_scope *scope,
+                           const struct formula *formula, void *result)
+{
+    struct place *place = result;
+
+    if (formula->routes.count == 0)
+        return true;
+    if (!place_of_path(resolver, scope, &formula->routes.items[0].path, place))
+        return false;
+    if ((place->type.stars || type_is_instance_of(&place->type, "atomic")) &&
+        !place_dereference(resolver, place))
+        return false;
+    return place_take_address(resolver, place);
+}
+
+bool target_resolve_object(struct resolver *resolver, const struct stanza *stanza,
+                           enum stanza_key key, const struct path_scope *scope, struct type *type,
+                           uint16_t *link)
+{
+    struct place place = {.link = EMPTY_LINK};
+    const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_object, &place);
+
+    if (!setting ||
+        !add_links(resolver, &(struct links){{place.link}, setting->formula.routes.count}, link))
+        return false;
+    *type = place.type;
+    remark_on_link(resolver, stanza, key, setting, *link, false);
+    return true;
+}

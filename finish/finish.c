@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The stages of the analysis, in order. Each reads the image and adds to the model. */
+#include "finish/finish.h"
+
+#include "finish/describe/describe.h"
+#include "finish/infer/body/body.h"
+#include "finish/infer/directives.h"
+#include "finish/infer/discover.h"
+#include "finish/infer/links.h"
+
+bool finish_analyse(const struct image *image, const struct finish_options *options,
+                    struct model *model, struct problem *problem)
+{
+    *model = (struct model){0};
+    discover_coroutines(image, model);
+    apply_directives(image, model);
+    analyse_bodies(image, model);
+
+    struct types types = types_new(image->dwarf);
+    bool is_described = describe_image(image, &types, options, model, problem);
+
+    infer_links(image, &types, model);
+    types_free(&types);
+    return is_described;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What a call goes to, through the PLT or the GOT if need be, and what its name implies. */
+#ifndef FINISH_FLOW_CALLEE_H
+#define FINISH_FLOW_CALLEE_H
+
+#include "finish/flow/machine.h"
+
+struct callee {
+    const char *name; /* "" if it is not known */
+    uint64_t address; /* of its code in this image, or 0 */
+};
+
+/* `target` is the value that a call or a jump goes to. */
+struct callee callee_of(struct world *world, struct value target);
+
+bool callee_never_returns(const char *name);
+
+/* It releases the memory that its first argument points at. */
+bool callee_frees(const char *name);
+
+/* A compiler inserts the call for a sanitizer, a profiler or a stack check. */
+bool callee_is_instrumentation(const char *name);
+
+/* False if there is no instruction at that address. */
+bool decode_at(const struct world *world, uint64_t address, struct instruction *instruction);
+
+/*
+ * Of the registers that hold the frame and that any callee may change, the mask of those that this
+ * one leaves alone. GCC relies on that (-fipa-ra) when it has compiled the callee itself.
+ */
+uint64_t callee_spares_frame_in(const struct world *world, const struct machine *machine,
+                                struct value target);
+
+#endif

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The source line of an address in one function, as that function has it: not inlined code's. */
+#ifndef FINISH_IMAGE_LINES_H
+#define FINISH_IMAGE_LINES_H
+
+#include "finish/image/image.h"
+
+/* Lines of different files differ. 0 is no line. */
+struct source_line {
+    const char *file;
+    int number;
+};
+
+struct source_place {
+    struct source_line line;
+    const char *inlined; /* the name of the function inlined here, or NULL */
+    /* Where rows share an address, gdb takes a statement's and other symbolizers the last. */
+    bool is_statement;
+};
+
+/* One stretch of a call that was inlined directly into the function. */
+struct inlined_call {
+    uint64_t start;
+    uint64_t end;
+    struct source_place place;
+};
+
+struct function_lines {
+    Dwarf_Die unit;
+    VECTOR(struct inlined_call) calls;
+    Dwarf_Lines *rows;
+    size_t row_count;
+    size_t next_row; /* the first beyond the address that was asked about last */
+};
+
+/* False if the function has no debug information; there is then nothing to free. */
+bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address);
+void function_lines_free(struct function_lines *lines);
+
+/* Quickest when the addresses rise. */
+struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
+
+bool source_line_equal(struct source_line left, struct source_line right);
+
+#endif

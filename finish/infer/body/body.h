@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Reads each coroutine's code: its spans, its resume points, and what its final suspend resumes. */
+#ifndef FINISH_INFER_BODY_BODY_H
+#define FINISH_INFER_BODY_BODY_H
+
+#include "finish/image/image.h"
+#include "finish/model.h"
+
+void analyse_bodies(const struct image *image, struct model *model);
+
+#endif

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Each path carries an activity, which a store of the index or of a null resume pointer changes.
+ * An instruction collects the activities of all paths through it, and its phase is the one claim
+ * that is safe for them all.
+ *
+ * Once a call returns to a coroutine that has suspended, its frame may be gone, or another's. If
+ * only the epilogue is left, that is marked as handing over; so is the call itself, if it resumes
+ * a handle.
+ */
+#include "finish/infer/body/phases.h"
+
+#include <libiberty/libiberty.h>
+
+#include "finish/flow/callee.h"
+#include "finish/flow/holders.h"
+#include "finish/infer/discover.h"
+
+enum activity {
+    RUNS = 1,
+    SUSPENDS = 2,
+    FINISHES = 4,
+    DESTROYS = 8,
+};
+
+enum {
+    MAX_EPILOGUE = 1024
+};
+
+struct paths {
+    unsigned activities;
+    uint32_t point;
+};
+
+struct search {
+    const struct graph *graph;
+    const struct dispatch *dispatch;
+    struct paths *paths;
+    VECTOR(uint32_t) pending;
+    uint32_t resuming_side; /* of GCC's first decision, or NO_NODE */
+};
+
+static void reach(struct search *search, uint32_t node, struct paths arriving)
+{
+    struct paths *known = &search->paths[node];
+    struct paths merged = {known->activities | arriving.activities, arriving.point};
+
+    if (known->activities && known->point != arriving.point)
+        merged.point = NO_POINT;
+    if (merged.activities != known->activities || merged.point != known->point) {
+        *known = merged;
+        VECTOR_PUSH(&search->pending, node);
+    }
+}
+
+static struct paths after(const struct search *search, const struct node *node, struct paths paths)
+{
+    uint64_t index;
+
+    if (node_marks_finished(node))
+        return (struct paths){FINISHES, NO_POINT};
+    if (!node_stores_index(node, search->dispatch))
+        return paths;
+    if (paths.activities & FINISHES) {
+        /* Compilers merge the store of the final index with that of another. */
+        return (struct paths){paths.activities == FINISHES ? FINISHES : FINISHES | SUSPENDS,
+                              NO_POINT};
+    }
+    return (struct paths){SUSPENDS,
+                          node_stored_index(node, search->dispatch, &index) ? index : NO_POINT};
+}
+
+static void follow_edges(struct search *search, uint32_t current)
+{
+    const struct node *node = &search->graph->nodes.items[current];
+    struct paths leaving = after(search, node, search->paths[current]);
+    bool splits = current == search->dispatch->first_decision && search->resuming_side != NO_NODE;
+
+    for (uint32_t which = 0; which < node->edge_count; which++) {
+        const struct edge *edge = node_edge(search->graph, node, which);
+        struct paths paths = leaving;
+
+        if (splits) {
+            paths.activities = edge->to == search->resuming_side ? RUNS : DESTROYS;
+        } else if (edge->kind == EDGE_RESTART) {
+            paths = (struct paths){RUNS, NO_POINT};
+        } else if (edge->kind == EDGE_EXCEPTION && (paths.activities & SUSPENDS)) {
+            /* An exception out of await_suspend resumes the coroutine. */
+            paths = (struct paths){(paths.activities & ~SUSPENDS) | RUNS, NO_POINT};
+        }
+        reach(search, edge->to, paths);
+    }
+}
+
+/* Where GCC's body goes for an even index, if its first decision is on nothing else. */
+static uint32_t find_resuming_side(const struct graph *graph, const struct dispatch *dispatch)
+{
+    uint32_t first = dispatch->first_decision;
+
+    if (first == NO_NODE)
+        return NO_NODE;
+
+    uint32_t even = dispatch_decide(graph, dispatch, first, 0);
+
+    for (uint64_t index = 1; index <= 2 * GCC_INDEX_STEP; index++) {
+        if ((dispatch_decide(graph, dispatch, first, index) == even) != (index % 2 == 0))
+            return NO_NODE;
+    }
+    return even;
+}
+
+static enum coro_phase phase_of(unsigned activities)
+{
+    if (activities & RUNS)
+        return activities & DESTROYS ? CORO_PHASE_RUNNING_IF_EVEN : CORO_PHASE_RUNNING;
+    if (activities == 0 || (activities & DESTROYS))
+        return CORO_PHASE_NONE;
+    return activities & FINISHES ? CORO_PHASE_FINISHING : CORO_PHASE_SUSPENDING;
+}
+
+struct epilogue {
+    uint32_t nodes[MAX_EPILOGUE];
+    size_t count;
+};
+
+static bool is_listed(const struct epilogue *epilogue, uint32_t node)
+{
+    for (size_t i = epilogue->count; i-- > 0;) {
+        if (epilogue->nodes[i] == node)
+            return true;
+    }
+    return false;
+}
+
+/* Unoptimised clang branches on constants, towards code that destroys the frame. */
+static bool is_never_taken(const struct graph *graph, const struct node *node,
+                           const struct edge *edge)
+{
+    if (node->instruction.control != CONTROL_BRANCH)
+        return false;
+    return comparison_decide(graph->world, &node->condition, node->instruction.condition, NULL) ==
+           (edge->kind == EDGE_NEXT ? HOLDS : FAILS);
+}
+
+/* Lists what runs after a call, if that does nothing but leave. The call itself comes first. */
+static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilogue *epilogue)
+{
+    epilogue->nodes[0] = call;
+    epilogue->count = 1;
+    for (size_t i = 0; i < epilogue->count; i++) {
+        const struct node *node = &graph->nodes.items[epilogue->nodes[i]];
+
+        if (i > 0 && node_is_call(node) && !callee_is_instrumentation(node->callee))
+            return false;
+        /* clang inlines the coroutine that is awaited, which then goes on working. */
+        if (node->stores_lasting_data)
+            return false;
+        for (uint32_t which = 0; which < node->edge_count; which++) {
+            const struct edge *edge = node_edge(graph, node, which);
+
+            if (edge->kind == EDGE_EXCEPTION || is_listed(epilogue, edge->to) ||
+                is_never_taken(graph, node, edge))
+                continue;
+            if (epilogue->count == MAX_EPILOGUE)
+                return false;
+            epilogue->nodes[epilogue->count++] = edge->to;
+        }
+    }
+    return true;
+}
+
+static bool resumes_a_handle(const struct graph *graph, const struct node *call)
+{
+    struct value handle;
+
+    if (call->target.term == TERM_ZERO)
+        return is_body_name(call->callee);
+    if (value_is_word_at(&graph->world->terms, call->target, &handle))
+        return value_equal(handle, call->first_argument);
+    /* Several suspend points share the call, and each has loaded its target already. */
+    return call->target.term >= FIRST_OPAQUE_TERM;
+}
+
+static bool ends_in_tail_call(const struct graph *graph, const struct epilogue *epilogue)
+{
+    for (size_t i = 0; i < epilogue->count; i++) {
+        const struct node *node = &graph->nodes.items[epilogue->nodes[i]];
+
+        if (node->leaves && node->instruction.control == CONTROL_JUMP)
+            return true;
+    }
+    return false;
+}
+
+static void mark_hand_over(const struct graph *graph, uint32_t call, bool is_stated,
+                           struct node_phase *phases)
+{
+    struct epilogue epilogue;
+    bool only_leaves = find_epilogue(graph, call, &epilogue);
+
+    for (size_t i = 1; only_leaves && i < epilogue.count; i++)
+        phases[epilogue.nodes[i]].phase = CORO_PHASE_HANDING_OVER;
+    if (is_stated || (only_leaves && resumes_a_handle(graph, &graph->nodes.items[call])))
+        phases[call].phase = CORO_PHASE_HANDING_OVER;
+    else if (only_leaves && phases[call].phase == CORO_PHASE_FINISHING)
+        phases[call].may_release_awaiter = !ends_in_tail_call(graph, &epilogue);
+}
+
+/* The last instructions, which run after the frame's register has been restored. */
+static void mark_exit(const struct graph *graph, uint32_t last, struct node_phase *phases)
+{
+    for (uint32_t i = last; i > 0 && holders_are_empty(graph->nodes.items[i].before); i--) {
+        if (phases[i].phase != CORO_PHASE_NONE)
+            phases[i].phase = CORO_PHASE_HANDING_OVER;
+        if (graph->nodes.items[i - 1].instruction.control != CONTROL_NEXT)
+            break;
+    }
+}
+
+static void mark_stated_hand_overs(const struct graph *graph, const struct coroutine *coroutine,
+                                   struct node_phase *phases)
+{
+    VECTOR_FOR_EACH (address, &coroutine->stated_hand_overs) {
+        uint32_t node = graph_node_at(graph, *address);
+
+        while (node < graph->nodes.count && !node_is_call(&graph->nodes.items[node]))
+            node++;
+        if (node < graph->nodes.count)
+            mark_hand_over(graph, node, true, phases);
+    }
+}
+
+struct node_phase *phases_find(const struct graph *graph, const struct dispatch *dispatch,
+                               const struct coroutine *coroutine)
+{
+    bool body_destroys = coroutine->compiler == COMPILER_GCC && dispatch->index_size > 0;
+    struct node_phase *phases = XNEWVEC(struct node_phase, graph->nodes.count);
+    struct search search = {
+        .graph = graph,
+        .dispatch = dispatch,
+        .paths = XCNEWVEC(struct paths, graph->nodes.count),
+        .resuming_side = body_destroys ? find_resuming_side(graph, dispatch) : NO_NODE,
+    };
+
+    reach(&search, 0, (struct paths){body_destroys ? RUNS | DESTROYS : RUNS, NO_POINT});
+    while (search.pending.count > 0)
+        follow_edges(&search, search.pending.items[--search.pending.count]);
+
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        struct paths paths = search.paths[i];
+
+        phases[i] =
+            (struct node_phase){.phase = phase_of(paths.activities),
+                                .point = paths.activities == SUSPENDS ? paths.point : NO_POINT};
+    }
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        const struct node *node = &graph->nodes.items[i];
+
+        if (node_is_call(node) && (search.paths[i].activities & (SUSPENDS | FINISHES)) &&
+            !callee_is_instrumentation(node->callee))
+            mark_hand_over(graph, i, false, phases);
+        if (node->is_reached && node->leaves && node->instruction.control != CONTROL_BRANCH &&
+            coroutine->compiler != COMPILER_NONE)
+            mark_exit(graph, i, phases);
+    }
+    mark_stated_hand_overs(graph, coroutine, phases);
+    VECTOR_FREE(&search.pending);
+    free(search.paths);
+    return phases;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What the coroutine is doing at each instruction: running, suspending, handing over and so on. */
+#ifndef FINISH_INFER_BODY_PHASES_H
+#define FINISH_INFER_BODY_PHASES_H
+
+#include "finish/infer/body/dispatch.h"
+
+#define NO_POINT UINT32_MAX
+
+struct node_phase {
+    enum coro_phase phase;
+    uint32_t point; /* the index with which it suspends here, if there is only one; or NO_POINT */
+    /* A call of the final await_suspend, which may resume the awaiter and so outdate the link. */
+    bool may_release_awaiter;
+};
+
+/* One for each node, to be freed. */
+struct node_phase *phases_find(const struct graph *graph, const struct dispatch *dispatch,
+                               const struct coroutine *coroutine);
+
+#endif

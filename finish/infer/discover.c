@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A compiler splits a coroutine into clones that share a stem: STEM.actor and STEM.destroy under
+ * GCC; STEM (the ramp), STEM.resume and STEM.destroy under clang. Link-time optimisation may
+ * append more. Static coroutines of different files share a stem too; the nearest clone is theirs.
+ */
+#include "finish/infer/discover.h"
+
+#include <libiberty/hashtab.h>
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+struct stem {
+    const char *text;
+    size_t length;
+};
+
+/* The functions that have one stem, sorted by address. */
+struct family {
+    struct stem stem;
+    VECTOR(uint64_t) destroyers;
+    VECTOR(uint64_t) ramps;
+};
+
+/* Whether only marks of link-time optimisation follow, and none of another kind of clone. */
+static bool is_renaming(const char *rest)
+{
+    static const char *const marks[] = {".lto_priv.", ".llvm.", ".__uniq.", "."};
+
+    for (size_t i = 0; *rest && i < ARRAY_SIZE(marks); i++) {
+        size_t length = strlen(marks[i]);
+        size_t digits = strncmp(rest, marks[i], length) ? 0 : strspn(rest + length, "0123456789");
+
+        if (digits > 0)
+            return is_renaming(rest + length + digits);
+    }
+    return *rest == '\0';
+}
+
+static bool is_clone(const char *name, const char *suffix, struct stem *stem)
+{
+    const char *found = strstr(name, suffix);
+
+    if (!found || !is_renaming(found + strlen(suffix)))
+        return false;
+    *stem = (struct stem){name, found - name};
+    return true;
+}
+
+bool is_cold_part_name(const char *symbol)
+{
+    struct stem stem;
+
+    return is_clone(symbol, ".cold", &stem);
+}
+
+static enum compiler compiler_of_body(const char *symbol, struct stem *stem)
+{
+    if (is_clone(symbol, ".actor", stem))
+        return COMPILER_GCC;
+    return is_clone(symbol, ".resume", stem) ? COMPILER_CLANG : COMPILER_NONE;
+}
+
+bool is_body_name(const char *symbol)
+{
+    struct stem stem;
+
+    return compiler_of_body(symbol, &stem) != COMPILER_NONE;
+}
+
+static hashval_t hash_stem(const void *entry)
+{
+    const struct stem *stem = entry;
+
+    return iterative_hash(stem->text, stem->length, 0);
+}
+
+static int same_stem(const void *left_entry, const void *right_entry)
+{
+    const struct stem *left = left_entry;
+    const struct stem *right = right_entry;
+
+    return left->length == right->length && memcmp(left->text, right->text, left->length) == 0;
+}
+
+static void free_family(void *entry)
+{
+    struct family *family = entry;
+
+    VECTOR_FREE(&family->destroyers);
+    VECTOR_FREE(&family->ramps);
+    free(family);
+}
+
+static void add_family(htab_t families, struct stem stem)
+{
+    struct family **slot = (struct family **)htab_find_slot(families, &stem, INSERT);
+
+    if (!*slot) {
+        *slot = XCNEW(struct family);
+        (*slot)->stem = stem;
+    }
+}
+
+static void join_family(htab_t families, const struct symbol *symbol)
+{
+    struct stem stem = {symbol->name, strlen(symbol->name)};
+    bool destroys = is_clone(symbol->name, ".destroy", &stem);
+    struct family *family = htab_find(families, &stem);
+
+    if (family && destroys)
+        VECTOR_PUSH(&family->destroyers, symbol->address);
+    else if (family)
+        VECTOR_PUSH(&family->ramps, symbol->address);
+}
+
+static uint64_t nearest(const uint64_t *addresses, size_t count, uint64_t wanted)
+{
+    if (count == 0)
+        return 0;
+
+    const uint64_t *below = vector_floor(addresses, count, sizeof *addresses, wanted);
+
+    if (!below)
+        return addresses[0];
+    if (below == &addresses[count - 1] || wanted - below[0] < below[1] - wanted)
+        return below[0];
+    return below[1];
+}
+
+static void add_coroutine(const struct image *image, struct model *model,
+                          const struct symbol *symbol, enum compiler compiler, struct stem stem)
+{
+    const struct function *function = image_function_containing(image, symbol->address);
+    struct extent extent = {symbol->address, symbol->address + symbol->size};
+    size_t available;
+
+    /* Other languages put dots in names too, but Go's code has no FDE and no mangled name. */
+    if (function && function->start == symbol->address)
+        extent.end = function->end;
+    else if (strncmp(stem.text, "_Z", 2) != 0)
+        return;
+    if (!image_bytes_at(image, extent.start, &available) || extent.end <= extent.start ||
+        extent.end - extent.start > available)
+        return;
+    /* Identical code folding gives one body several names. */
+    if (model->coroutines.count > 0 &&
+        VECTOR_LAST(&model->coroutines)->parts.items[0].end > extent.start)
+        return;
+
+    struct coroutine coroutine = coroutine_new(extent, symbol->name);
+
+    coroutine.compiler = compiler;
+    VECTOR_PUSH(&model->coroutines, coroutine);
+}
+
+static void find_relatives(const struct image *image, struct model *model, htab_t families)
+{
+    VECTOR_FOR_EACH (symbol, &image->symbols) {
+        if (symbol->type == STT_FUNC)
+            join_family(families, symbol);
+    }
+    VECTOR_FOR_EACH (coroutine, &model->coroutines) {
+        struct stem stem;
+
+        compiler_of_body(coroutine->symbol, &stem);
+
+        const struct family *family = htab_find(families, &stem);
+
+        coroutine->destroy =
+            nearest(family->destroyers.items, family->destroyers.count, coroutine->resume);
+        coroutine->ramp = nearest(family->ramps.items, family->ramps.count, coroutine->resume);
+    }
+}
+
+void discover_coroutines(const struct image *image, struct model *model)
+{
+    htab_t families = htab_create(64, hash_stem, same_stem, free_family);
+
+    VECTOR_FOR_EACH (symbol, &image->symbols) {
+        struct stem stem;
+        enum compiler compiler = compiler_of_body(symbol->name, &stem);
+
+        if (compiler != COMPILER_NONE && symbol->type == STT_FUNC) {
+            add_family(families, stem);
+            add_coroutine(image, model, symbol, compiler, stem);
+        }
+    }
+    if (model->coroutines.count > 0)
+        find_relatives(image, model, families);
+    htab_delete(families);
+    if (!image->has_symbol_table) {
+        model_remark(model, REMARK_GAP,
+                     "no symbol table, so no coroutine can be found: finish the file before "
+                     "stripping it, or install its debug file");
+    }
+}

@@ -1,0 +1,76 @@
+noinst_LTLIBRARIES += finish/libfinish.la
+finish_libfinish_la_SOURCES = \
+	finish/finish.c finish/finish.h \
+	finish/link-words.c finish/link-words.h \
+	finish/model.c finish/model.h \
+	finish/request.c finish/request.h \
+	finish/decode/aarch64.c finish/decode/aarch64.h \
+	finish/decode/aarch64-data.c \
+	finish/decode/aarch64-memory.c \
+	finish/decode/decoder.c finish/decode/decoder.h \
+	finish/decode/x86-64.c \
+	finish/describe/anchors.c \
+	finish/describe/coroutines.c \
+	finish/describe/describe.c finish/describe/describe.h \
+	finish/describe/descriptions.c finish/describe/descriptions.h \
+	finish/describe/formula.c finish/describe/formula.h \
+	finish/describe/guard.c finish/describe/guard.h \
+	finish/describe/objects.c \
+	finish/describe/origin.c finish/describe/origin.h \
+	finish/describe/pattern.c finish/describe/pattern.h \
+	finish/describe/place.c finish/describe/place.h \
+	finish/describe/resolver.c finish/describe/resolver.h \
+	finish/describe/stages.h \
+	finish/describe/stanza.c finish/describe/stanza.h \
+	finish/describe/target.c finish/describe/target.h \
+	finish/emit/coro-table.c finish/emit/coro-table.h \
+	finish/emit/draft.c finish/emit/draft.h \
+	finish/emit/lay-out.c \
+	finish/emit/note.h \
+	finish/emit/place.c finish/emit/place.h \
+	finish/emit/room.c finish/emit/room.h \
+	finish/emit/sframe-table.c finish/emit/sframe-table.h \
+	finish/emit/stretches.c finish/emit/stretches.h \
+	finish/emit/strip.c finish/emit/strip.h \
+	finish/image/dies.c finish/image/dies.h \
+	finish/image/frame-layout.c finish/image/frame-layout.h \
+	finish/image/globals.c finish/image/globals.h \
+	finish/image/image.c finish/image/image.h \
+	finish/image/inlined.c finish/image/inlined.h \
+	finish/image/lines.c finish/image/lines.h \
+	finish/image/listings.c finish/image/listings.h \
+	finish/image/records.c finish/image/records.h \
+	finish/image/scopes.c finish/image/scopes.h \
+	finish/image/types.c finish/image/types.h \
+	finish/image/variables.c finish/image/variables.h \
+	finish/infer/candidates.c finish/infer/candidates.h \
+	finish/infer/directives.c finish/infer/directives.h \
+	finish/infer/discover.c finish/infer/discover.h \
+	finish/infer/links.c finish/infer/links.h \
+	finish/infer/marked-scope.c finish/infer/marked-scope.h \
+	finish/infer/body/await-line.c finish/infer/body/await-line.h \
+	finish/infer/body/body.c finish/infer/body/body.h \
+	finish/infer/body/dispatch.c finish/infer/body/dispatch.h \
+	finish/infer/body/final-transfer.c finish/infer/body/final-transfer.h \
+	finish/infer/body/handle-stores.c finish/infer/body/handle-stores.h \
+	finish/infer/body/phases.c finish/infer/body/phases.h \
+	finish/infer/body/placed-code.c finish/infer/body/placed-code.h \
+	finish/infer/body/points.c finish/infer/body/points.h \
+	finish/infer/body/spans.c finish/infer/body/spans.h \
+	finish/infer/body/suspend-paths.c finish/infer/body/suspend-paths.h \
+	finish/flow/callee.c finish/flow/callee.h \
+	finish/flow/comparison.c \
+	finish/flow/flow.c finish/flow/flow.h \
+	finish/flow/graph.c finish/flow/graph.h \
+	finish/flow/holders.c finish/flow/holders.h \
+	finish/flow/jump-table.c finish/flow/jump-table.h \
+	finish/flow/machine.c finish/flow/machine.h \
+	finish/flow/path.c finish/flow/path.h \
+	finish/flow/value.c finish/flow/value.h
+
+# libsframe's ABI changes with each release of binutils, so it is linked statically.
+FINISHER_LIBS = \
+	finish/libfinish.la \
+	libsframe-coro/formats/libformats.la \
+	support/libsupport.la \
+	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty -lz

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Copies this process's memory through the kernel, which fails where a load would fault. */
+#ifndef MEMORY_SAFE_READ_H
+#define MEMORY_SAFE_READ_H
+
+#include <stddef.h>
+#include <sys/types.h>
+#include <sys/uio.h>
+
+/*
+ * Copies the `from` spans, in order, into the `to` spans. Returns how many bytes came before the
+ * first span that is unreadable. No `from` span may cross a page, and all hold at most 4096 bytes.
+ */
+size_t sfc_safe_read(const struct iovec *to, size_t to_count, const struct iovec *from,
+                     size_t from_count);
+
+/* gettid, without the system call. */
+pid_t sfc_thread_id(void);
+
+#endif

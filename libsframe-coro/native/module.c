@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds a module's tables through its program headers and notes. */
+#include "libsframe-coro/native/module.h"
+
+#include "libsframe-coro/formats/eh-frame.h"
+#include "libsframe-coro/formats/sframe-format.h"
+
+struct extent {
+    uint64_t start;
+    uint64_t end;
+};
+
+static void extend(struct extent *extent, const Elf64_Phdr *segment)
+{
+    if (segment->p_vaddr < extent->start)
+        extent->start = segment->p_vaddr;
+    if (segment->p_vaddr + segment->p_memsz > extent->end)
+        extent->end = segment->p_vaddr + segment->p_memsz;
+}
+
+static uint32_t clamp(uint64_t size)
+{
+    return size < UINT32_MAX ? size : UINT32_MAX;
+}
+
+/* Sets the module's bounds. Returns what coro_header.code_size should be. */
+static uint64_t measure(struct module *module, const struct loaded_image *image)
+{
+    struct extent all = {UINT64_MAX, 0};
+    struct extent code = {UINT64_MAX, 0};
+    uint64_t code_size = 0;
+
+    for (size_t index = 0; index < image->header_count; index++) {
+        const Elf64_Phdr *segment = &image->headers[index];
+
+        if (segment->p_type != PT_LOAD)
+            continue;
+        extend(&all, segment);
+        if (segment->p_flags & PF_X) {
+            extend(&code, segment);
+            code_size += segment->p_memsz;
+        }
+    }
+    module->bias = image->bias;
+    module->start = all.start + image->bias;
+    module->size = all.start < all.end ? all.end - all.start : 0;
+    module->code_start = clamp(code.start - all.start);
+    module->code_size = code.start < code.end ? clamp(code.end - code.start) : 0;
+    return code_size;
+}
+
+static struct table_place locate(const struct module *module, const struct loaded_image *image,
+                                 uint64_t address, uint64_t size_limit)
+{
+    struct bytes rest = sfc_image_bytes(image, address);
+    uint64_t offset = address + module->bias - module->start;
+
+    if (offset > UINT32_MAX)
+        return (struct table_place){0};
+    return (struct table_place){rest.at, clamp(rest.left < size_limit ? rest.left : size_limit),
+                                offset};
+}
+
+static struct table_place locate_segment(const struct module *module,
+                                         const struct loaded_image *image, uint32_t type)
+{
+    for (size_t index = 0; index < image->header_count; index++) {
+        const Elf64_Phdr *segment = &image->headers[index];
+
+        if (segment->p_type == type)
+            return locate(module, image, segment->p_vaddr, segment->p_filesz);
+    }
+    return (struct table_place){0};
+}
+
+/* Returns false if the file was finished, and its tables can no longer be believed. */
+static bool open_coro_table(struct module *module, const struct loaded_image *image,
+                            uint64_t code_size)
+{
+    struct module_notes notes;
+
+    module->coro.header = NULL;
+    sfc_image_notes(image, &notes);
+    if (notes.coro.table_size == 0)
+        return true;
+
+    struct bytes rest = sfc_image_bytes(image, notes.coro.table_address);
+    struct bytes table = bytes_take(&rest, notes.coro.table_size);
+
+    if (sfc_coro_open(&module->coro, table.at, table.left) == FORMAT_OK &&
+        !sfc_coro_is_stale(&module->coro, &notes, code_size))
+        return true;
+    module->coro.header = NULL;
+    return false;
+}
+
+static struct table_place locate_eh_frame(const struct module *module,
+                                          const struct loaded_image *image)
+{
+    const struct coro_header *header = module->coro.header;
+    uint64_t address;
+    uint64_t size;
+
+    if (sfc_eh_frame_address(module_bytes(module, module->eh_frame_index), &address) == FORMAT_OK)
+        return locate(module, image, address, UINT64_MAX);
+    if (header)
+        return locate(module, image, header->eh_frame_address, header->eh_frame_size);
+    /* GCC asks for no .eh_frame_hdr when it links a static program. */
+    if (sfc_image_find_eh_frame(image, &address, &size))
+        return locate(module, image, address, size);
+    return (struct table_place){0};
+}
+
+void sfc_module_open(struct module *module, const struct loaded_image *image)
+{
+    uint64_t code_size = measure(module, image);
+
+    module->sframe = (struct table_place){0};
+    if (open_coro_table(module, image, code_size))
+        module->sframe = locate_segment(module, image, SF_SEGMENT_TYPE);
+    module->eh_frame_index = locate_segment(module, image, PT_GNU_EH_FRAME);
+    module->eh_frame = locate_eh_frame(module, image);
+}

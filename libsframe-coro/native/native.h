@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The walk over native frames.
+ *
+ * Callee-saved registers matter only at a coroutine, so steps do not track them. They are known for
+ * some earlier frame, and when one is asked for, the steps since then are taken again in detail.
+ */
+#ifndef NATIVE_NATIVE_H
+#define NATIVE_NATIVE_H
+
+#include "libsframe-coro/native/plain.h"
+
+/* All the registers of a frame that a walk was started at. */
+struct given_registers {
+    uint32_t known;
+    uint64_t value[RULE_REGISTER_LIMIT];
+};
+
+struct native {
+    struct position at;
+    struct position saved_at; /* the frame that the members below are for */
+    uint64_t saved[ARCH_MAX_SAVED];
+    uint16_t saved_known;  /* by index in `saved` */
+    uint16_t saved_stored; /* these are still only the address of the value */
+    uint8_t end;           /* enum sframe_coro_end; unless NONE, there is no frame at `at` */
+    /* Where the other registers are, if anywhere: */
+    uint64_t context; /* the address of a ucontext_t */
+    const struct given_registers *given;
+};
+
+void sfc_native_start_caller(struct native *native, struct space *space,
+                             const struct caller *caller);
+
+/* `given` must outlive the first frame. Returns false if it lacks the stack pointer. */
+bool sfc_native_start_given(struct native *native, struct space *space, uint64_t pc, bool is_exact,
+                            const struct given_registers *given);
+
+/* These take the site of the current frame. */
+void sfc_native_step(struct native *native, struct space *space, const struct site *site);
+bool sfc_native_cfa(struct native *native, struct space *space, const struct site *site,
+                    uint64_t *cfa);
+bool sfc_native_locate(struct native *native, struct space *space, const struct site *site,
+                       struct coro_location location, uint64_t *value);
+
+/* Passes what frames the fast path can, listing them if `list` is not NULL. */
+void sfc_native_run_plain(struct native *native, struct space *space, struct pc_list *list);
+
+#endif

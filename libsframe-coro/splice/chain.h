@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows links from awaiter to awaiter. It knows nothing of the native stack. */
+#ifndef SPLICE_CHAIN_H
+#define SPLICE_CHAIN_H
+
+#include "libsframe-coro/memory/space.h"
+
+struct chain {
+    uint64_t pointer; /* to the next awaiter */
+    /* For a node: its link, in the table of the module that holds `owner`. */
+    uint64_t owner;
+    uint16_t link;
+    uint8_t target; /* enum coro_target */
+    uint8_t end;    /* enum sframe_coro_end; unless NONE, there is no next awaiter */
+    /* Brent's test for cycles: `landmark` is renewed whenever `length` reaches a power of two. */
+    uint32_t length;
+    uint64_t landmark;
+};
+
+struct awaiter {
+    uint64_t pc;
+    uint64_t coroutine; /* its frame; 0 for a node or an object */
+    bool is_node;
+    bool has_line;
+};
+
+/* A chain whose first awaiter is this coroutine. */
+static inline struct chain chain_at(uint64_t coroutine)
+{
+    return (struct chain){.pointer = coroutine, .target = CORO_TARGET_COROUTINE};
+}
+
+static inline struct chain chain_ended(enum sframe_coro_end end)
+{
+    return (struct chain){.end = end};
+}
+
+/* Counts the awaiter at chain->pointer. Returns false if it has been passed before. */
+static inline bool chain_count(struct chain *chain)
+{
+    if (chain->pointer == chain->landmark)
+        return false;
+    chain->length++;
+    if ((chain->length & (chain->length - 1)) == 0)
+        chain->landmark = chain->pointer;
+    return true;
+}
+
+/* Returns false, and sets chain->end, if there is none. */
+bool sfc_chain_next(struct chain *chain, struct space *space, struct awaiter *awaiter);
+
+/* Moves on from `pointer` by a link of this module, or by its alternatives. */
+void sfc_chain_follow(struct chain *chain, struct space *space, const struct module *module,
+                      uint16_t link, uint64_t pointer);
+
+/* Moves on from a coroutine's frame to its awaiter. */
+void sfc_chain_leave(struct chain *chain, struct space *space, const struct module *module,
+                     const struct coro_coroutine *coroutine, uint64_t frame);
+
+/* The entry for a resume function, in the table of space->module. NULL if there is none. */
+const struct coro_coroutine *sfc_chain_coroutine(struct space *space, uint64_t resume);
+
+static inline bool chain_read_word(struct space *space, uint64_t address, uint64_t *value)
+{
+    return space_read_linked(space, address, sizeof *value, 0, value);
+}
+
+#endif

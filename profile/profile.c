@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Adds samples up by stack, and names their frames. */
+#include "profile/profile.h"
+
+#include <libiberty/libiberty.h>
+
+#include "support/text.h"
+
+void profile_init(struct profile *profile, const char *title, uint64_t period_ns)
+{
+    *profile = (struct profile){.period_ns = period_ns};
+    profile_add_text(profile, "");
+    profile->title = profile_text(profile, profile_add_text(profile, title));
+}
+
+void profile_free(struct profile *profile)
+{
+    VECTOR_FOR_EACH (location, &profile->locations)
+        VECTOR_FREE(&location->calls);
+    VECTOR_FREE(&profile->modules);
+    VECTOR_FREE(&profile->locations);
+    VECTOR_FREE(&profile->stacks);
+    interned_free(&profile->texts);
+    interned_free(&profile->module_keys);
+    interned_free(&profile->location_keys);
+    interned_free(&profile->stack_keys);
+}
+
+uint32_t profile_add_text(struct profile *profile, const char *text)
+{
+    char *copy = text_make_printable(xstrdup(text ? text : ""));
+    uint32_t number = interned_text_index(&profile->texts, copy);
+
+    free(copy);
+    return number;
+}
+
+const char *profile_text(const struct profile *profile, uint32_t text)
+{
+    return interned_at(&profile->texts, text, NULL);
+}
+
+unsigned profile_add_module(struct profile *profile, struct object_file *file)
+{
+    size_t position = interned_index(&profile->module_keys, &file, sizeof file);
+
+    if (position == profile->modules.count)
+        VECTOR_PUSH(&profile->modules, file);
+    return position + 1 < 1 << SAMPLE_MODULE_BITS ? position + 1 : SAMPLE_NO_MODULE;
+}
+
+static uint32_t add_location(struct profile *profile, struct sample_frame frame)
+{
+    /* Generated code keeps moving, and its addresses would tell nobody anything. */
+    if (frame.module == SAMPLE_NO_MODULE)
+        frame.address = 0;
+
+    size_t number = interned_index(&profile->location_keys, &frame, sizeof frame);
+    if (number == profile->locations.count)
+        VECTOR_PUSH(&profile->locations, (struct profile_location){.frame = frame});
+    return number;
+}
+
+void profile_add_sample(struct profile *profile, const struct sample *sample)
+{
+    /* The program, then the locations. */
+    uint32_t key[1 + SAMPLE_DEPTH_MAX];
+
+    key[0] = profile_add_text(profile, sample->program);
+    for (size_t i = 0; i < sample->depth; i++)
+        key[1 + i] = add_location(profile, sample->frames[i]);
+
+    size_t number = interned_index(&profile->stack_keys, key, (1 + sample->depth) * sizeof *key);
+    if (number == profile->stacks.count) {
+        const uint32_t *kept = interned_at(&profile->stack_keys, number, NULL);
+        struct profile_stack stack = {
+            .program = kept[0],
+            .depth = sample->depth,
+            .locations = kept + 1,
+        };
+
+        VECTOR_PUSH(&profile->stacks, stack);
+    }
+    profile->stacks.items[number].samples++;
+    profile->stacks.items[number].periods += sample->periods;
+}
+
+/* As in perf's profiles, a function that has no name goes by its file's: "[libc.so.6]". */
+static uint32_t add_function_name(struct profile *profile, const char *function,
+                                  const struct object_file *file)
+{
+    if (function)
+        return profile_add_text(profile, function);
+
+    const char *file_name = lbasename(file->path);
+    char *name = file_name[0] == '[' ? xstrdup(file_name) : xasprintf("[%s]", file_name);
+    uint32_t text = profile_add_text(profile, name);
+
+    free(name);
+    return text;
+}
+
+static void symbolize_location(struct profile *profile, struct profile_location *location)
+{
+    struct sample_frame frame = location->frame;
+
+    if (frame.module == SAMPLE_NO_MODULE) {
+        VECTOR_PUSH(&location->calls,
+                    (struct profile_call){.function = profile_add_text(profile, "[unknown]")});
+        return;
+    }
+
+    struct object_file *file = profile->modules.items[frame.module - 1];
+    struct source_place place = object_file_lookup(file, frame.address);
+
+    for (size_t i = frame.has_no_line ? place.count - 1 : 0; i < place.count; i++) {
+        const struct source_call *source = &place.calls[i];
+        struct profile_call call = {
+            .function = add_function_name(profile, source->function, file),
+            .symbol = profile_add_text(profile, source->symbol),
+            .file = profile_add_text(profile, source->file),
+            .line = frame.has_no_line ? 0 : source->line,
+        };
+
+        VECTOR_PUSH(&location->calls, call);
+    }
+}
+
+void profile_symbolize(struct profile *profile)
+{
+    VECTOR_FOR_EACH (location, &profile->locations)
+        symbolize_location(profile, location);
+}
