@@ -33,10 +33,4 @@ uint64_t frame_lookup_address(const struct sframe_coro_frame *frame);
 struct source_place frame_place(const struct program *program,
                                 const struct sframe_coro_frame *frame);
 
-/* Whether a trace or a splice that ended so has lost frames. */
-static inline bool end_is_loss(uint32_t end)
-{
-    return end > SFRAME_CORO_END_JOINED;
-}
-
 #endif

@@ -217,7 +217,7 @@ enum sframe_coro_end sframe_coro_splice_end(const struct sframe_coro_cursor *opa
     if (!is_open(cursor))
         return SFRAME_CORO_END_BAD_ARGUMENT;
     if (cursor->is_at_limit && cursor->has_queued &&
-        cursor->walk.splice_end <= SFRAME_CORO_END_JOINED)
+        !sframe_coro_end_is_loss(cursor->walk.splice_end))
         return SFRAME_CORO_END_LIMIT;
     return cursor->walk.splice_end;
 }

@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* The names of the public enumerations. */
+/* The names and meanings of the public enumerations. */
 #include <sframe-coro.h>
 
 #define NAME_IN(names, value)                                                                      \
     ((value) < sizeof(names) / sizeof((names)[0]) && (names)[value] ? (names)[value] : "unknown")
+
+bool sframe_coro_end_is_loss(uint32_t end)
+{
+    return end > SFRAME_CORO_END_JOINED;
+}
 
 const char *sframe_coro_end_name(uint32_t end)
 {

@@ -34,7 +34,7 @@ static void print_text(FILE *out, const char *before, const char *text)
 
 static void print_loss(FILE *out, const char *what, uint32_t end)
 {
-    if (end_is_loss(end))
+    if (sframe_coro_end_is_loss(end))
         fprintf(out, "    (%s: %s)\n", what,
                 end < ARRAY_SIZE(loss_reasons) ? loss_reasons[end] : sframe_coro_end_name(end));
 }

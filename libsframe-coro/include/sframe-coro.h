@@ -40,7 +40,7 @@ enum sframe_coro_method {
     SFRAME_CORO_METHOD_FRAME_POINTER_32 = 16
 };
 
-/* Why a trace or a splice ended. The values up to SFRAME_CORO_END_JOINED mean no loss. */
+/* Why a trace or a splice ended. sframe_coro_end_is_loss tells whether frames are missing. */
 enum sframe_coro_end {
     SFRAME_CORO_END_NONE,           /* it has not */
     SFRAME_CORO_END_COMPLETE,       /* the outermost frame, or a task that nothing awaits */
@@ -196,6 +196,9 @@ SFRAME_CORO_API enum sframe_coro_end sframe_coro_trace_end(const struct sframe_c
 /* Why the first splice that lost awaiters ended; failing that, why the last one did. */
 SFRAME_CORO_API enum sframe_coro_end
 sframe_coro_splice_end(const struct sframe_coro_cursor *cursor);
+
+/* Whether frames are missing after a trace or a splice that ended for this reason. */
+SFRAME_CORO_API bool sframe_coro_end_is_loss(uint32_t end);
 
 /* Stable names, such as "no-link", "eh-frame" and "awaiter". Any other value is "unknown". */
 SFRAME_CORO_API const char *sframe_coro_end_name(uint32_t end);

@@ -63,7 +63,7 @@ static enum sframe_coro_end check_awaiter(struct walk *walk, const struct awaite
 static void end_splice(struct walk *walk)
 {
     walk->is_splicing = false;
-    if (walk->splice_end <= SFRAME_CORO_END_JOINED)
+    if (!sframe_coro_end_is_loss(walk->splice_end))
         walk->splice_end = walk->chain.end;
 }
 

@@ -19,20 +19,15 @@ static const char *const source_names[TICK_SOURCE_COUNT] = {
     [TICKS_OUTSIDE] = "ptrace from outside",
 };
 
-static bool is_loss(enum sframe_coro_end end)
-{
-    return end > SFRAME_CORO_END_JOINED;
-}
-
 void recording_add(struct recording *recording, const struct sample *sample)
 {
     profile_add_sample(&recording->profile, sample);
     recording->samples++;
     recording->periods += sample->periods;
     recording->by_source[sample->source]++;
-    if (is_loss(sample->trace_end))
+    if (sframe_coro_end_is_loss(sample->trace_end))
         recording->short_stacks[sample->trace_end]++;
-    if (is_loss(sample->splice_end))
+    if (sframe_coro_end_is_loss(sample->splice_end))
         recording->short_splices[sample->splice_end]++;
 }
 
