@@ -36,8 +36,9 @@ include ld-plugin/local.mk
 include finish/local.mk
 include runtimes/local.mk
 include inspect/local.mk
-include tools/local.mk
+include inspect/tables/local.mk
 include profile/local.mk
+include tools/local.mk
 include gdb/local.mk
 include cmake/local.mk
 include testsuite/local.mk

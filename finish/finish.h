@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The finisher: analyses a linked image, and writes it again with .sframe and .sframe_coro. */
+/* The finisher: analyses a linked file, and writes it again with .sframe and .sframe_coro. */
 #ifndef FINISH_FINISH_H
 #define FINISH_FINISH_H
 
 #include "finish/image/image.h"
 #include "finish/model.h"
+#include "finish/request.h"
 
-struct finish_options {
-    VECTOR(const char *) anchor_patterns;
-    const struct descriptions *descriptions; /* the shipped ones and the user's, or NULL */
+/* With all but the first two, nothing was written and `problem` says why. */
+enum finish_result {
+    FINISH_DONE,
+    FINISH_NO_SYMBOLS,      /* the file has no symbols; `problem` says what that meant */
+    FINISH_UNSUPPORTED,     /* it is not a kind of file that can have tables */
+    FINISH_FAILED,          /* it should have worked */
+    FINISH_BAD_DESCRIPTION, /* a --runtime file is wrong; the problem names that file */
 };
 
-/*
- * Runs every stage of the analysis. What cannot be analysed becomes a remark; the one failure is
- * a user's description that does not fit the program. The model borrows names from the image.
- */
-bool finish_analyse(const struct image *image, const struct finish_options *options,
-                    struct model *model, struct problem *problem);
+enum finish_result finish_file(const struct finish_request *request, struct problem *problem);
+
+/* Analyses a supported image as finishing would, and writes nothing. Free the model either way. */
+bool finish_examine(const struct image *image, const struct user_options *user, struct model *model,
+                    struct problem *problem);
 
 #endif

@@ -1,9 +1,11 @@
 noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_SOURCES = \
+	finish/analyse.c finish/analyse.h \
 	finish/finish.c finish/finish.h \
-	finish/link-words.c finish/link-words.h \
+	finish/link-text.c finish/link-text.h \
 	finish/model.c finish/model.h \
 	finish/request.c finish/request.h \
+	finish/supported.c finish/supported.h \
 	finish/decode/aarch64.c finish/decode/aarch64.h \
 	finish/decode/aarch64-data.c \
 	finish/decode/aarch64-memory.c \
@@ -24,13 +26,13 @@ finish_libfinish_la_SOURCES = \
 	finish/describe/stanza.c finish/describe/stanza.h \
 	finish/describe/target.c finish/describe/target.h \
 	finish/emit/coro-table.c finish/emit/coro-table.h \
-	finish/emit/draft.c finish/emit/draft.h \
-	finish/emit/lay-out.c \
+	finish/emit/elf-editor.c finish/emit/elf-editor.h \
+	finish/emit/file-layout.c \
 	finish/emit/note.h \
-	finish/emit/place.c finish/emit/place.h \
-	finish/emit/room.c finish/emit/room.h \
+	finish/emit/table-segment.c finish/emit/table-segment.h \
+	finish/emit/program-headers.c finish/emit/program-headers.h \
 	finish/emit/sframe-table.c finish/emit/sframe-table.h \
-	finish/emit/stretches.c finish/emit/stretches.h \
+	finish/emit/intervals.c finish/emit/intervals.h \
 	finish/emit/strip.c finish/emit/strip.h \
 	finish/image/dies.c finish/image/dies.h \
 	finish/image/frame-layout.c finish/image/frame-layout.h \

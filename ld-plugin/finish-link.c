@@ -5,16 +5,17 @@
  */
 #include <libiberty/libiberty.h>
 
-#include "finish/request.h"
+#include "finish/finish.h"
 #include "ld-plugin/link-steps.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct finish_request *request = state->input;
 
+    (void)argument;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->user;
+        state->child_inputs[0] = request;
         return 0;
     case 's':
         request->strip = STRIP_ALL;
@@ -24,12 +25,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case 'k':
         request->keeps_tables = true;
-        return 0;
-    case ARGP_KEY_ARG:
-        request->input = argument;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no file given");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -44,7 +39,7 @@ int main(int argc, char **argv)
         {"keep-tables", 'k', NULL, 0, "Do nothing if the file is already finished", 0},
         {0},
     };
-    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
+    static const struct argp_child children[] = {{.argp = &finish_request_parser}, {0}};
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
@@ -64,7 +59,7 @@ int main(int argc, char **argv)
 
     user_options_free(&request.user);
     switch (result) {
-    case FINISH_DONE_BLIND:
+    case FINISH_NO_SYMBOLS:
         report_warning(request.input, "%s", problem.text);
         return LINK_FINISHED;
     case FINISH_FAILED:
@@ -72,7 +67,7 @@ int main(int argc, char **argv)
         return LINK_LEFT_ALONE;
     case FINISH_UNSUPPORTED:
         return LINK_LEFT_ALONE;
-    case FINISH_MISDESCRIBED:
+    case FINISH_BAD_DESCRIPTION:
         report_error(request.input, "%s", problem.text);
         return LINK_REFUSED;
     default:

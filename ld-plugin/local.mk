@@ -6,6 +6,9 @@ ld_plugin_ld_plugin_la_LIBADD = ld-plugin/libsteps.la support/libbasics.la -libe
 noinst_LTLIBRARIES += ld-plugin/libsteps.la
 ld_plugin_libsteps_la_SOURCES = ld-plugin/link-steps.c ld-plugin/link-steps.h ld-plugin/machines.h
 
+noinst_LTLIBRARIES += ld-plugin/libshim-directory.la
+ld_plugin_libshim_directory_la_SOURCES = ld-plugin/shim-directory.c ld-plugin/shim-directory.h
+
 privateexec_PROGRAMS += ld-plugin/ld-shim ld-plugin/link-launcher ld-plugin/finish-link
 ld_plugin_ld_shim_SOURCES = ld-plugin/ld-shim.c ld-plugin/link-line.c ld-plugin/link-line.h
 ld_plugin_ld_shim_LDADD = ld-plugin/libsteps.la support/libbasics.la -liberty

@@ -1,24 +1,24 @@
 # `sframe-coro record`: the recorder, the profile writers, and the sampler that it preloads.
-tools_sframe_coro_SOURCES += \
-	tools/record.c \
+noinst_LTLIBRARIES += profile/libprofile.la
+profile_libprofile_la_SOURCES = \
+	profile/procfs.c profile/procfs.h \
+	profile/profile.c profile/profile.h \
+	profile/ptrace/remote-walk.c profile/ptrace/remote-walk.h \
+	profile/ptrace/sampler.c profile/ptrace/sampler.h \
+	profile/ptrace/system-call.c profile/ptrace/system-call.h \
+	profile/recording.c profile/recording.h \
+	profile/session/descendants.c profile/session/descendants.h \
+	profile/session/launch.c profile/session/launch.h \
+	profile/session/session.c profile/session/session.h \
+	profile/session/status-line.c profile/session/status-line.h \
+	profile/signal/collector.c profile/signal/collector.h \
 	profile/writers/call-tree.c profile/writers/call-tree.h \
 	profile/writers/flame-graph.c \
 	profile/writers/folded.c \
 	profile/writers/output.c profile/writers/output.h \
-	profile/writers/pprof.c \
-	profile/profile.c profile/profile.h \
-	profile/recording/collector.c profile/recording/collector.h \
-	profile/recording/descendants.c profile/recording/descendants.h \
-	profile/recording/launch.c profile/recording/launch.h \
-	profile/recording/outside.c profile/recording/outside.h \
-	profile/recording/procfs.c profile/recording/procfs.h \
-	profile/recording/recording.c profile/recording/recording.h \
-	profile/recording/remote-walk.c profile/recording/remote-walk.h \
-	profile/recording/session.c profile/recording/session.h \
-	profile/recording/status-line.c profile/recording/status-line.h \
-	profile/recording/system-call.c profile/recording/system-call.h
-nodist_tools_sframe_coro_SOURCES = profile/writers/pprof.pb-c.c
-tools_sframe_coro_LDADD += profile/sampler/libsample.la libsframe-coro/libreader.la $(PPROF_LIBS)
+	profile/writers/pprof.c
+nodist_profile_libprofile_la_SOURCES = profile/writers/pprof.pb-c.c
+profile_libprofile_la_LIBADD = profile/libsample.la $(PPROF_LIBS)
 
 PROFILE_GENERATED = \
 	profile/writers/flame-graph.js.inc \
@@ -26,7 +26,7 @@ PROFILE_GENERATED = \
 	profile/writers/pprof.pb-c.h
 BUILT_SOURCES += $(PROFILE_GENERATED)
 CLEANFILES += $(PROFILE_GENERATED)
-EXTRA_DIST += profile/writers/flame-graph.js profile/writers/pprof.proto profile/sampler/exports.map
+EXTRA_DIST += profile/writers/flame-graph.js profile/writers/pprof.proto profile/signal/preload/exports.map
 
 # The script, as a C string.
 profile/writers/flame-graph.js.inc: profile/writers/flame-graph.js
@@ -37,20 +37,20 @@ profile/writers/pprof.pb-c.h: profile/writers/pprof.pb-c.c
 profile/writers/pprof.pb-c.c: profile/writers/pprof.proto
 	$(AM_V_GEN)protoc-c -I'$(srcdir)' --c_out=. '$(srcdir)/profile/writers/pprof.proto'
 
-noinst_LTLIBRARIES += profile/sampler/libsample.la
-profile_sampler_libsample_la_SOURCES = profile/sampler/sample.c profile/sampler/sample.h
+noinst_LTLIBRARIES += profile/libsample.la
+profile_libsample_la_SOURCES = profile/sample.c profile/sample.h
 
-pkglib_LTLIBRARIES += profile/sampler/sampler.la
-profile_sampler_sampler_la_SOURCES = \
-	profile/sampler/channel.h \
-	profile/sampler/clock.h \
-	profile/sampler/interpose.h \
-	profile/sampler/modules.c profile/sampler/modules.h \
-	profile/sampler/sampler.c profile/sampler/sampler.h \
-	profile/sampler/signals.c profile/sampler/signals.h \
-	profile/sampler/threads.c \
-	profile/sampler/ticks.c profile/sampler/ticks.h
-profile_sampler_sampler_la_LIBADD = profile/sampler/libsample.la libsframe-coro/libreader.la
+pkglib_LTLIBRARIES += profile/signal/preload/sampler.la
+profile_signal_preload_sampler_la_SOURCES = \
+	profile/signal/channel.h \
+	profile/clock.h \
+	profile/signal/preload/interpose.h \
+	profile/signal/preload/modules.c profile/signal/preload/modules.h \
+	profile/signal/preload/sampler.c profile/signal/preload/sampler.h \
+	profile/signal/preload/signals.c profile/signal/preload/signals.h \
+	profile/signal/preload/threads.c \
+	profile/signal/preload/ticks.c profile/signal/preload/ticks.h
+profile_signal_preload_sampler_la_LIBADD = profile/libsample.la libsframe-coro/libreader.la
 # Bound at once, since binding a symbol in a signal handler takes kilobytes of its stack.
-profile_sampler_sampler_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now \
-	-Wl,--version-script='$(srcdir)/profile/sampler/exports.map'
+profile_signal_preload_sampler_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,now \
+	-Wl,--version-script='$(srcdir)/profile/signal/preload/exports.map'

@@ -7,7 +7,7 @@
 #define PROFILE_PROFILE_H
 
 #include "inspect/symbols/symbolizer.h"
-#include "profile/sampler/sample.h"
+#include "profile/sample.h"
 #include "support/interned.h"
 
 /* A source-level call. Texts are numbers in the profile's `texts`, where 0 is the empty one. */

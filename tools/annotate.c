@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* sframe-coro annotate: runs the finisher on a file that is already linked. */
-#include "finish/request.h"
+#include "finish/finish.h"
 #include "tools/commands.h"
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -9,18 +9,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->user;
+        state->child_inputs[0] = request;
         return 0;
     case 'o':
         request->output = argument;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (request->input)
-            argp_error(state, "give one file at a time");
-        request->input = argument;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "no file given");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -33,7 +25,7 @@ int command_annotate(int argc, char **argv)
         {"output", 'o', "OUT", 0, "Write to OUT, and leave FILE as it is", 0},
         {0},
     };
-    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
+    static const struct argp_child children[] = {{.argp = &finish_request_parser}, {0}};
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
@@ -50,9 +42,9 @@ int command_annotate(int argc, char **argv)
     enum finish_result result = finish_file(&request, &problem);
 
     user_options_free(&request.user);
-    if (result == FINISH_DONE_BLIND)
+    if (result == FINISH_NO_SYMBOLS)
         report_warning(request.input, "%s", problem.text);
-    if (result == FINISH_DONE || result == FINISH_DONE_BLIND)
+    if (result == FINISH_DONE || result == FINISH_NO_SYMBOLS)
         return EXIT_SUCCESS;
     report_error(request.input, "%s", problem.text);
     return EXIT_FAILURE;

@@ -3,8 +3,8 @@
 #include <argp.h>
 #include <stdio.h>
 
+#include "inspect/tables/listing.h"
 #include "tools/commands.h"
-#include "tools/tables/listing.h"
 
 enum {
     OPTION_JSON = 256

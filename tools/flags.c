@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "finish/request.h"
+#include "ld-plugin/shim-directory.h"
 #include "tools/commands.h"
-#include "tools/shim-directory.h"
 
 int command_flags(int argc, char **argv)
 {

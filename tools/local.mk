@@ -5,21 +5,11 @@ tools_sframe_coro_SOURCES = \
 	tools/dump.c \
 	tools/flags.c \
 	tools/main.c \
-	tools/shim-directory.c tools/shim-directory.h \
+	tools/record.c \
 	tools/stack.c \
-	tools/verify.c \
-	tools/tables/check-coro.c \
-	tools/tables/check-sframe.c \
-	tools/tables/checks.h \
-	tools/tables/coro-structure.c \
-	tools/tables/coverage.c \
-	tools/tables/file-tables.c tools/tables/file-tables.h \
-	tools/tables/listing.c tools/tables/listing.h \
-	tools/tables/listing-json.c \
-	tools/tables/listing-object.c \
-	tools/tables/listing-text.c \
-	tools/tables/notation.c tools/tables/notation.h
-tools_sframe_coro_LDADD = inspect/libinspect.la libsframe-coro/libreader.la $(FINISHER_LIBS)
+	tools/verify.c
+tools_sframe_coro_LDADD = profile/libprofile.la inspect/tables/libtables.la \
+	ld-plugin/libshim-directory.la inspect/libinspect.la libsframe-coro/libreader.la $(FINISHER_LIBS)
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = tools/completion/sframe-coro

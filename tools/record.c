@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "profile/recording/session.h"
-#include "profile/sampler/clock.h"
+#include "profile/clock.h"
+#include "profile/session/session.h"
 #include "profile/writers/output.h"
 #include "tools/commands.h"
 

@@ -2,10 +2,10 @@
 /* sframe-coro verify: checks a linked file's tables, and says what will not be traced, and why. */
 #include <stdio.h>
 
-#include "finish/request.h"
+#include "finish/finish.h"
+#include "inspect/tables/checks.h"
+#include "inspect/tables/notation.h"
 #include "tools/commands.h"
-#include "tools/tables/checks.h"
-#include "tools/tables/notation.h"
 
 static void report_missing_table(const struct file_tables *tables, const struct image *image)
 {
@@ -94,8 +94,7 @@ static bool report_coverage(const struct file_tables *tables, const struct image
 
     coverage_print(tables, image);
     if (is_described)
-        coverage_report_gaps(tables, image, &model,
-                             options->runtimes.count + options->anchors.count > 0);
+        coverage_report_gaps(tables, image, &model, user_options_are_given(options));
     else
         report_error(image->path, "%s", problem.text);
     model_free(&model);

@@ -40,18 +40,16 @@ static void remark_on_unused(struct resolver *resolver, const struct stanza *sta
 }
 
 bool describe_image(const struct image *image, struct types *types,
-                    const struct finish_options *options, struct model *model,
-                    struct problem *problem)
+                    const struct descriptions *descriptions, const word_list *anchor_patterns,
+                    struct model *model, struct problem *problem)
 {
     struct descriptions all = {0}; /* borrows the stanzas of the descriptions */
     struct resolver resolver = {
         .image = image, .descriptions = &all, .types = types, .model = model, .problem = problem};
 
-    if (options->descriptions) {
-        VECTOR_FOR_EACH (stanza, &options->descriptions->stanzas)
-            VECTOR_PUSH(&all.stanzas, *stanza);
-    }
-    VECTOR_FOR_EACH (pattern, &options->anchor_patterns)
+    VECTOR_FOR_EACH (stanza, &descriptions->stanzas)
+        VECTOR_PUSH(&all.stanzas, *stanza);
+    VECTOR_FOR_EACH (pattern, anchor_patterns)
         VECTOR_PUSH(&all.stanzas, stanza_for_option(*pattern));
 
     describe_coroutines(&resolver);

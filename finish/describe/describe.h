@@ -3,12 +3,15 @@
 #ifndef FINISH_DESCRIBE_DESCRIBE_H
 #define FINISH_DESCRIBE_DESCRIBE_H
 
-#include "finish/finish.h"
+#include "finish/describe/descriptions.h"
+#include "finish/image/image.h"
 #include "finish/image/types.h"
+#include "finish/model.h"
+#include "support/process.h"
 
 /* Adds links, objects and anchors. Fails only if a description of the user's is wrong. */
 bool describe_image(const struct image *image, struct types *types,
-                    const struct finish_options *options, struct model *model,
-                    struct problem *problem);
+                    const struct descriptions *descriptions, const word_list *anchor_patterns,
+                    struct model *model, struct problem *problem);
 
 #endif

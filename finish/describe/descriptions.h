@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Loads runtime descriptions; doc/runtimes.md defines their language. Loading checks the syntax.
- * Whether one fits a program shows only in finish_analyse.
+ * Whether one fits a program shows only in analyse_image.
  *
  * A problem's text starts with "FILE: " or "FILE:LINE: ". A file that fails adds nothing.
  */

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "finish/describe/guard.h"
-#include "finish/link-words.h"
+#include "finish/link-text.h"
 
 enum {
     DEEPEST_STANZA = 16
@@ -240,7 +240,7 @@ static void remark_on_link(struct resolver *resolver, const struct stanza *stanz
                            enum stanza_key key, const struct setting *setting, uint16_t link,
                            bool has_target)
 {
-    char *text = link_words(resolver->model, link, has_target);
+    char *text = model_link_text(resolver->model, link, has_target);
 
     resolver_remark(resolver, stanza, key, setting, text);
     free(text);

@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <zlib.h>
 
-#include "finish/emit/stretches.h"
+#include "finish/emit/intervals.h"
 #include "support/interned.h"
 
 struct table {
@@ -60,16 +60,16 @@ static uint16_t anchor_of(struct table *table, const struct coro_anchor *anchor)
     return short_index(table, index);
 }
 
-static uint16_t state_of(struct table *table, const struct stretch *stretch)
+static uint16_t state_of(struct table *table, const struct interval *interval)
 {
     struct coro_state state = {.phase = CORO_PHASE_NONE, .anchor = CORO_NO_ANCHOR};
 
-    if (stretch->span) {
-        state.phase = stretch->span->phase;
-        state.frame = stretch->span->frame;
+    if (interval->span) {
+        state.phase = interval->span->phase;
+        state.frame = interval->span->frame;
     }
-    if (stretch->anchor)
-        state.anchor = anchor_of(table, stretch->anchor);
+    if (interval->anchor)
+        state.anchor = anchor_of(table, interval->anchor);
 
     size_t index = interned_index(&table->state_indexes, &state, sizeof state);
 
@@ -96,14 +96,14 @@ static struct coro_range *range_for(struct table *table, uint32_t start, uint32_
     return VECTOR_LAST(&table->ranges);
 }
 
-static void add_stretch(struct table *table, const struct stretch *stretch)
+static void add_interval(struct table *table, const struct interval *interval)
 {
-    uint16_t state = state_of(table, stretch);
-    uint32_t start = from_base(table, stretch->start);
-    uint32_t end = from_base(table, stretch->end);
+    uint16_t state = state_of(table, interval);
+    uint32_t start = from_base(table, interval->start);
+    uint32_t end = from_base(table, interval->end);
 
     while (start < end && !table->overflows) {
-        struct coro_range *range = range_for(table, start, stretch->coroutine);
+        struct coro_range *range = range_for(table, start, interval->coroutine);
         uint32_t room = CORO_MAX_RANGE_SIZE - range->size;
         uint32_t size = end - start < room ? end - start : room;
 
@@ -276,11 +276,11 @@ uint8_t *emit_coro_table(const struct image *image, const struct model *model, s
                          struct problem *problem)
 {
     struct table table = {.base = lowest_address(image)};
-    stretch_vector stretches = model_stretches(model);
+    interval_vector intervals = model_intervals(model);
     uint8_t *bytes = NULL;
 
-    VECTOR_FOR_EACH (stretch, &stretches)
-        add_stretch(&table, stretch);
+    VECTOR_FOR_EACH (interval, &intervals)
+        add_interval(&table, interval);
     VECTOR_FOR_EACH (coroutine, &model->coroutines)
         add_coroutine(&table, coroutine);
     VECTOR_FOR_EACH (link, &model->links)
@@ -293,7 +293,7 @@ uint8_t *emit_coro_table(const struct image *image, const struct model *model, s
     } else {
         bytes = serialise(image, &table, size);
     }
-    VECTOR_FREE(&stretches);
+    VECTOR_FREE(&intervals);
     free_table(&table);
     return bytes;
 }

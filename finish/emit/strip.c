@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <libiberty/libiberty.h>
 
-#include "finish/emit/draft.h"
+#include "finish/emit/elf-editor.h"
 
 static bool is_debug_information(const char *name)
 {
@@ -20,22 +20,23 @@ static bool is_debug_information(const char *name)
     return false;
 }
 
-static bool belongs_to_symbol_table(const struct draft *draft, const struct draft_section *section)
+static bool belongs_to_symbol_table(const struct elf_editor *editor,
+                                    const struct output_section *section)
 {
     uint32_t type = section->header.sh_type;
-    bool names_sections = section == &draft->sections.items[draft->header.e_shstrndx];
+    bool names_sections = section == &editor->sections.items[editor->header.e_shstrndx];
 
     return type == SHT_SYMTAB || type == SHT_SYMTAB_SHNDX || type == SHT_RELA ||
            (type == SHT_STRTAB && !names_sections);
 }
 
-void strip_draft(struct draft *draft, enum strip_level level)
+void strip_sections(struct elf_editor *editor, enum strip_level level)
 {
-    VECTOR_FOR_EACH (section, &draft->sections) {
+    VECTOR_FOR_EACH (section, &editor->sections) {
         if (section_is_loaded(section))
             continue;
         if ((level >= STRIP_DEBUG && is_debug_information(section->name)) ||
-            (level == STRIP_ALL && belongs_to_symbol_table(draft, section)))
+            (level == STRIP_ALL && belongs_to_symbol_table(editor, section)))
             section->is_dropped = true;
     }
 }

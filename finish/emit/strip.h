@@ -9,7 +9,7 @@ enum strip_level {
     STRIP_ALL,
 };
 
-struct draft;
-void strip_draft(struct draft *draft, enum strip_level level);
+struct elf_editor;
+void strip_sections(struct elf_editor *editor, enum strip_level level);
 
 #endif

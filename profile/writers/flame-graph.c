@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "profile/sampler/clock.h"
+#include "profile/clock.h"
 #include "profile/writers/call-tree.h"
 #include "profile/writers/output.h"
 

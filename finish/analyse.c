@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The stages of the analysis, in order. Each reads the image and adds to the model. */
+#include "finish/analyse.h"
+
+#include "finish/describe/describe.h"
+#include "finish/infer/body/body.h"
+#include "finish/infer/directives.h"
+#include "finish/infer/discover.h"
+#include "finish/infer/links.h"
+
+bool analyse_image(const struct image *image, const struct descriptions *descriptions,
+                   const word_list *anchor_patterns, struct model *model, struct problem *problem)
+{
+    *model = (struct model){0};
+    discover_coroutines(image, model);
+    apply_directives(image, model);
+    analyse_bodies(image, model);
+
+    struct types types = types_new(image->dwarf);
+    bool is_described =
+        describe_image(image, &types, descriptions, anchor_patterns, model, problem);
+
+    infer_links(image, &types, model);
+    types_free(&types);
+    return is_described;
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Prints a listing for people, in the manner of objdump --sframe. */
+#include "inspect/tables/listing.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <stdio.h>
+
+#include "inspect/tables/notation.h"
+#include "libsframe-coro/formats/sframe-format.h"
+#include "support/names.h"
+#include "support/text.h"
+
+#define ADDRESS "    %016" PRIx64 "  "
+
+/* Prints and frees a text that may have come from the file. */
+static void print_owned(char *text)
+{
+    fputs(text_make_printable(text), stdout);
+    free(text);
+}
+
+static void print_summary(const struct listing *listing)
+{
+    const struct file_tables *tables = &listing->tables;
+    const struct sframe_section *sframe = &tables->sframe;
+
+    printf("%s: %s %s\n", listing->path, machine_name(listing->machine),
+           listing->object ? "object" : "linked file");
+    if (tables->has_sframe)
+        printf("  .sframe: version %u, %s, %s, %s\n", sframe->version,
+               sframe->flags & SF_SORTED ? "sorted" : "unsorted",
+               count_phrase(sframe->function_count, "function").text,
+               count_phrase(sframe->row_count, "row").text);
+    else
+        puts("  .sframe: none");
+    if (tables->has_coro)
+        printf(
+            "  .sframe_coro: version %u, %s, %zu bytes%s\n", tables->coro.header->version,
+            count_phrase(coro_table_count(&tables->coro, CORO_PART_COROUTINES), "coroutine").text,
+            tables->coro_size, tables->is_stale ? ", stale" : "");
+    else if (!listing->object)
+        puts("  .sframe_coro: none");
+    if (listing->object || listing->records.list.count > 0)
+        printf("  directives: %zu\n", listing->records.list.count);
+}
+
+static void print_heading(const struct listing *listing, const struct listed_function *function)
+{
+    const char *section = listing_section_name(listing, function);
+    const struct sframe_function *sframe = &function->sframe;
+
+    fputs("\n  func ", stdout);
+    print_owned(function->symbol ? name_demangled(function->symbol) : xstrdup("??"));
+    printf(": pc = 0x%" PRIx64, function->start);
+    if (section)
+        print_owned(concat(" in ", section, NULL));
+    printf(", size = %" PRIu64 " bytes", function->size);
+    if (function->is_coroutine)
+        fputs(", coroutine", stdout);
+    if (function->is_anchor)
+        fputs(", anchor", stdout);
+    if (sframe->rule_flags & RULE_SIGNAL_FRAME)
+        fputs(", signal frame", stdout);
+    if (sframe->rule_flags & RULE_RA_KEY_B)
+        fputs(", key B", stdout);
+    if (sframe->is_flexible)
+        fputs(", flexible", stdout);
+    if (sframe->repeat_size)
+        printf(", repeats every %u bytes", sframe->repeat_size);
+    putchar('\n');
+}
+
+static void print_rows(const struct listing *listing, const struct listed_function *function)
+{
+    const struct sframe_section *section = &listing->tables.sframe;
+    struct sframe_function rows = function->sframe;
+    struct sframe_row row;
+
+    printf("    %-18s%-10s%-10s%s\n", rows.repeat_size ? "STARTPC[m]" : "STARTPC", "CFA", "FP",
+           "RA");
+    while (sfc_sframe_next_row(section, &rows, &row) == FORMAT_OK) {
+        struct rule_phrases rule = rule_phrases(section->machine, &row.rule);
+
+        printf(ADDRESS "%-9s %-9s %s\n", listing_row_address(function, &row), rule.cfa.text,
+               rule.frame_pointer.text, rule.return_address.text);
+    }
+}
+
+static void print_spans(const struct listing *listing, const struct listed_function *function)
+{
+    printf("    %-18s%-7s%-17s%s\n", "STARTPC", "SIZE", "PHASE", "FRAME");
+    for (size_t index = 0; index < function->span_count; index++) {
+        struct table_span span = listing_span(function, index);
+        const struct coro_state *state = span.state;
+
+        printf(ADDRESS "%-6" PRIu64 " %-16s %s", span.start, span.end - span.start,
+               phase_name(state->phase),
+               phase_has_frame(state->phase) ? location_phrase(listing->machine, state->frame).text
+                                             : "-");
+        if (state->anchor != CORO_NO_ANCHOR)
+            printf("  anchor %u", state->anchor);
+        putchar('\n');
+    }
+}
+
+static void print_coroutine(const struct listing *listing, const struct coro_coroutine *coroutine)
+{
+    const struct coro_table *table = &listing->tables.coro;
+
+    fputs("    link: ", stdout);
+    if (coroutine->link_source == CORO_SOURCE_NONE) {
+        puts("unknown");
+    } else {
+        print_owned(link_text(table, coroutine->link));
+        printf(" (%s)\n", link_source_name(coroutine->link_source));
+    }
+    if (coroutine->child_link != CORO_NO_LINK) {
+        fputs("    child link: ", stdout);
+        print_owned(link_text(table, coroutine->child_link));
+        putchar('\n');
+    }
+    if (coroutine->index_size)
+        printf("    suspend index: %s at +%" PRIu32 "\n",
+               count_phrase(coroutine->index_size, "byte").text, coroutine->index_offset);
+    for (unsigned number = 0; number < coroutine->point_count; number++) {
+        struct listed_point point = listing_point(listing, coroutine, number);
+
+        printf("    resume point %" PRIu32 ": pc = 0x%" PRIx64, point.index, point.pc);
+        if (point.file)
+            print_owned(xasprintf(", %s:%d", point.file, point.line));
+        putchar('\n');
+    }
+}
+
+static void print_records(const struct listed_function *function)
+{
+    printf("    %-18s%s\n", "PC", "DIRECTIVE");
+    for (size_t index = 0; index < function->record_count; index++) {
+        printf(ADDRESS, function->records[index].address);
+        print_owned(record_text(&function->records[index]));
+        putchar('\n');
+    }
+}
+
+static void print_shared_parts(const struct coro_table *table)
+{
+    for (const struct shared_part *part = shared_parts; part->noun; part++) {
+        for (uint32_t index = 0; index < coro_table_count(table, part->kind); index++) {
+            printf("%s  %s %" PRIu32 ": ", index == 0 ? "\n" : "", part->noun, index);
+            print_owned(part->text(table, index));
+            putchar('\n');
+        }
+    }
+}
+
+void listing_print_text(const struct listing *listing)
+{
+    print_summary(listing);
+    VECTOR_FOR_EACH (function, &listing->functions) {
+        if (function->has_rows || function->is_coroutine || function->is_anchor)
+            print_heading(listing, function);
+        if (function->has_rows)
+            print_rows(listing, function);
+        if (function->record_count > 0)
+            print_records(function);
+        if (function->span_count > 0 && (function->is_coroutine || function->is_anchor))
+            print_spans(listing, function);
+        if (function->resumes)
+            print_coroutine(listing, function->resumes);
+    }
+    if (listing->tables.has_coro)
+        print_shared_parts(&listing->tables.coro);
+}

@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Makes the listing. SFrame entries, FDEs and symbols each know of some functions, so all are
+ * gathered, and those that start at one address are merged. Spans and records are then dealt out.
+ */
+#include "inspect/tables/listing.h"
+
+#include "finish/image/lines.h"
+#include "support/debug-file.h"
+
+static int compare_places(uint32_t left_section, uint64_t left, uint32_t right_section,
+                          uint64_t right)
+{
+    if (left_section != right_section)
+        return left_section < right_section ? -1 : 1;
+    return (left > right) - (left < right);
+}
+
+/* At one address, what knows the size best comes first: SFrame, then an FDE, then a symbol. */
+static int compare_functions(const void *left_item, const void *right_item)
+{
+    const struct listed_function *left = left_item;
+    const struct listed_function *right = right_item;
+    int order = compare_places(left->section, left->start, right->section, right->start);
+
+    if (order != 0)
+        return order;
+    if (left->has_rows != right->has_rows)
+        return left->has_rows ? -1 : 1;
+    if (!left->symbol != !right->symbol)
+        return left->symbol ? 1 : -1;
+    return (left->size < right->size) - (left->size > right->size);
+}
+
+/* A symbol of no size is only a label: it names a function, but does not make one. */
+static void merge_functions(struct listing *listing)
+{
+    struct listed_function *last = NULL;
+    size_t count = 0;
+
+    VECTOR_SORT(&listing->functions, compare_functions);
+    VECTOR_FOR_EACH (function, &listing->functions) {
+        if (last && last->section == function->section && last->start == function->start &&
+            !function->has_rows) {
+            if (!last->symbol)
+                last->symbol = function->symbol;
+        } else if (function->has_rows || function->size > 0) {
+            last = &listing->functions.items[count++];
+            *last = *function;
+        }
+    }
+    listing->functions.count = count;
+}
+
+static bool add_linked(struct listing *listing, struct problem *problem)
+{
+    const struct image *image = &listing->image;
+    struct listed_function function = {.has_rows = true};
+
+    if (!image_open(&listing->image, listing->path, problem) ||
+        !file_tables_find(&listing->tables, image, problem))
+        return false;
+    listing->machine = image->header.e_machine;
+    for (uint32_t index = 0;
+         sfc_sframe_function(&listing->tables.sframe, index, &function.sframe) == FORMAT_OK;
+         index++) {
+        function.start = function.sframe.start;
+        function.size = function.sframe.size;
+        VECTOR_PUSH(&listing->functions, function);
+    }
+    VECTOR_FOR_EACH (fde, &image->functions) {
+        VECTOR_PUSH(&listing->functions,
+                    (struct listed_function){.start = fde->start, .size = fde->end - fde->start});
+    }
+    VECTOR_FOR_EACH (symbol, &image->symbols) {
+        if (symbol->type == STT_FUNC)
+            VECTOR_PUSH(&listing->functions, (struct listed_function){.start = symbol->address,
+                                                                      .size = symbol->size,
+                                                                      .symbol = symbol->name});
+    }
+    merge_functions(listing);
+    VECTOR_FOR_EACH (listed, &listing->functions) {
+        const struct symbol *symbol = image_symbol_at(image, listed->start);
+
+        if (symbol)
+            listed->symbol = symbol->name;
+    }
+    return true;
+}
+
+static void attach_spans(const struct file_tables *tables, struct listed_function *function)
+{
+    const struct table_span *end = tables->spans.items + tables->spans.count;
+    const struct table_span *span = VECTOR_FLOOR(&tables->spans, function->start);
+
+    if (!span)
+        span = tables->spans.items;
+    else if (span->end <= function->start)
+        span++;
+    function->spans = span;
+    for (; span < end && span->start < function->start + function->size; span++) {
+        function->span_count++;
+        function->is_coroutine |= span->coroutine != NULL;
+        function->is_anchor |= span->state->anchor != CORO_NO_ANCHOR;
+    }
+}
+
+static void note_record(struct listed_function *function, const struct record *record)
+{
+    if (function->record_count++ == 0)
+        function->records = record;
+    if (record->kind == RECORD_ANCHOR || record->kind == RECORD_ANCHOR_SCOPE)
+        function->is_anchor = true;
+    else
+        function->is_coroutine = true;
+}
+
+/* Both are sorted. A record belongs to the last function that starts at or before it. */
+static void attach_records(struct listing *listing)
+{
+    struct listed_function *functions = listing->functions.items;
+    size_t passed = 0;
+
+    VECTOR_FOR_EACH (record, &listing->records.list) {
+        while (passed < listing->functions.count &&
+               compare_places(functions[passed].section, functions[passed].start, record->section,
+                              record->address) <= 0)
+            passed++;
+        if (passed == 0)
+            continue;
+
+        struct listed_function *function = &functions[passed - 1];
+
+        if (function->section == record->section &&
+            record->address - function->start <= function->size)
+            note_record(function, record);
+    }
+}
+
+static void attach_table(struct listing *listing)
+{
+    const struct file_tables *tables = &listing->tables;
+
+    VECTOR_FOR_EACH (function, &listing->functions) {
+        function->resumes = sfc_coro_find_coroutine(&tables->coro, function->start);
+        function->is_coroutine |= function->resumes != NULL;
+        if (tables->spans.count > 0)
+            attach_spans(tables, function);
+    }
+}
+
+bool listing_open(struct listing *listing, const char *path, struct problem *problem)
+{
+    GElf_Ehdr header;
+
+    *listing = (struct listing){.path = path, .object = elf_map_file(path)};
+    if (gelf_getehdr(listing->object, &header) && header.e_type == ET_REL) {
+        listing->machine = header.e_machine;
+        if (!listing_add_object(listing, problem))
+            return false;
+        merge_functions(listing);
+    } else {
+        /* image_open also says what is wrong with a file that is neither. */
+        elf_end(listing->object);
+        listing->object = NULL;
+        if (!add_linked(listing, problem))
+            return false;
+    }
+    if (!records_read(listing->object ? listing->object : listing->image.elf, &listing->records,
+                      problem))
+        return false;
+    attach_records(listing);
+    if (listing->tables.has_coro)
+        attach_table(listing);
+    return true;
+}
+
+void listing_close(struct listing *listing)
+{
+    VECTOR_FREE(&listing->functions);
+    VECTOR_FREE(&listing->records.list);
+    file_tables_free(&listing->tables);
+    if (listing->object)
+        elf_end(listing->object);
+    else
+        image_close(&listing->image);
+}
+
+uint64_t listing_row_address(const struct listed_function *function, const struct sframe_row *row)
+{
+    return (function->sframe.repeat_size ? 0 : function->start) + row->offset;
+}
+
+struct table_span listing_span(const struct listed_function *function, size_t index)
+{
+    struct table_span span = function->spans[index];
+
+    if (span.start < function->start)
+        span.start = function->start;
+    if (span.end > function->start + function->size)
+        span.end = function->start + function->size;
+    return span;
+}
+
+/* The line as the function has it, and not as what was inlined there does. */
+static struct source_line line_at(const struct listing *listing, uint64_t address)
+{
+    struct source_line line = {0};
+    struct function_lines lines;
+    Dwarf_Die unit;
+
+    if (function_lines_open(&lines, &listing->image, address)) {
+        line = function_lines_place(&lines, address).line;
+        function_lines_free(&lines);
+    } else if (dwarf_index_unit(listing->image.dwarf_index, address, &unit)) {
+        /* Assembly may have a line table and no more. */
+        Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
+
+        if (dwarf_lineno(row, &line.number) == 0)
+            line.file = dwarf_linesrc(row, NULL, NULL);
+    }
+    return line;
+}
+
+struct listed_point listing_point(const struct listing *listing,
+                                  const struct coro_coroutine *coroutine, unsigned number)
+{
+    const struct coro_table *table = &listing->tables.coro;
+    const struct coro_point *point = coro_table_point(table, coroutine, number);
+    uint64_t pc = coro_table_address(table, point->pc);
+    struct source_line line = line_at(listing, pc - 1);
+
+    return (struct listed_point){point->index, pc, line.number ? line.file : NULL, line.number};
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A file's functions, each with all that the tables and directives say of it: what dump prints. */
+#ifndef INSPECT_TABLES_LISTING_H
+#define INSPECT_TABLES_LISTING_H
+
+#include "finish/image/records.h"
+#include "inspect/tables/file-tables.h"
+
+struct listed_function {
+    uint32_t section; /* in an object, where `start` is an offset in it; else 0 */
+    uint64_t start;
+    uint64_t size;
+    const char *symbol; /* or NULL */
+
+    bool has_rows;
+    struct sframe_function sframe; /* iterate over a copy */
+
+    bool is_coroutine;
+    bool is_anchor;
+    const struct coro_coroutine *resumes; /* NULL in all but its resume function */
+    const struct table_span *spans;       /* those that overlap it */
+    size_t span_count;
+    const struct record *records;
+    size_t record_count;
+};
+
+struct listing {
+    const char *path;
+    uint16_t machine;
+    struct file_tables tables;
+    struct records records;
+    VECTOR(struct listed_function) functions; /* sorted by section and start */
+
+    Elf *object;        /* for an object */
+    struct image image; /* for a linked file */
+};
+
+/* Reads an object or a linked file. listing_close is safe after a failure. */
+bool listing_open(struct listing *listing, const char *path, struct problem *problem);
+void listing_close(struct listing *listing);
+
+/* The name of the function's section in an object, or NULL. */
+const char *listing_section_name(const struct listing *listing,
+                                 const struct listed_function *function);
+
+/* A row's address; in a function whose rows repeat, its offset in the block. */
+uint64_t listing_row_address(const struct listed_function *function, const struct sframe_row *row);
+
+/* The part of one of the function's spans that lies in it. */
+struct table_span listing_span(const struct listed_function *function, size_t index);
+
+struct listed_point {
+    uint32_t index;
+    uint64_t pc;
+    const char *file; /* NULL without line information */
+    int line;
+};
+
+struct listed_point listing_point(const struct listing *listing,
+                                  const struct coro_coroutine *coroutine, unsigned number);
+
+/* For listing.c: adds an object's SFrame entries, FDEs and symbols, each as a function. */
+bool listing_add_object(struct listing *listing, struct problem *problem);
+
+/* dump's two forms, on standard output. */
+void listing_print_text(const struct listing *listing);
+void listing_print_json(const struct listing *listing);
+
+#endif

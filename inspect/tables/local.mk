@@ -1,0 +1,14 @@
+# A file's tables, read back for dump and verify.
+noinst_LTLIBRARIES += inspect/tables/libtables.la
+inspect_tables_libtables_la_SOURCES = \
+	inspect/tables/check-coro.c \
+	inspect/tables/check-sframe.c \
+	inspect/tables/checks.h \
+	inspect/tables/coro-structure.c \
+	inspect/tables/coverage.c \
+	inspect/tables/file-tables.c inspect/tables/file-tables.h \
+	inspect/tables/listing.c inspect/tables/listing.h \
+	inspect/tables/listing-json.c \
+	inspect/tables/listing-object.c \
+	inspect/tables/listing-text.c \
+	inspect/tables/notation.c inspect/tables/notation.h

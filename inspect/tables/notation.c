@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Turns rules, locations, links and anchors into text. */
+#include "inspect/tables/notation.h"
+
+#include <inttypes.h>
+#include <libiberty/libiberty.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "finish/link-text.h"
+#include "support/diagnostic.h"
+
+static struct phrase PRINTF_LIKE(1, 2) phrase(const char *format, ...)
+{
+    struct phrase result;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+struct phrase count_phrase(uint64_t count, const char *noun)
+{
+    return phrase("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *machine_name(uint16_t machine)
+{
+    switch (machine) {
+    case EM_X86_64:
+        return "x86-64";
+    case EM_AARCH64:
+        return "aarch64";
+    case EM_S390:
+        return "s390x";
+    default:
+        return "other";
+    }
+}
+
+static struct phrase register_phrase(uint16_t machine, uint8_t number)
+{
+    static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx",
+                                               "rsi", "rdi", "rbp", "rsp"};
+
+    if (machine == EM_X86_64 && number < ARRAY_SIZE(x86_64_names))
+        return phrase("%s", x86_64_names[number]);
+    if (machine == EM_AARCH64)
+        return number == DWARF_AARCH64_SP ? phrase("sp") : phrase("x%u", number);
+    return phrase("r%u", number);
+}
+
+static struct phrase value_phrase(uint16_t machine, struct value_rule rule)
+{
+    struct frame_registers numbers = frame_registers_of(machine);
+    struct phrase base = register_phrase(machine, rule.dwarf_register);
+
+    if (rule.dwarf_register == numbers.stack_pointer)
+        base = phrase("sp");
+    else if (rule.dwarf_register == numbers.frame_pointer)
+        base = phrase("fp");
+
+    switch (rule.kind) {
+    case RULE_SAME:
+        return phrase("u");
+    case RULE_UNDEFINED:
+        return phrase("undefined");
+    case RULE_REGISTER:
+        return phrase("%s%+d", base.text, rule.offset);
+    case RULE_AT_REGISTER:
+        return phrase("(%s%+d)", base.text, rule.offset);
+    case RULE_AT_REGISTER_PLUS:
+        return phrase("(%s%+d)%+d", base.text, rule.offset, rule.addend);
+    case RULE_CFA:
+        return phrase("cfa%+d", rule.offset);
+    case RULE_AT_CFA:
+        return phrase("c%+d", rule.offset);
+    default:
+        return phrase("?");
+    }
+}
+
+struct rule_phrases rule_phrases(uint16_t machine, const struct frame_rule *rule)
+{
+    struct value_rule return_address = rule->return_address;
+    struct value_rule in_link_register =
+        value_rule_of(RULE_REGISTER, frame_registers_of(machine).return_address, 0);
+
+    if (rule->flags & RULE_OUTERMOST)
+        return (struct rule_phrases){phrase("-"), phrase("-"), phrase("undefined")};
+    if (value_rule_equal(return_address, in_link_register))
+        return_address = (struct value_rule){.kind = RULE_SAME};
+    return (struct rule_phrases){
+        .cfa = value_phrase(machine, rule->cfa),
+        .frame_pointer = value_phrase(machine, rule->frame_pointer),
+        .return_address = phrase("%s%s", value_phrase(machine, return_address).text,
+                                 rule->flags & RULE_RA_SIGNED ? "[s]" : ""),
+    };
+}
+
+struct phrase location_phrase(uint16_t machine, struct coro_location location)
+{
+    bool from_cfa = location.kind == CORO_LOCATION_CFA || location.kind == CORO_LOCATION_AT_CFA;
+    struct phrase base =
+        from_cfa ? phrase("cfa") : register_phrase(machine, location.dwarf_register);
+
+    switch (location.kind) {
+    case CORO_LOCATION_REGISTER:
+    case CORO_LOCATION_CFA:
+        return location.offset ? phrase("%s%+d", base.text, location.offset) : base;
+    case CORO_LOCATION_AT_REGISTER:
+    case CORO_LOCATION_AT_CFA:
+        return phrase("(%s%+d)", base.text, location.offset);
+    default:
+        return phrase("unknown");
+    }
+}
+
+const char *phase_name(enum coro_phase phase)
+{
+    static const char *const names[] = {
+        [CORO_PHASE_NONE] = "none",
+        [CORO_PHASE_RUNNING] = "running",
+        [CORO_PHASE_SUSPENDING] = "suspending",
+        [CORO_PHASE_FINISHING] = "finishing",
+        [CORO_PHASE_HANDING_OVER] = "handing-over",
+        [CORO_PHASE_RUNNING_IF_EVEN] = "running-if-even",
+    };
+
+    return names[phase];
+}
+
+const char *link_source_name(enum coro_link_source source)
+{
+    static const char *const names[] = {
+        [CORO_SOURCE_NONE] = "unknown",
+        [CORO_SOURCE_DIRECTIVE] = "directive",
+        [CORO_SOURCE_DESCRIPTION] = "description",
+        [CORO_SOURCE_CODE] = "code",
+        [CORO_SOURCE_UNCONFIRMED] = "unconfirmed",
+    };
+
+    return names[source];
+}
+
+/* Adds to an allocated text, which may be NULL. */
+static void PRINTF_LIKE(2, 3) append(char **text, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    char *addition = xvasprintf(format, arguments);
+
+    va_end(arguments);
+    *text = reconcat(*text, *text ? *text : "", addition, NULL);
+    free(addition);
+}
+
+static void append_link_number(char **text, const char *role, uint16_t index)
+{
+    if (index != CORO_NO_LINK)
+        append(text, "; %s link %u", role, index);
+}
+
+char *link_text(const struct coro_table *table, uint32_t index)
+{
+    const struct coro_link *link = coro_table_link(table, index);
+    char *text = NULL;
+
+    if (!link)
+        return xstrdup("none");
+    for (unsigned number = 0; number < link->step_count; number++)
+        text = link_text_add_step(text, coro_table_step(table, link, number));
+    append(&text, "%s -> ", text ? "" : "itself");
+    if (link->target == CORO_TARGET_NODE)
+        append(&text, "node with its pc at %+d", link->pc_offset);
+    else
+        append(&text, "%s", link->target == CORO_TARGET_OBJECT ? "object" : "coroutine");
+    if (link->flags & CORO_LINK_SKIP_LAST_NODE)
+        append(&text, ", unless it is the last");
+    append_link_number(&text, "onward by", link->next);
+    append_link_number(&text, "otherwise", link->otherwise);
+    return text;
+}
+
+static char *origin_text(uint16_t machine, const struct coro_anchor *anchor)
+{
+    switch (anchor->origin) {
+    case CORO_ORIGIN_LOCATION:
+        return xasprintf("from %s", location_phrase(machine, anchor->location).text);
+    case CORO_ORIGIN_GLOBAL:
+        return xasprintf("from the global at %#" PRIx64, anchor->address);
+    case CORO_ORIGIN_TLS_FIXED:
+        return xasprintf("from the thread pointer %+d", anchor->tls_offset);
+    case CORO_ORIGIN_TLS_SLOT:
+        return xasprintf("from the thread-local whose offset is at %#" PRIx64 ", %+d",
+                         anchor->address, anchor->tls_offset);
+    case CORO_ORIGIN_TLS_MODULE:
+        return xasprintf("from the thread-local whose tls_index is at %#" PRIx64 ", %+d",
+                         anchor->address, anchor->tls_offset);
+    case CORO_ORIGIN_PTHREAD_KEY:
+        return xasprintf("from the pthread key at %#" PRIx64, anchor->address);
+    default:
+        return xstrdup("only bounds a splice");
+    }
+}
+
+static char *anchor_text(const struct coro_table *table, uint32_t index)
+{
+    const struct coro_anchor *anchor = coro_table_entry(table, CORO_PART_ANCHORS, index);
+    char *text = origin_text(table->header->machine, anchor);
+
+    append_link_number(&text, "root by", anchor->root_link);
+    append_link_number(&text, "older root by", anchor->next_root_link);
+    append_link_number(&text, "task by", anchor->task_link);
+    if (anchor->flags & CORO_ANCHOR_DESCENDS)
+        append(&text, "; then down child links");
+    if (anchor->flags & CORO_ANCHOR_HAS_STOP_FRAME)
+        append(&text, "; stop frame at %+d", anchor->stop_frame_offset);
+    return text;
+}
+
+static char *object_text(const struct coro_table *table, uint32_t index)
+{
+    const struct coro_object *object = coro_table_entry(table, CORO_PART_OBJECTS, index);
+    char *text = xasprintf("vtable %#" PRIx64, coro_table_address(table, object->vtable));
+
+    if (object->pc != CORO_NO_ADDRESS)
+        append(&text, "; shown as pc %#" PRIx64, coro_table_address(table, object->pc));
+    append_link_number(&text, "onward by", object->link);
+    return text;
+}
+
+const struct shared_part shared_parts[] = {
+    {CORO_PART_LINKS, "link", "links", link_text},
+    {CORO_PART_ANCHORS, "anchor", "anchors", anchor_text},
+    {CORO_PART_OBJECTS, "object", "objects", object_text},
+    {0},
+};

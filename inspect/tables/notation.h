@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The short texts by which dump and verify show what tables hold. doc/dump.md explains them. */
+#ifndef INSPECT_TABLES_NOTATION_H
+#define INSPECT_TABLES_NOTATION_H
+
+#include "libsframe-coro/formats/coro-table.h"
+
+/* Returned by value, so that it can stand in a call to printf. */
+struct phrase {
+    char text[48];
+};
+
+struct rule_phrases {
+    struct phrase cfa;
+    struct phrase frame_pointer;
+    struct phrase return_address;
+};
+
+/* As objdump --sframe writes them: "sp+16", "c-16", "u". */
+struct rule_phrases rule_phrases(uint16_t machine, const struct frame_rule *rule);
+
+/* "rbx", "(cfa-40)" or "unknown". */
+struct phrase location_phrase(uint16_t machine, struct coro_location location);
+
+/* "1 link", "2 links". */
+struct phrase count_phrase(uint64_t count, const char *noun);
+
+const char *machine_name(uint16_t machine);
+
+/* The rest are for a table that coro_structure_check has passed. */
+const char *phase_name(enum coro_phase phase);
+const char *link_source_name(enum coro_link_source source);
+
+/* "load +32, add -16 -> coroutine". To be freed. */
+char *link_text(const struct coro_table *table, uint32_t index);
+
+/* The parts whose entries belong to no one function. The list ends with a NULL noun. */
+extern const struct shared_part {
+    enum coro_part_kind kind;
+    const char *noun;
+    const char *plural;
+    char *(*text)(const struct coro_table *table, uint32_t index);
+} shared_parts[];
+
+#endif

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Counts samples as they enter the profile, and gives the account at the end. */
+#include "profile/recording.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "finish/infer/discover.h"
+#include "profile/clock.h"
+#include "support/diagnostic.h"
+
+/* Start-up and exit are never sampled, so a small gap is no news. */
+#define NOTABLE_GAP_NS (100 * NS_PER_MS)
+#define NOTABLE_GAP_SHARE 0.1
+
+static const char *const source_names[TICK_SOURCE_COUNT] = {
+    [TICKS_TASK_CLOCK] = "perf task clock",
+    [TICKS_CPU_TIMER] = "thread CPU timer",
+    [TICKS_PTRACE] = "ptrace from outside",
+};
+
+void recording_add(struct recording *recording, const struct sample *sample)
+{
+    profile_add_sample(&recording->profile, sample);
+    recording->samples++;
+    recording->periods += sample->periods;
+    recording->by_source[sample->source]++;
+    if (sframe_coro_end_is_loss(sample->trace_end))
+        recording->short_stacks[sample->trace_end]++;
+    if (sframe_coro_end_is_loss(sample->splice_end))
+        recording->short_splices[sample->splice_end]++;
+}
+
+static const char *source_name(uint32_t source)
+{
+    return source_names[source];
+}
+
+/* "  LABEL: 12 this, 3 that" */
+static void report_counts(const char *label, const uint64_t *counts, size_t kinds,
+                          const char *(*name_of)(uint32_t))
+{
+    bool is_empty = true;
+
+    fprintf(stderr, "  %s: ", label);
+    for (size_t kind = 0; kind < kinds; kind++) {
+        if (counts[kind] == 0)
+            continue;
+        fprintf(stderr, "%s%" PRIu64 " %s", is_empty ? "" : ", ", counts[kind], name_of(kind));
+        is_empty = false;
+    }
+    fputs(is_empty ? "none\n" : "\n", stderr);
+}
+
+static void report_rate(const struct recording *recording)
+{
+    double asked = (double)NS_PER_SECOND / recording->profile.period_ns;
+
+    fprintf(stderr, "  rate: %.0f Hz reached, %.0f Hz asked\n",
+            recording->periods ? asked * recording->samples / recording->periods : 0, asked);
+    fprintf(stderr, "  CPU time: %.3f s sampled", recording->periods / asked);
+    if (recording->used_ns)
+        fprintf(stderr, ", %.3f s used", (double)recording->used_ns / NS_PER_SECOND);
+    fputc('\n', stderr);
+}
+
+static void warn_of_gaps(const struct recording *recording)
+{
+    uint64_t sampled_ns = recording->periods * recording->profile.period_ns;
+    uint64_t gap_ns = recording->used_ns > sampled_ns ? recording->used_ns - sampled_ns : 0;
+
+    if (recording->lost_samples > 0)
+        report_warning(NULL,
+                       "samples came faster than they were collected; lower the rate with -F");
+    else if (recording->samples == 0 && gap_ns < NOTABLE_GAP_NS)
+        report_warning(NULL, "the profile is empty; only time on a CPU is sampled, not waiting");
+    else if (gap_ns >= NOTABLE_GAP_NS && gap_ns > NOTABLE_GAP_SHARE * recording->used_ns)
+        report_warning(NULL,
+                       "%.0f%% of the CPU time is not in the profile; threads and processes that "
+                       "are short-lived or block SIGURG escape the sampler",
+                       100.0 * gap_ns / recording->used_ns);
+    VECTOR_FOR_EACH (file, &recording->profile.modules) {
+        if ((*file)->problem)
+            report_warning((*file)->path, "%s; its frames have no names", (*file)->problem);
+    }
+}
+
+static bool has_sampled_coroutine(const struct profile *profile, unsigned module)
+{
+    VECTOR_FOR_EACH (location, &profile->locations) {
+        if (location->frame.module == module &&
+            is_body_name(profile_text(profile, VECTOR_LAST(&location->calls)->symbol)))
+            return true;
+    }
+    return false;
+}
+
+/* Without a table no splice begins, so none is counted as ending early. */
+static void warn_of_missing_tables(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const struct object_file *file = profile->modules.items[i];
+
+        if (file->elf && !object_file_has_coro_table(file) && has_sampled_coroutine(profile, i + 1))
+            report_warning(file->path, "its coroutines have no awaiters in the profile; link it "
+                                       "with $(sframe-coro flags), or run sframe-coro annotate");
+    }
+}
+
+void recording_report(const struct recording *recording, const char *output)
+{
+    fprintf(stderr, PACKAGE_NAME ": %s: %" PRIu64 " samples taken, %" PRIu64 " lost\n", output,
+            recording->samples, recording->lost_samples);
+    report_counts("ticks", recording->by_source, TICK_SOURCE_COUNT, source_name);
+    report_rate(recording);
+    report_counts("stacks that ended early", recording->short_stacks, UINT8_MAX + 1,
+                  sframe_coro_end_name);
+    if (recording->splices)
+        report_counts("splices that ended early", recording->short_splices, UINT8_MAX + 1,
+                      sframe_coro_end_name);
+    warn_of_gaps(recording);
+    if (recording->splices)
+        warn_of_missing_tables(&recording->profile);
+}

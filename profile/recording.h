@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What has been recorded so far: the profile, and the account of how it was taken. */
+#ifndef PROFILE_RECORDING_H
+#define PROFILE_RECORDING_H
+
+#include "profile/profile.h"
+
+struct recording {
+    struct profile profile;
+    struct symbolizer *symbolizer;
+    bool splices;
+    uint64_t started_ns; /* on the monotonic clock */
+
+    uint64_t samples;
+    uint64_t lost_samples;
+    uint64_t periods;
+    uint64_t used_ns; /* the CPU time that the kernel counted meanwhile, or 0 if unknown */
+    uint64_t by_source[TICK_SOURCE_COUNT];
+    /* Traces that ended early, by enum sframe_coro_end. */
+    uint64_t short_stacks[UINT8_MAX + 1];
+    uint64_t short_splices[UINT8_MAX + 1];
+};
+
+void recording_add(struct recording *recording, const struct sample *sample);
+
+/* The account, on standard error, with a warning for whatever makes the profile misleading. */
+void recording_report(const struct recording *recording, const char *output);
+
+#endif
