@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += inspect/libinspect.la
 inspect_libinspect_la_SOURCES = \
+	inspect/capture.c inspect/capture.h \
 	inspect/core.c inspect/core.h \
 	inspect/modules.c \
 	inspect/proc-files.c inspect/proc-files.h \

@@ -95,7 +95,7 @@ static enum stop_result interrupt(struct program *process, pid_t id, struct prob
         if (is_seized(state, id))
             return STOP_DONE;
         /* A thread that is exiting refuses with EPERM too. */
-        if (!process_thread_state(process, id))
+        if (!proc_thread_state(process->pid, id))
             return STOP_GONE;
         if (slices_left-- == 0) {
             fail_without_permission(id, problem);
@@ -143,7 +143,7 @@ static enum stop_result wait_for_stop(const struct program *process, pid_t id)
         if (sigtimedwait(&child, NULL, &slice) > 0)
             continue;
 
-        char state = process_thread_state(process, id);
+        char state = proc_thread_state(process->pid, id);
 
         if (!state)
             return STOP_GONE;
@@ -251,6 +251,16 @@ static int compare_ids(const void *left, const void *right)
     return *(const pid_t *)left - *(const pid_t *)right;
 }
 
+static void list_threads(struct program *process)
+{
+    pid_list ids = proc_threads(process->pid);
+
+    process->threads.count = 0;
+    VECTOR_FOR_EACH (id, &ids)
+        VECTOR_PUSH(&process->threads, (struct thread){.id = *id});
+    VECTOR_FREE(&ids);
+}
+
 /* A thread may start another before it stops, so go round until no new one turns up. */
 static bool interrupt_all(struct program *process, struct problem *problem)
 {
@@ -260,7 +270,7 @@ static bool interrupt_all(struct program *process, struct problem *problem)
     do {
         known = state->seized.count;
         VECTOR_SORT(&state->seized, compare_ids);
-        process_list_threads(process);
+        list_threads(process);
         VECTOR_FOR_EACH (thread, &process->threads) {
             if (known &&
                 bsearch(&thread->id, state->seized.items, known, sizeof(pid_t), compare_ids))

@@ -2,7 +2,6 @@
 /* Reads a live process through /proc and process_vm_readv. */
 #include "inspect/process-state.h"
 
-#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -26,52 +25,14 @@ enum {
     PAGES_WORTH_SKIPPING = 8,
 };
 
-char process_thread_state(const struct program *process, pid_t id)
-{
-    char name[32];
-
-    snprintf(name, sizeof name, "task/%d/stat", id);
-
-    /* The line starts "ID (NAME) STATE", and the name may hold anything. */
-    char *line = proc_read(process->pid, name, NULL);
-    const char *name_end = line ? strrchr(line, ')') : NULL;
-    char state = name_end && name_end[1] ? name_end[2] : '\0';
-
-    free(line);
-    return state == 'Z' || state == 'X' ? '\0' : state;
-}
-
 void process_read_thread_name(const struct program *process, struct thread *thread)
 {
-    char name[32];
     size_t size;
-
-    snprintf(name, sizeof name, "task/%d/comm", thread->id);
-
-    char *line = proc_read(process->pid, name, &size);
+    char *line = proc_read_of_thread(process->pid, thread->id, "comm", &size);
 
     if (line && size > 0)
         snprintf(thread->name, sizeof thread->name, "%.*s", (int)size - 1, line);
     free(line);
-}
-
-bool process_list_threads(struct program *process)
-{
-    int descriptor = proc_open(process->pid, "task", O_RDONLY | O_DIRECTORY);
-    DIR *directory = descriptor >= 0 ? fdopendir(descriptor) : NULL;
-    const struct dirent *entry;
-
-    process->threads.count = 0;
-    if (!directory)
-        return false;
-    while ((entry = readdir(directory))) {
-        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-
-        if (id > 0)
-            VECTOR_PUSH(&process->threads, (struct thread){.id = id});
-    }
-    closedir(directory);
-    return process->threads.count > 0;
 }
 
 static size_t read_memory(void *data, uint64_t address, void *buffer, size_t size)
@@ -208,17 +169,16 @@ static char *read_maps(struct program *process)
     if (maps && maps[0])
         return maps;
 
-    struct program listing = {.pid = process->pid};
+    pid_list threads = proc_threads(process->pid);
 
-    process_list_threads(&listing);
-    VECTOR_FOR_EACH (thread, &listing.threads) {
+    VECTOR_FOR_EACH (id, &threads) {
         if (maps && maps[0])
             break;
         free(maps);
-        state->live_id = thread->id;
-        maps = proc_read(thread->id, "maps", NULL);
+        state->live_id = *id;
+        maps = proc_read(*id, "maps", NULL);
     }
-    VECTOR_FREE(&listing.threads);
+    VECTOR_FREE(&threads);
     return maps;
 }
 
@@ -246,7 +206,7 @@ static bool explain_failure(const struct program *process, struct problem *probl
     free(maps);
     if (is_refused)
         return fail_without_permission(process->pid, problem);
-    if (process_thread_state(process, process->pid))
+    if (proc_thread_state(process->pid, process->pid))
         return fail(problem, "it is a kernel thread, which has no user stack");
     return fail(problem, "the process has exited");
 }

@@ -16,12 +16,7 @@ struct program *process_open(pid_t pid, const char *sysroot, struct symbolizer *
 /* Reads the mappings again, after dlopen or exec. Cheap if they are the same. Fails if gone. */
 bool process_refresh(struct program *process);
 
-/* Reads the IDs of the threads, and no more, into process->threads. Fails if it is gone. */
-bool process_list_threads(struct program *process);
 void process_read_thread_name(const struct program *process, struct thread *thread);
-
-/* The letter that /proc gives a thread's state, such as 'R' for running; 0 if it is gone. */
-char process_thread_state(const struct program *process, pid_t id);
 
 enum stop_result {
     STOP_DONE,

@@ -1,7 +1,6 @@
 # `sframe-coro record`: the recorder, the profile writers, and the sampler that it preloads.
 noinst_LTLIBRARIES += profile/libprofile.la
 profile_libprofile_la_SOURCES = \
-	profile/procfs.c profile/procfs.h \
 	profile/profile.c profile/profile.h \
 	profile/ptrace/remote-walk.c profile/ptrace/remote-walk.h \
 	profile/ptrace/sampler.c profile/ptrace/sampler.h \
@@ -9,6 +8,7 @@ profile_libprofile_la_SOURCES = \
 	profile/recording.c profile/recording.h \
 	profile/session/descendants.c profile/session/descendants.h \
 	profile/session/launch.c profile/session/launch.h \
+	profile/session/main-loop.c profile/session/main-loop.h \
 	profile/session/session.c profile/session/session.h \
 	profile/session/status-line.c profile/session/status-line.h \
 	profile/signal/collector.c profile/signal/collector.h \
@@ -43,7 +43,6 @@ profile_libsample_la_SOURCES = profile/sample.c profile/sample.h
 pkglib_LTLIBRARIES += profile/signal/preload/sampler.la
 profile_signal_preload_sampler_la_SOURCES = \
 	profile/signal/channel.h \
-	profile/clock.h \
 	profile/signal/preload/interpose.h \
 	profile/signal/preload/modules.c profile/signal/preload/modules.h \
 	profile/signal/preload/sampler.c profile/signal/preload/sampler.h \

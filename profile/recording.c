@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "finish/infer/discover.h"
-#include "profile/clock.h"
+#include "support/clock.h"
 #include "support/diagnostic.h"
 
 /* Start-up and exit are never sampled, so a small gap is no news. */

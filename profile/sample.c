@@ -2,35 +2,28 @@
 /* Turns a walk into frames that still mean something when the process has gone. */
 #include "profile/sample.h"
 
-#include <sys/param.h>
-
-/* Few enough for a small signal stack. */
-enum {
-    FRAMES_AT_ONCE = 64
-};
-
 void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame_locator *locate,
                  void *data)
 {
-    int depth = 0;
+    struct sframe_coro_frame next = {.size = sizeof next};
+    bool has_more;
 
-    do {
-        uint64_t pcs[FRAMES_AT_ONCE];
-        uint8_t marks[FRAMES_AT_ONCE];
-        int room = MIN(FRAMES_AT_ONCE, SAMPLE_DEPTH_MAX - depth);
-        int count = sframe_coro_collect(cursor, pcs, marks, room);
+    sample->depth = 0;
+    sample->task = 0;
+    while ((has_more = sframe_coro_next(cursor, &next)) && sample->depth < SAMPLE_DEPTH_MAX) {
+        bool is_exact = next.marks & SFRAME_CORO_MARK_EXACT_PC;
+        struct sample_frame frame = locate(data, is_exact ? next.pc : next.pc - 1);
 
-        for (int i = 0; i < count; i++) {
-            bool is_exact = marks[i] & SFRAME_CORO_MARK_EXACT_PC;
-            struct sample_frame frame = locate(data, is_exact ? pcs[i] : pcs[i] - 1);
-
-            frame.is_awaiter = (marks[i] & SFRAME_CORO_MARK_AWAITER) != 0;
-            frame.has_no_line = (marks[i] & SFRAME_CORO_MARK_NO_LINE) != 0;
-            sample->frames[depth++] = frame;
-        }
-    } while (sframe_coro_trace_end(cursor) == SFRAME_CORO_END_LIMIT && depth < SAMPLE_DEPTH_MAX);
-
-    sample->depth = depth;
-    sample->trace_end = sframe_coro_trace_end(cursor);
+        frame.is_awaiter = next.kind == SFRAME_CORO_KIND_AWAITER;
+        frame.is_suspended = frame.is_awaiter && next.coroutine;
+        frame.has_no_line = (next.marks & SFRAME_CORO_MARK_NO_LINE) != 0;
+        sample->frames[sample->depth++] = frame;
+        if (next.coroutine)
+            sample->task = next.coroutine;
+    }
+    sample->trace_end = has_more ? SFRAME_CORO_END_LIMIT : sframe_coro_trace_end(cursor);
     sample->splice_end = sframe_coro_splice_end(cursor);
+    if (has_more && next.kind == SFRAME_CORO_KIND_AWAITER &&
+        !sframe_coro_end_is_loss(sample->splice_end))
+        sample->splice_end = SFRAME_CORO_END_LIMIT;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* One sample, as it is taken inside a process or from outside. It holds no pointer. */
+/* One sample, whichever sampler took it. It holds no pointer. */
 #ifndef PROFILE_SAMPLE_H
 #define PROFILE_SAMPLE_H
 
@@ -10,7 +10,7 @@ enum {
     SAMPLE_DEPTH_MAX = 1000,
     SAMPLE_PROGRAM_MAX = 48,
     SAMPLE_NO_MODULE = 0,
-    SAMPLE_MODULE_BITS = 14,
+    SAMPLE_MODULE_BITS = 13,
     SAMPLE_ADDRESS_BITS = 48,
 };
 
@@ -25,11 +25,14 @@ struct sample_frame {
     uint64_t address : SAMPLE_ADDRESS_BITS; /* as linked; inside the call or the co_await */
     uint64_t module : SAMPLE_MODULE_BITS;
     uint64_t is_awaiter : 1;
-    uint64_t has_no_line : 1; /* only the function is known */
+    uint64_t is_suspended : 1; /* an awaiter that is a coroutine, and so is in no call */
+    uint64_t has_no_line : 1;  /* only the function is known */
 };
 
 struct sample {
     int32_t pid;
+    int32_t tid;
+    uint64_t task;    /* the frame of the outermost coroutine in the trace, or 0 */
     uint32_t periods; /* the CPU time that it stands for */
     uint16_t depth;
     uint8_t source;     /* an enum tick_source */
@@ -42,7 +45,7 @@ struct sample {
 /* Gives the module that holds a run-time address, and the address as it was linked. */
 typedef struct sample_frame frame_locator(void *data, uint64_t address);
 
-/* Fills in the frames and why they ended. As signal-safe as `locate` is. */
+/* Fills in the frames, the task and why they ended. As signal-safe as `locate` is. */
 void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame_locator *locate,
                  void *data);
 

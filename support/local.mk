@@ -13,6 +13,7 @@ support_libsupport_la_LIBADD = support/libbasics.la $(ELFUTILS_LIBS) $(JSON_LIBS
 # What needs no ELF library. The plugin and the shims link this alone.
 noinst_LTLIBRARIES += support/libbasics.la
 support_libbasics_la_SOURCES = \
+	support/clock.h \
 	support/diagnostic.c support/diagnostic.h \
 	support/install.c support/install.h \
 	support/process.c support/process.h \

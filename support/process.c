@@ -5,7 +5,13 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
+
+/* As a shell has it. */
+enum {
+    EXIT_SIGNAL_BASE = 128
+};
 
 void words_append(word_list *list, char *const *words)
 {
@@ -59,9 +65,16 @@ char *process_output(const char *program, char *const *argv)
 
 void process_end_like(int status)
 {
-    if (WIFSIGNALED(status)) {
-        signal(WTERMSIG(status), SIG_DFL);
-        raise(WTERMSIG(status));
-    }
-    exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
+    sigset_t only;
+
+    if (WIFEXITED(status))
+        exit(WEXITSTATUS(status));
+    /* Any core that is wanted is the other process's. */
+    prctl(PR_SET_DUMPABLE, false);
+    signal(WTERMSIG(status), SIG_DFL);
+    sigemptyset(&only);
+    sigaddset(&only, WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(WTERMSIG(status));
+    exit(EXIT_SIGNAL_BASE + WTERMSIG(status));
 }

@@ -1,11 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* sframe-coro record: a CPU profile in which a coroutine's time is charged to its awaiters. */
 #include <argp.h>
-#include <libiberty/libiberty.h>
 #include <limits.h>
 #include <string.h>
 
-#include "profile/clock.h"
 #include "profile/session/session.h"
 #include "profile/writers/output.h"
 #include "tools/commands.h"
@@ -20,16 +18,6 @@ enum {
 enum {
     OPTION_NATIVE = 256,
     OPTION_DEBUG_DIR,
-};
-
-struct request {
-    const char *output;
-    long rate;
-    double duration;
-    pid_t process;
-    char **command;
-    bool is_native;
-    VECTOR(const char *) debug_directories;
 };
 
 static const struct argp_option options[] = {
@@ -63,7 +51,7 @@ static double parse_duration(struct argp_state *state, const char *text)
     return seconds;
 }
 
-static void check_request(struct argp_state *state, const struct request *request)
+static void check_request(struct argp_state *state, const struct record_request *request)
 {
     if (!request->output)
         argp_error(state, "no output given; add -o OUT, ending in " OUTPUT_EXTENSIONS);
@@ -75,7 +63,7 @@ static void check_request(struct argp_state *state, const struct request *reques
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-    struct request *request = state->input;
+    struct record_request *request = state->input;
 
     switch (key) {
     case 'o':
@@ -108,108 +96,6 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
-static char *title_of(const struct request *request)
-{
-    if (!request->command)
-        return xasprintf("process %d", request->process);
-
-    char *title = xstrdup(request->command[0]);
-
-    for (char **word = request->command + 1; *word; word++)
-        title = reconcat(title, title, " ", *word, NULL);
-    return title;
-}
-
-static uint64_t end_of(const struct recording *recording, const struct request *request)
-{
-    if (request->duration == 0)
-        return UINT64_MAX;
-    return recording->started_ns + (uint64_t)(request->duration * NS_PER_SECOND);
-}
-
-static bool save(struct recording *recording, const char *output)
-{
-    struct problem problem;
-
-    recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
-    symbolizer_drop_rewritten(recording->symbolizer);
-    profile_symbolize(&recording->profile);
-    if (!output_write(output, &recording->profile, &problem)) {
-        report_error(output, "%s", problem.text);
-        return false;
-    }
-    recording_report(recording, output);
-    return true;
-}
-
-static int record_command(struct recording *recording, const struct request *request)
-{
-    struct problem problem;
-    struct launch launch;
-    struct collector *collector = collector_new(recording, &problem);
-
-    if (!collector) {
-        report_error(NULL, "%s", problem.text);
-        return EXIT_FAILURE;
-    }
-
-    int status = launch_start(&launch, request->command, collector, &problem);
-    if (status != 0) {
-        report_error(request->command[0], "%s", problem.text);
-    } else {
-        session_record_command(recording, collector, &launch, end_of(recording, request));
-        collector_close(collector);
-
-        bool is_saved = save(recording, request->output);
-
-        status = launch_finish(&launch);
-        if (status == EXIT_SUCCESS && !is_saved)
-            status = EXIT_FAILURE;
-    }
-    collector_free(collector);
-    return status;
-}
-
-static int record_process(struct recording *recording, const struct request *request)
-{
-    struct problem problem;
-
-    if (session_record_process(recording, request->process, end_of(recording, request), &problem))
-        return save(recording, request->output) ? EXIT_SUCCESS : EXIT_FAILURE;
-    report_error(recording->profile.title, "%s", problem.text);
-    if (recording->samples > 0)
-        save(recording, request->output);
-    return EXIT_FAILURE;
-}
-
-static int record(const struct request *request)
-{
-    struct problem problem;
-
-    if (!output_check(request->output, &problem)) {
-        report_error(request->output, "%s", problem.text);
-        return EXIT_FAILURE;
-    }
-
-    char *title = title_of(request);
-    struct recording recording = {
-        .symbolizer = symbolizer_new(request->debug_directories.items),
-        .splices = !request->is_native,
-        .started_ns = clock_ns(CLOCK_MONOTONIC),
-    };
-
-    profile_init(&recording.profile, title, NS_PER_SECOND / request->rate);
-    recording.profile.start_ns = clock_ns(CLOCK_REALTIME);
-
-    int status = request->command ? record_command(&recording, request)
-                                  : record_process(&recording, request);
-
-    profile_free(&recording.profile);
-    symbolizer_free(recording.symbolizer);
-    free(title);
-    return status;
-}
-
 int command_record(int argc, char **argv)
 {
     static const struct argp parser = {
@@ -220,11 +106,11 @@ int command_record(int argc, char **argv)
                "\vOUT.folded gets folded stacks, OUT.pb.gz a pprof profile and OUT.svg a flame "
                "graph. With a COMMAND, the exit status is the command's.",
     };
-    struct request request = {.rate = DEFAULT_RATE};
+    struct record_request request = {.rate = DEFAULT_RATE};
 
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
 
-    int status = record(&request);
+    int status = session_run(&request);
 
     VECTOR_FREE(&request.debug_directories);
     return status;

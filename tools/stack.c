@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "inspect/core.h"
-#include "inspect/process.h"
+#include "inspect/capture.h"
 #include "inspect/report/report.h"
 #include "support/text.h"
 #include "tools/commands.h"
@@ -22,10 +21,7 @@ enum {
 };
 
 struct stack_request {
-    pid_t pid;
-    const char *core;
-    const char *executable;
-    const char *sysroot;
+    struct capture_source source;
     VECTOR(const char *) debug_directories;
     unsigned parts;
     bool as_json;
@@ -65,14 +61,14 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct stack_request *request = state->input;
 
-    if ((key == OPTION_PID || key == OPTION_CORE) && (request->pid || request->core))
+    if ((key == OPTION_PID || key == OPTION_CORE) && (request->source.pid || request->source.core))
         argp_error(state, "give one process or one core");
     switch (key) {
     case OPTION_PID:
-        request->pid = parse_pid(argument, state);
+        request->source.pid = parse_pid(argument, state);
         return 0;
     case OPTION_CORE:
-        request->core = argument;
+        request->source.core = argument;
         return 0;
     case OPTION_TASKS:
     case OPTION_FIBERS:
@@ -85,42 +81,22 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         VECTOR_PUSH(&request->debug_directories, parse_directory(argument, state));
         return 0;
     case OPTION_SYSROOT:
-        request->sysroot = parse_directory(argument, state);
+        request->source.sysroot = parse_directory(argument, state);
         return 0;
     case ARGP_KEY_ARG:
-        if (!request->core || request->executable)
+        if (!request->source.core || request->source.executable)
             argp_error(state, "unexpected argument '%s'; give -p PID, or --core CORE [EXE]",
                        argument);
-        request->executable = argument;
+        request->source.executable = argument;
         return 0;
     case ARGP_KEY_END:
-        if (!request->pid && !request->core)
+        if (!request->source.pid && !request->source.core)
             argp_error(state, "give -p PID, or --core CORE");
         VECTOR_PUSH(&request->debug_directories, NULL);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
-}
-
-static void take_snapshot(void *snapshot)
-{
-    snapshot_take(snapshot);
-}
-
-static bool capture(const struct stack_request *request, struct symbolizer *symbolizer,
-                    struct snapshot *snapshot, struct problem *problem)
-{
-    if (request->pid) {
-        snapshot->program = process_open(request->pid, request->sysroot, symbolizer, problem);
-        return snapshot->program &&
-               process_while_stopped(snapshot->program, take_snapshot, snapshot, problem);
-    }
-    snapshot->program =
-        core_open(request->core, request->executable, request->sysroot, symbolizer, problem);
-    if (snapshot->program)
-        snapshot_take(snapshot);
-    return snapshot->program != NULL;
 }
 
 /* Returns whether everything could be read. */
@@ -152,10 +128,10 @@ int command_stack(int argc, char **argv)
     struct snapshot snapshot = {.parts = request.parts};
     struct problem problem;
     char process[32];
-    const char *subject = request.core ? request.core : process;
-    bool succeeded = capture(&request, symbolizer, &snapshot, &problem);
+    const char *subject = request.source.core ? request.source.core : process;
+    bool succeeded = capture(&request.source, symbolizer, &snapshot, &problem);
 
-    snprintf(process, sizeof process, "process %d", request.pid);
+    snprintf(process, sizeof process, "process %d", request.source.pid);
     if (succeeded)
         succeeded = print_snapshot(&snapshot, subject, request.as_json);
     else

@@ -13,7 +13,7 @@
 
 #include "inspect/process.h"
 #include "inspect/trace.h"
-#include "profile/clock.h"
+#include "support/clock.h"
 
 enum {
     /* The start of a file, with its program headers and, as linkers place it, its build ID. */

@@ -10,11 +10,11 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "inspect/proc-files.h"
 #include "inspect/process.h"
-#include "profile/clock.h"
-#include "profile/procfs.h"
 #include "profile/ptrace/remote-walk.h"
 #include "profile/ptrace/system-call.h"
+#include "support/clock.h"
 
 /* A thread that has not been seen running for so long is dormant. */
 #define DORMANT_NS NS_PER_SECOND
@@ -46,11 +46,11 @@ struct ptrace_sampler {
 
 static uint64_t thread_used_ns(pid_t process, pid_t thread)
 {
-    int descriptor = procfs_open_thread_times(process, thread);
+    int descriptor = proc_open_of_thread(process, thread, "schedstat");
     struct thread_times times = {0};
 
     if (descriptor >= 0) {
-        procfs_read_thread_times(descriptor, &times);
+        proc_read_thread_times(descriptor, &times);
         close(descriptor);
     }
     return times.used_ns;
@@ -59,24 +59,26 @@ static uint64_t thread_used_ns(pid_t process, pid_t thread)
 /* A thread that starts later owes all its time; those that were there first owe none. */
 static bool list_threads(struct ptrace_sampler *sampler)
 {
-    struct program *process = sampler->walker.process;
+    pid_t process = sampler->walker.process->pid;
     uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    pid_list ids = proc_threads(process);
     thread_list threads = {0};
 
-    if (!process_list_threads(process))
+    if (ids.count == 0)
         return false;
-    VECTOR_FOR_EACH (listed, &process->threads) {
-        const struct watched_thread *known = VECTOR_FLOOR(&sampler->threads, listed->id);
-        struct watched_thread thread = {.id = listed->id, .seen_running_ns = now};
+    VECTOR_FOR_EACH (id, &ids) {
+        const struct watched_thread *known = VECTOR_FLOOR(&sampler->threads, *id);
+        struct watched_thread thread = {.id = *id, .seen_running_ns = now};
 
         if (known && known->id == thread.id) {
             thread = *known;
         } else if (sampler->threads.count == 0) {
-            thread.charged_ns = thread_used_ns(process->pid, listed->id);
+            thread.charged_ns = thread_used_ns(process, *id);
             thread.seen_running_ns = 0;
         }
         VECTOR_PUSH(&threads, thread);
     }
+    VECTOR_FREE(&ids);
     VECTOR_SORT_BY_KEY(&threads);
     VECTOR_FREE(&sampler->threads);
     sampler->threads = threads;
@@ -114,7 +116,7 @@ bool ptrace_sampler_refresh(struct ptrace_sampler *sampler)
 
     /* The first thread may have ended before the others. */
     return list_threads(sampler) &&
-           (process_thread_state(process, process->pid) || process_refresh(process));
+           (proc_thread_state(process->pid, process->pid) || process_refresh(process));
 }
 
 /* Whether the thread was asleep for a good part of the time since its last stop. */
@@ -136,7 +138,7 @@ static uint32_t periods_to_charge(struct watched_thread *thread, uint64_t period
     enum system_call_state call = system_call_restart(thread->id);
     struct thread_times now;
 
-    if (call == SYSTEM_CALL_WAITING || !procfs_read_thread_times(times_file, &now))
+    if (call == SYSTEM_CALL_WAITING || !proc_read_thread_times(times_file, &now))
         return 0;
 
     /* One that was only waiting for a processor to wake up on has spent its time elsewhere. */
@@ -153,10 +155,10 @@ static bool sample_thread(struct ptrace_sampler *sampler, struct watched_thread 
     struct remote_walker *walker = &sampler->walker;
     uint64_t period_ns = walker->recording->profile.period_ns;
     struct thread thread = {.id = watched->id};
-    struct sample sample = {.source = TICKS_PTRACE};
+    struct sample sample = {.pid = walker->process->pid, .tid = thread.id, .source = TICKS_PTRACE};
     struct thread_times before = {0};
 
-    procfs_read_thread_times(times_file, &before);
+    proc_read_thread_times(times_file, &before);
 
     enum stop_result result = process_stop_thread(walker->process, &thread, problem);
 
@@ -178,13 +180,13 @@ static bool look_at(struct ptrace_sampler *sampler, struct watched_thread *threa
 {
     struct program *process = sampler->walker.process;
 
-    if (process_thread_state(process, thread->id) != 'R')
+    if (proc_thread_state(process->pid, thread->id) != 'R')
         return true;
     thread->seen_running_ns = clock_ns(CLOCK_MONOTONIC);
 
-    int times_file = procfs_open_thread_times(process->pid, thread->id);
+    int times_file = proc_open_of_thread(process->pid, thread->id, "schedstat");
     if (times_file < 0)
-        return !process_thread_state(process, thread->id) ||
+        return !proc_thread_state(process->pid, thread->id) ||
                fail(problem, "the kernel does not tell its threads' CPU time; it needs "
                              "CONFIG_SCHED_INFO");
 

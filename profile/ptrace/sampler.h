@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Samples processes that do not have the sampler, by stopping their running threads. */
+/* The ptrace sampler: it needs nothing in the process, and stops its running threads. */
 #ifndef PROFILE_PTRACE_SAMPLER_H
 #define PROFILE_PTRACE_SAMPLER_H
 

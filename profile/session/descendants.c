@@ -2,9 +2,9 @@
 /* Walks a command's tree of processes in /proc, and decides how each one is sampled. */
 #include "profile/session/descendants.h"
 
-#include "profile/clock.h"
-#include "profile/procfs.h"
+#include "inspect/proc-files.h"
 #include "profile/ptrace/sampler.h"
+#include "support/clock.h"
 
 /* So much CPU time is left to the dynamic linker, before the sampler counts as missing. */
 #define LOADING_NS (50 * NS_PER_MS)
@@ -14,12 +14,12 @@ struct descendant {
     uint64_t used_ns;
     uint64_t unreached_ns; /* of that, since it was last seen with the sampler */
     bool is_refused;
-    struct ptrace_sampler *sampler;
+    struct ptrace_sampler *sampler; /* or NULL */
 };
 
 static void give_up(struct descendant *process, const struct problem *problem)
 {
-    if (procfs_is_alive(process->pid))
+    if (proc_is_alive(process->pid))
         report_warning(NULL, "process %d is left out of the profile: %s", (pid_t)process->pid,
                        problem->text);
     ptrace_sampler_free(process->sampler);
@@ -29,7 +29,7 @@ static void give_up(struct descendant *process, const struct problem *problem)
 
 static void review(struct descendants *descendants, struct descendant *process)
 {
-    uint64_t used_ns = procfs_process_used_ns(process->pid);
+    uint64_t used_ns = proc_process_used_ns(process->pid);
 
     /* Reading the maps of a process holds it up, so an idle one is left alone. */
     if (used_ns <= process->used_ns || process->is_refused)
@@ -42,7 +42,7 @@ static void review(struct descendants *descendants, struct descendant *process)
         process->sampler = NULL;
     } else if (process->sampler) {
         ptrace_sampler_refresh(process->sampler);
-    } else if (process->unreached_ns > LOADING_NS || procfs_is_static(process->pid)) {
+    } else if (process->unreached_ns > LOADING_NS || proc_is_static(process->pid)) {
         struct problem problem;
 
         process->sampler = ptrace_sampler_new(descendants->recording, process->pid, &problem);
@@ -72,7 +72,7 @@ void descendants_survey(struct descendants *descendants)
         review(descendants, &process);
         VECTOR_PUSH(&next.known, process);
         next.needs_ticks |= process.sampler != NULL;
-        procfs_append_children(&tree, process.pid);
+        proc_append_children(&tree, process.pid);
     }
     VECTOR_SORT_BY_KEY(&next.known);
     VECTOR_FREE(&tree);

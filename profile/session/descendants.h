@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Finds the processes of a command that preloading has not reached, such as static programs and
- * those with a cleared environment, and samples them from outside.
+ * those with a cleared environment, and samples them with ptrace.
  */
 #ifndef PROFILE_SESSION_DESCENDANTS_H
 #define PROFILE_SESSION_DESCENDANTS_H
@@ -13,7 +13,7 @@ struct descendants {
     const struct collector *collector;
     pid_t root;
     VECTOR(struct descendant) known; /* by process ID */
-    bool needs_ticks;                /* one of them is sampled from outside */
+    bool needs_ticks;                /* one of them is sampled with ptrace */
 };
 
 /* Goes through the root and all its descendants, and chooses those to sample. */

@@ -6,18 +6,17 @@
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "profile/clock.h"
+#include "support/clock.h"
+#include "support/process.h"
 
 /* As a shell has them. */
 enum {
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
-    EXIT_SIGNAL_BASE = 128,
 };
 
 static void choose_signals(sigset_t *signals)
@@ -115,19 +114,6 @@ void launch_pass_signal(const struct launch *launch, const siginfo_t *signal)
         kill(launch->pid, signal->si_signo);
 }
 
-static void die_by(int number)
-{
-    sigset_t only;
-
-    /* Any core that is wanted is the command's. */
-    prctl(PR_SET_DUMPABLE, false);
-    signal(number, SIG_DFL);
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
-}
-
 int launch_finish(struct launch *launch)
 {
     while (!launch->has_ended) {
@@ -139,6 +125,5 @@ int launch_finish(struct launch *launch)
     }
     if (WIFEXITED(launch->wait_status))
         return WEXITSTATUS(launch->wait_status);
-    die_by(WTERMSIG(launch->wait_status));
-    return EXIT_SIGNAL_BASE + WTERMSIG(launch->wait_status);
+    process_end_like(launch->wait_status);
 }

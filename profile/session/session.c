@@ -1,146 +1,110 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* One thread does all the recorder's jobs, each at its own pace, and sleeps in sigtimedwait. */
 #include "profile/session/session.h"
 
-#include <sys/param.h>
+#include <libiberty/libiberty.h>
 
-#include "profile/clock.h"
-#include "profile/procfs.h"
-#include "profile/ptrace/sampler.h"
-#include "profile/session/descendants.h"
-#include "profile/session/status-line.h"
+#include "profile/session/main-loop.h"
+#include "profile/writers/output.h"
+#include "support/clock.h"
 
-#define DRAIN_NS (50 * NS_PER_MS)
-#define STATUS_NS (500 * NS_PER_MS)
-#define FIRST_SURVEY_NS NS_PER_MS
-#define SURVEY_NS (50 * NS_PER_MS)
-
-/* Surveys of /proc take at most one part in so many of the time, however many threads there are. */
-enum {
-    SURVEY_SHARE = 50
-};
-
-struct job {
-    uint64_t interval_ns;
-    uint64_t due_ns;
-};
-
-/* Keeps the job's beat, but does not make up for beats that were missed. */
-static bool is_due(struct job *job)
+static char *title_of(const struct record_request *request)
 {
-    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (!request->command)
+        return xasprintf("process %d", request->process);
 
-    if (now < job->due_ns)
+    char *title = xstrdup(request->command[0]);
+
+    for (char **word = request->command + 1; *word; word++)
+        title = reconcat(title, title, " ", *word, NULL);
+    return title;
+}
+
+static uint64_t end_of(const struct recording *recording, const struct record_request *request)
+{
+    if (request->duration == 0)
+        return UINT64_MAX;
+    return recording->started_ns + (uint64_t)(request->duration * NS_PER_SECOND);
+}
+
+static bool save(struct recording *recording, const char *output)
+{
+    struct problem problem;
+
+    recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
+    symbolizer_drop_rewritten(recording->symbolizer);
+    profile_symbolize(&recording->profile);
+    if (!output_write(output, &recording->profile, &problem)) {
+        report_error(output, "%s", problem.text);
         return false;
-    job->due_ns += job->interval_ns;
-    if (job->due_ns <= now)
-        job->due_ns = now + job->interval_ns;
+    }
+    recording_report(recording, output);
     return true;
 }
 
-/* Surveys come quickly at first, to catch a static program's start, and slow down by steps. */
-static void pace_surveys(struct job *survey, uint64_t used_before_ns)
+static int record_command(struct recording *recording, const struct record_request *request)
 {
-    uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - used_before_ns;
+    struct problem problem;
+    struct launch launch;
+    struct collector *collector = collector_new(recording, &problem);
 
-    survey->interval_ns = MIN(2 * survey->interval_ns, MAX(SURVEY_NS, SURVEY_SHARE * cost_ns));
-}
-
-static bool wait_for_signal(const sigset_t *signals, uint64_t until_ns, siginfo_t *signal)
-{
-    uint64_t now = clock_ns(CLOCK_MONOTONIC);
-    struct timespec timeout = timespec_from_ns(until_ns > now ? until_ns - now : 0);
-
-    return sigtimedwait(signals, signal, &timeout) > 0;
-}
-
-void session_record_command(struct recording *recording, struct collector *collector,
-                            struct launch *launch, uint64_t end_ns)
-{
-    struct descendants tree = {.recording = recording, .collector = collector, .root = launch->pid};
-    struct job tick = {recording->profile.period_ns, 0};
-    struct job drain = {DRAIN_NS, 0};
-    struct job survey = {FIRST_SURVEY_NS, 0};
-    struct job status = {STATUS_NS, recording->started_ns + STATUS_NS};
-
-    while (!launch->has_ended && clock_ns(CLOCK_MONOTONIC) < end_ns) {
-        siginfo_t signal;
-
-        if (is_due(&drain))
-            collector_drain(collector);
-        if (is_due(&survey)) {
-            uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-            descendants_survey(&tree);
-            pace_surveys(&survey, used_ns);
-        }
-        if (tree.needs_ticks && is_due(&tick))
-            descendants_tick(&tree);
-        if (is_due(&status))
-            status_line_show(recording);
-
-        uint64_t wake_ns = MIN(end_ns, MIN(drain.due_ns, survey.due_ns));
-        if (tree.needs_ticks)
-            wake_ns = MIN(wake_ns, tick.due_ns);
-        if (wait_for_signal(&launch->signals, wake_ns, &signal))
-            launch_pass_signal(launch, &signal);
-        /* Not only at SIGCHLD, which the wait for a stopped thread may have taken. */
-        launch_check_end(launch);
+    if (!collector) {
+        report_error(NULL, "%s", problem.text);
+        return EXIT_FAILURE;
     }
-    collector_drain(collector);
-    descendants_free(&tree);
-    recording->used_ns = launch->used_ns;
-    status_line_clear();
+
+    int status = launch_start(&launch, request->command, collector, &problem);
+    if (status != 0) {
+        report_error(request->command[0], "%s", problem.text);
+    } else {
+        sample_command(recording, collector, &launch, end_of(recording, request));
+        collector_close(collector);
+
+        bool is_saved = save(recording, request->output);
+
+        status = launch_finish(&launch);
+        if (status == EXIT_SUCCESS && !is_saved)
+            status = EXIT_FAILURE;
+    }
+    collector_free(collector);
+    return status;
 }
 
-/* The signals stay blocked, so that a second Ctrl-C cannot lose the profile. */
-static void block_interruptions(sigset_t *signals)
+static int record_process(struct recording *recording, const struct record_request *request)
 {
-    struct sigaction on_hang_up;
+    struct problem problem;
 
-    sigemptyset(signals);
-    sigaddset(signals, SIGINT);
-    sigaddset(signals, SIGTERM);
-    /* Blocking it would undo nohup. */
-    if (sigaction(SIGHUP, NULL, &on_hang_up) == 0 && on_hang_up.sa_handler != SIG_IGN)
-        sigaddset(signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, signals, NULL);
+    if (sample_process(recording, request->process, end_of(recording, request), &problem))
+        return save(recording, request->output) ? EXIT_SUCCESS : EXIT_FAILURE;
+    report_error(recording->profile.title, "%s", problem.text);
+    if (recording->samples > 0)
+        save(recording, request->output);
+    return EXIT_FAILURE;
 }
 
-bool session_record_process(struct recording *recording, pid_t process, uint64_t end_ns,
-                            struct problem *problem)
+int session_run(const struct record_request *request)
 {
-    struct job tick = {recording->profile.period_ns, 0};
-    struct job survey = {SURVEY_NS, 0};
-    struct job status = {STATUS_NS, 0};
-    uint64_t used_before_ns = procfs_process_used_ns(process);
-    struct ptrace_sampler *sampler = ptrace_sampler_new(recording, process, problem);
-    bool is_allowed = true;
-    sigset_t interruptions;
-    siginfo_t signal;
+    struct problem problem;
 
-    if (!sampler)
-        return false;
-    block_interruptions(&interruptions);
-    do {
-        if (is_due(&survey)) {
-            uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (!output_check(request->output, &problem)) {
+        report_error(request->output, "%s", problem.text);
+        return EXIT_FAILURE;
+    }
 
-            if (!ptrace_sampler_refresh(sampler))
-                break;
-            pace_surveys(&survey, used_ns);
-        }
-        if (is_due(&tick))
-            is_allowed = ptrace_sampler_tick(sampler, problem);
-        if (is_due(&status))
-            status_line_show(recording);
-    } while (is_allowed && !wait_for_signal(&interruptions, MIN(end_ns, tick.due_ns), &signal) &&
-             clock_ns(CLOCK_MONOTONIC) < end_ns);
+    char *title = title_of(request);
+    struct recording recording = {
+        .symbolizer = symbolizer_new(request->debug_directories.items),
+        .splices = !request->is_native,
+        .started_ns = clock_ns(CLOCK_MONOTONIC),
+    };
 
-    uint64_t used_after_ns = procfs_process_used_ns(process);
+    profile_init(&recording.profile, title, NS_PER_SECOND / request->rate);
+    recording.profile.start_ns = clock_ns(CLOCK_REALTIME);
 
-    recording->used_ns = used_after_ns > used_before_ns ? used_after_ns - used_before_ns : 0;
-    ptrace_sampler_free(sampler);
-    status_line_clear();
-    return is_allowed;
+    int status = request->command ? record_command(&recording, request)
+                                  : record_process(&recording, request);
+
+    profile_free(&recording.profile);
+    symbolizer_free(recording.symbolizer);
+    free(title);
+    return status;
 }

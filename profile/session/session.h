@@ -1,18 +1,23 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The recorder's main loop, for a command and for a process that already runs. */
+/* One run of `record`: starts the samplers, waits for the end, and writes the profile. */
 #ifndef PROFILE_SESSION_SESSION_H
 #define PROFILE_SESSION_SESSION_H
 
-#include "profile/session/launch.h"
+#include <sys/types.h>
 
-/* In both, `end_ns` is a time on the monotonic clock. */
+#include "support/process.h"
 
-/* Records until the command ends, or until `end_ns`, when it is left running. */
-void session_record_command(struct recording *recording, struct collector *collector,
-                            struct launch *launch, uint64_t end_ns);
+struct record_request {
+    const char *output;
+    long rate;       /* in Hz */
+    double duration; /* in seconds; 0 for no limit */
+    pid_t process;   /* or 0, if there is a command */
+    char **command;
+    bool is_native;
+    word_list debug_directories; /* the last is NULL */
+};
 
-/* Records until the process ends, the user interrupts, or `end_ns`. False if it is refused. */
-bool session_record_process(struct recording *recording, pid_t process, uint64_t end_ns,
-                            struct problem *problem);
+/* Reports any error, and returns the exit status. */
+int session_run(const struct record_request *request);
 
 #endif

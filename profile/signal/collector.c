@@ -15,6 +15,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "inspect/proc-files.h"
 #include "profile/signal/channel.h"
 #include "support/install.h"
 
@@ -199,15 +200,9 @@ bool collector_reaches(const struct collector *collector, pid_t process)
     if (interned_has(&collector->senders, &process, sizeof process))
         return true;
 
-    char *path = xasprintf("/proc/%d/maps", process);
-    FILE *maps = fopen(path, "re");
-    char line[PATH_MAX];
-    bool is_mapped = false;
+    char *maps = proc_read(process, "maps", NULL);
+    bool is_mapped = maps && strstr(maps, "/memfd:" CHANNEL_NAME);
 
-    while (maps && !is_mapped && fgets(line, sizeof line, maps))
-        is_mapped = strstr(line, "/memfd:" CHANNEL_NAME) != NULL;
-    if (maps)
-        fclose(maps);
-    free(path);
+    free(maps);
     return is_mapped;
 }

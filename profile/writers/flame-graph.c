@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "profile/clock.h"
 #include "profile/writers/call-tree.h"
 #include "profile/writers/output.h"
+#include "support/clock.h"
 
 /* In pixels. */
 enum {

@@ -9,14 +9,10 @@
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-struct bytes {
-    const void *start;
-    size_t size;
-};
+#include "libsframe-coro/memory/self.h"
 
 static char program_path[PATH_MAX];
 
@@ -27,58 +23,16 @@ const char *modules_note_program(void)
     return program_path;
 }
 
-static struct bytes build_id_in(const Elf64_Phdr *notes, uintptr_t bias)
+static struct bytes build_id_at(uint64_t address)
 {
-    size_t alignment = MAX(notes->p_align, sizeof(Elf64_Word));
-    const char *start = (const char *)(bias + notes->p_vaddr);
+    struct loaded_image image;
+    struct module_notes notes = {0};
 
-    for (size_t offset = 0; offset + sizeof(Elf64_Nhdr) <= notes->p_filesz;) {
-        const Elf64_Nhdr *note = (const Elf64_Nhdr *)(start + offset);
-        size_t content = roundup(offset + sizeof *note + note->n_namesz, alignment);
-
-        if (content + note->n_descsz > notes->p_filesz)
-            break;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof ELF_NOTE_GNU &&
-            memcmp(note + 1, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
-            note->n_descsz <= CHANNEL_BUILD_ID_MAX)
-            return (struct bytes){start + content, note->n_descsz};
-        offset = roundup(content + note->n_descsz, alignment);
-    }
-    return (struct bytes){"", 0};
-}
-
-static bool is_program(const struct dl_find_object *object)
-{
-    return object->dlfo_link_map->l_name[0] == '\0';
-}
-
-/* A library's are trusted only in its first page, which is sure to be mapped. */
-static const Elf64_Phdr *program_headers(const struct dl_find_object *object, size_t *count)
-{
-    if (is_program(object)) {
-        *count = getauxval(AT_PHNUM);
-        return (const Elf64_Phdr *)getauxval(AT_PHDR);
-    }
-
-    const Elf64_Ehdr *file = object->dlfo_map_start;
-    bool is_in_reach = memcmp(file->e_ident, ELFMAG, SELFMAG) == 0 &&
-                       file->e_phoff + file->e_phnum * sizeof(Elf64_Phdr) <= (size_t)getpagesize();
-
-    *count = is_in_reach ? file->e_phnum : 0;
-    return (const Elf64_Phdr *)((const char *)file + file->e_phoff);
-}
-
-static struct bytes build_id_of(const struct dl_find_object *object)
-{
-    size_t count;
-    const Elf64_Phdr *headers = program_headers(object, &count);
-    struct bytes id = {"", 0};
-
-    for (size_t i = 0; i < count && id.size == 0; i++) {
-        if (headers[i].p_type == PT_NOTE)
-            id = build_id_in(&headers[i], object->dlfo_link_map->l_addr);
-    }
-    return id;
+    if (sfc_self_find_image(address, &image))
+        sfc_image_notes(&image, &notes);
+    if (!notes.build_id || notes.build_id_size > CHANNEL_BUILD_ID_MAX)
+        return bytes_over("", 0, 0);
+    return bytes_over(notes.build_id, notes.build_id_size, 0);
 }
 
 /* FNV-1a, made odd because 0 marks a free entry. */
@@ -89,8 +43,8 @@ static uint64_t identity_of(const char *name, struct bytes build_id)
 
     for (; *name; name++)
         hash = (hash ^ (uint8_t)*name) * prime;
-    for (size_t i = 0; i < build_id.size; i++)
-        hash = (hash ^ ((const uint8_t *)build_id.start)[i]) * prime;
+    for (size_t i = 0; i < build_id.left; i++)
+        hash = (hash ^ build_id.at[i]) * prime;
     return hash | 1;
 }
 
@@ -125,8 +79,8 @@ static unsigned publish(struct channel *channel, const char *name, struct bytes 
 
         if (found == 0 && atomic_compare_exchange_strong(&entry->identity, &found, identity)) {
             write_path(entry->path, name);
-            memcpy(entry->build_id, build_id.start, build_id.size);
-            entry->build_id_size = build_id.size;
+            memcpy(entry->build_id, build_id.at, build_id.left);
+            entry->build_id_size = build_id.left;
             entry->is_ready = true;
             return position + 1;
         }
@@ -140,7 +94,7 @@ static const char *name_of(const struct dl_find_object *object)
 {
     if ((uintptr_t)object->dlfo_map_start == getauxval(AT_SYSINFO_EHDR))
         return CHANNEL_VDSO;
-    return is_program(object) ? program_path : object->dlfo_link_map->l_name;
+    return object->dlfo_link_map->l_name[0] ? object->dlfo_link_map->l_name : program_path;
 }
 
 struct sample_frame modules_locate(void *data, uint64_t address)
@@ -155,7 +109,7 @@ struct sample_frame modules_locate(void *data, uint64_t address)
         finder->start = (uintptr_t)object.dlfo_map_start;
         finder->end = (uintptr_t)object.dlfo_map_end;
         finder->bias = object.dlfo_link_map->l_addr;
-        finder->module = publish(finder->channel, name_of(&object), build_id_of(&object));
+        finder->module = publish(finder->channel, name_of(&object), build_id_at(address));
     }
     return (struct sample_frame){.module = finder->module, .address = address - finder->bias};
 }

@@ -24,6 +24,7 @@ enum {
 };
 
 struct thread {
+    pid_t id;
     struct ticks ticks;
     char *signal_stack; /* with its guard, or NULL if the thread had one */
 };
@@ -57,6 +58,7 @@ static void take_sample(struct sample *sample, const ucontext_t *context)
     struct module_finder finder = {.channel = channel};
 
     sample->pid = process;
+    sample->tid = this_thread.id;
     sample->source = ticks_source(&this_thread.ticks);
     memcpy(sample->program, program, sizeof program);
     sframe_coro_start_context(&cursor, &options, context);
@@ -129,6 +131,7 @@ void sampler_adopt_thread(void)
 {
     if (pthread_setspecific(thread_end, &this_thread) != 0)
         return;
+    this_thread.id = gettid();
     give_signal_stack(&this_thread);
     signals_admit_ticks();
     ticks_start(&this_thread.ticks, channel->period_ns);

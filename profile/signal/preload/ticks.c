@@ -18,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "profile/clock.h"
+#include "support/clock.h"
 
 enum {
     TIMER_MARK = 0x5fc0,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Time in nanoseconds, for the sampler and the recorder. All of it is async-signal-safe. */
-#ifndef PROFILE_CLOCK_H
-#define PROFILE_CLOCK_H
+/* Time in nanoseconds. All of it is async-signal-safe. */
+#ifndef SUPPORT_CLOCK_H
+#define SUPPORT_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
