@@ -38,13 +38,23 @@ void user_options_free(struct user_options *options)
     VECTOR_FREE(&options->runtimes);
 }
 
-static error_t parse_request(int key, char *argument, struct argp_state *state)
+error_t parse_finish_option(int key, char *argument, struct argp_state *state)
 {
     struct finish_request *request = state->input;
 
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &request->user;
+        return 0;
+    case 'o':
+        request->output = argument;
+        return 0;
+    case 's':
+    case 'S':
+        request->strip = key == 's' ? STRIP_ALL : STRIP_DEBUG;
+        return 0;
+    case 'k':
+        request->keeps_tables = true;
         return 0;
     case ARGP_KEY_ARG:
         if (request->input)
@@ -58,8 +68,3 @@ static error_t parse_request(int key, char *argument, struct argp_state *state)
         return ARGP_ERR_UNKNOWN;
     }
 }
-
-const struct argp finish_request_parser = {
-    .parser = parse_request,
-    .children = (const struct argp_child[]){{.argp = &user_options_parser}, {0}},
-};

@@ -31,7 +31,7 @@ struct finish_request {
     bool keeps_tables; /* a file that has current tables is left as it is */
 };
 
-/* Parses FILE and the user's options, as a child parser whose input is a struct finish_request. */
-extern const struct argp finish_request_parser;
+/* Fills in a struct finish_request from FILE, -o, -s, -S and -k. Its child is the parser above. */
+error_t parse_finish_option(int key, char *argument, struct argp_state *state);
 
 #endif

@@ -8,29 +8,6 @@
 #include "finish/finish.h"
 #include "ld-plugin/link-steps.h"
 
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-    struct finish_request *request = state->input;
-
-    (void)argument;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = request;
-        return 0;
-    case 's':
-        request->strip = STRIP_ALL;
-        return 0;
-    case 'S':
-        request->strip = STRIP_DEBUG;
-        return 0;
-    case 'k':
-        request->keeps_tables = true;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
 int main(int argc, char **argv)
 {
     static const struct argp_option options[] = {
@@ -39,10 +16,10 @@ int main(int argc, char **argv)
         {"keep-tables", 'k', NULL, 0, "Do nothing if the file is already finished", 0},
         {0},
     };
-    static const struct argp_child children[] = {{.argp = &finish_request_parser}, {0}};
+    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
     static const struct argp parser = {
         .options = options,
-        .parser = parse_option,
+        .parser = parse_finish_option,
         .args_doc = "FILE",
         .doc = "The last step of a link. By hand, use '" PACKAGE_NAME " annotate'.",
         .children = children,

@@ -3,32 +3,16 @@
 #include "finish/finish.h"
 #include "tools/commands.h"
 
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-    struct finish_request *request = state->input;
-
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = request;
-        return 0;
-    case 'o':
-        request->output = argument;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
 int command_annotate(int argc, char **argv)
 {
     static const struct argp_option options[] = {
         {"output", 'o', "OUT", 0, "Write to OUT, and leave FILE as it is", 0},
         {0},
     };
-    static const struct argp_child children[] = {{.argp = &finish_request_parser}, {0}};
+    static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
     static const struct argp parser = {
         .options = options,
-        .parser = parse_option,
+        .parser = parse_finish_option,
         .args_doc = "FILE",
         .doc = "Add .sframe and .sframe_coro to an executable or shared library."
                "\vA stripped file needs its debug file, which is found by build ID or debuglink.",

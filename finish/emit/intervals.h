@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Lays the coroutines' spans and the anchors over each other, so that each address has one entry.
- */
+/* Lays the coroutines' spans and the anchors over each other, giving each address one entry. */
 #ifndef FINISH_EMIT_INTERVALS_H
 #define FINISH_EMIT_INTERVALS_H
 

@@ -18,8 +18,7 @@
 enum {
     /* The start of a file, with its program headers and, as linkers place it, its build ID. */
     FINGERPRINT_SIZE = 1024,
-    /* Generated code is in no module at every sample. It may cost one part in so many of the time.
-     */
+    /* Generated code is in no module at every sample. It may cost one part in so many. */
     REFRESH_SHARE = 20,
 };
 

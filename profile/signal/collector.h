@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The recorder's end of the channel from the preloaded samplers. */
+/* The recorder's end of the signal sampler: it empties the channel that preload/ fills. */
 #ifndef PROFILE_SIGNAL_COLLECTOR_H
 #define PROFILE_SIGNAL_COLLECTOR_H
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Connects a process to the recorder, keeps its threads ticking, and takes a sample at each tick.
- */
+/* Connects a process to the recorder, keeps its threads ticking, and samples at each tick. */
 #include "profile/signal/preload/sampler.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The library that `record` preloads into a program. */
+/* The signal sampler: the library that `record` preloads into a program. */
 #ifndef PROFILE_SIGNAL_PRELOAD_SAMPLER_H
 #define PROFILE_SIGNAL_PRELOAD_SAMPLER_H
 
