@@ -1,5 +1,5 @@
 // A chain that passes through two coroutines of library.cpp: linked in, or loaded from argv[1].
-// expect: leaf callback top main
+// expect: leaf callback - - top main
 #include <dlfcn.h>
 
 #include "task.h"

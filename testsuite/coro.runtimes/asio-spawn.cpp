@@ -1,10 +1,10 @@
 // Asio's ways to await another thread of execution, on a pool, where tasks change threads.
-// expect: leaf child spawn
-// expect: leaf child adapted
-// expect: leaf child both
-// expect: leaf child both
-// expect: leaf child nested either
-// expect: leaf child
+// expect: leaf child co_spawn.hpp use_awaitable.hpp spawn co_spawn.hpp
+// expect: leaf child co_spawn.hpp use_awaitable.hpp adapted co_spawn.hpp
+// expect: leaf child co_spawn.hpp awaitable_operators.hpp both co_spawn.hpp
+// expect: leaf child co_spawn.hpp awaitable_operators.hpp both co_spawn.hpp
+// expect: leaf child co_spawn.hpp use_awaitable.hpp nested co_spawn.hpp awaitable_operators.hpp either co_spawn.hpp
+// expect: leaf child co_spawn.hpp
 #include <utility>
 
 #ifdef STANDALONE

@@ -3,11 +3,11 @@
 // expect: first start run
 // expect: leaf eager promise run
 // expect: leaf generator next run
-// expect: leaf join run
-// expect: leaf join run
-// expect: leaf race run
-// expect: foreign mixed run
-// expect: leaf moved
+// expect: leaf join.hpp join run
+// expect: leaf join.hpp join run
+// expect: leaf race.hpp race run
+// expect: foreign co_spawn.hpp mixed run
+// expect: leaf moved wrapper.hpp
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/steady_timer.hpp>

@@ -1,10 +1,10 @@
 // folly: tasks, generators, joins, a thread pool and a nested blocking wait.
-// expect: leaf child wrapped task main
-// expect: leaf child generator next main
-// expect: leaf child collect main
-// expect: leaf child collect main
-// expect: leaf child moved
-// expect: leaf child wait blocking main
+// expect: leaf child wrapped task BlockingWait.h main
+// expect: leaf child generator next BlockingWait.h main
+// expect: leaf child Collect-inl.h Collect-inl.h collect BlockingWait.h main
+// expect: leaf child Collect-inl.h Collect-inl.h collect BlockingWait.h main
+// expect: leaf child Task.h ViaIfAsync.h moved BlockingWait.h
+// expect: leaf child BlockingWait.h wait blocking BlockingWait.h main
 #include <cstdio>
 
 #include <elf.h>
