@@ -111,7 +111,7 @@ bool sframe_coro_start_task(struct sframe_coro_cursor *opaque,
         return refuse(cursor);
     cursor->is_task = true;
     sfc_walk_splice(&cursor->walk, chain_at(coroutine));
-    cursor->walk.upcoming = (struct upcoming){.is_known = true};
+    cursor->walk.ahead.upcoming = (struct upcoming){.is_known = true};
     return true;
 }
 

@@ -33,6 +33,7 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/native/plain.c \
 	libsframe-coro/native/plain.h \
 	libsframe-coro/native/position.h \
+	libsframe-coro/native/registers.h \
 	libsframe-coro/native/replay.c \
 	libsframe-coro/native/replay.h \
 	libsframe-coro/memory/scratch.c \

@@ -81,8 +81,8 @@ static bool recognize(const struct loaded_object *object, unsigned first, struct
     return false;
 }
 
-OWN_FRAME static bool enrol(const struct loaded_object *object, unsigned first,
-                            struct cache_view *view)
+OWN_FRAME static bool add_identity(const struct loaded_object *object, unsigned first,
+                                   struct cache_view *view)
 {
     struct identity identity = {.build_id_offset = find_build_id(object)};
     struct slot *least_written = &slots[first];
@@ -111,7 +111,7 @@ bool sfc_self_cache_view(uint64_t address, struct cache_view *view)
     if (!sfc_loader_is_permanent(&object)) {
         unsigned first = hash_bits(object.start, IDENTITY_BITS);
 
-        return recognize(&object, first, view) || enrol(&object, first, view);
+        return recognize(&object, first, view) || add_identity(&object, first, view);
     }
     *view = CACHE_PERMANENT_VIEW;
     return cache_view_holds(view, address);

@@ -9,24 +9,7 @@
 #define NATIVE_NATIVE_H
 
 #include "libsframe-coro/native/plain.h"
-
-/* All the registers of a frame that a walk was started at. */
-struct given_registers {
-    uint32_t known;
-    uint64_t value[RULE_REGISTER_LIMIT];
-};
-
-struct native {
-    struct position at;
-    struct position saved_at; /* the frame that the members below are for */
-    uint64_t saved[ARCH_MAX_SAVED];
-    uint16_t saved_known;  /* by index in `saved` */
-    uint16_t saved_stored; /* these are still only the address of the value */
-    uint8_t end;           /* enum sframe_coro_end; unless NONE, there is no frame at `at` */
-    /* Where the other registers are, if anywhere: */
-    uint64_t context; /* the address of a ucontext_t */
-    const struct given_registers *given;
-};
+#include "libsframe-coro/native/registers.h"
 
 void sfc_native_start_caller(struct native *native, struct space *space,
                              const struct caller *caller);

@@ -3,6 +3,7 @@
 #ifndef NATIVE_PLAIN_RULE_H
 #define NATIVE_PLAIN_RULE_H
 
+#include "libsframe-coro/native/position.h"
 #include "libsframe-coro/native/site.h"
 
 /*
@@ -22,6 +23,26 @@ struct plain_frame {
     uint64_t sp;
     uint64_t fp;
 };
+
+/* Where PCs go. They may be a caller's array of void pointers. */
+struct pc_list {
+    loose_word *next;
+    loose_word *end;
+    bool stops_at_hidden; /* at a frame that only hands over, instead of passing it */
+};
+
+static inline struct plain_frame position_frame(const struct position *position)
+{
+    return (struct plain_frame){position->site, position->sp, position->fp};
+}
+
+static inline void position_move(struct position *position, struct plain_frame to, uint32_t depth)
+{
+    position->site = to.pc;
+    position->sp = to.sp;
+    position->fp = to.fp;
+    position->depth = depth;
+}
 
 /* Caches the site if it is an ordinary frame. Returns whether it newly did. */
 bool sfc_plain_add(const struct cache_view *view, uint64_t address, const struct site *site);

@@ -21,8 +21,8 @@ static struct recording {
     struct plain_frame first; /* its fp is 0 unless the walk depends on it */
     /* The frames may be in one module that can be unloaded: an address in it, or 0, and its tags.
      */
-    uint64_t guest_pc;
-    uint64_t guest_label_offset;
+    uint64_t unloadable_pc;
+    uint64_t unloadable_label_offset;
     uint32_t final_sp;
     uint32_t final_fp; /* where that is stored, or FP_IS_FIRST */
     /* Return addresses fill the arrays from the front, and frame pointers from the back. */
@@ -34,31 +34,31 @@ static struct recording {
 
 static THREAD_LOCAL int countdown;
 
-static bool find_word(struct recording *recording, struct cache_view *guest, uint64_t pc,
+static bool find_word(struct recording *recording, struct cache_view *unloadable, uint64_t pc,
                       uint64_t *word)
 {
     const struct cache_view permanent = CACHE_PERMANENT_VIEW;
 
     if (cache_view_holds(&permanent, pc) && cache_find(&permanent, pc, CACHE_FRAME, word))
         return true;
-    if (recording->guest_pc == 0 && sfc_self_cache_view(pc, guest) &&
-        !cache_view_is_permanent(guest)) {
-        recording->guest_pc = pc;
-        recording->guest_label_offset = guest->label_offset;
+    if (recording->unloadable_pc == 0 && sfc_self_cache_view(pc, unloadable) &&
+        !cache_view_is_permanent(unloadable)) {
+        recording->unloadable_pc = pc;
+        recording->unloadable_label_offset = unloadable->label_offset;
     }
-    return cache_view_holds(guest, pc) && cache_find(guest, pc, CACHE_FRAME, word);
+    return cache_view_holds(unloadable, pc) && cache_find(unloadable, pc, CACHE_FRAME, word);
 }
 
 static void record_steps(struct recording *recording, struct plain_frame at, uint64_t last,
                          size_t room)
 {
-    struct cache_view guest = {0};
+    struct cache_view unloadable = {0};
     const uint64_t origin = at.sp;
     uint64_t word;
 
     while (recording->step_count < room &&
            recording->step_count + recording->fp_count + 2 <= MAX_WORDS &&
-           find_word(recording, &guest, at.pc, &word)) {
+           find_word(recording, &unloadable, at.pc, &word)) {
         uint64_t fp = at.fp;
 
         if (!plain_step(&at, word, last, host_signature_mask()) || at.sp - origin >= FP_IS_FIRST)
@@ -88,7 +88,7 @@ OWN_FRAME static void record(struct recording *recording, struct plain_frame at,
         return;
     recording->first = (struct plain_frame){.pc = at.pc, .sp = at.sp};
     recording->final_fp = FP_IS_FIRST;
-    recording->guest_pc = 0;
+    recording->unloadable_pc = 0;
     recording->step_count = 0;
     recording->fp_count = 0;
     record_steps(recording, at, last, room);
@@ -143,11 +143,11 @@ static size_t play(struct recording *recording, struct plain_frame *at, uint64_t
             return 0;
         pc &= ~signature_mask;
     }
-    uint64_t guest_pc = recording->guest_pc;
-    uint64_t guest_label_offset = recording->guest_label_offset;
+    uint64_t unloadable_pc = recording->unloadable_pc;
+    uint64_t unloadable_label_offset = recording->unloadable_label_offset;
 
     if (step_count == 0 || !seqlock_is_unchanged(&recording->lock, lock_count) ||
-        (guest_pc != 0 && !is_still_loaded(guest_pc, guest_label_offset)) ||
+        (unloadable_pc != 0 && !is_still_loaded(unloadable_pc, unloadable_label_offset)) ||
         (final_fp != FP_IS_FIRST && final_fp > limit))
         return 0;
     *at = (struct plain_frame){pc, final_sp,

@@ -9,7 +9,7 @@
 #ifndef NATIVE_REPLAY_H
 #define NATIVE_REPLAY_H
 
-#include "libsframe-coro/native/plain.h"
+#include "libsframe-coro/native/plain-rule.h"
 
 /* Passes and lists the recorded frames, if they are there still. `last` is as for plain_step. */
 void sfc_replay(struct position *position, uint64_t last, struct pc_list *list);

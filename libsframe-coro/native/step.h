@@ -3,7 +3,8 @@
 #ifndef NATIVE_STEP_H
 #define NATIVE_STEP_H
 
-#include "libsframe-coro/native/native.h"
+#include "libsframe-coro/native/registers.h"
+#include "libsframe-coro/native/site.h"
 
 /* Moves `at`, which is native->at or native->saved_at, to its caller; or says why it cannot. */
 enum sframe_coro_end sfc_step(const struct native *native, struct space *space, struct position *at,

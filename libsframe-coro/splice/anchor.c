@@ -185,7 +185,7 @@ static void descend(struct chain *chain, struct space *space)
             chain->pointer = down.pointer;
     }
     chain->length = 0;
-    chain->landmark = 0;
+    chain->cycle_mark = 0;
 }
 
 /* `frame` is the anchor's own native frame, if its entry has a stop frame. */

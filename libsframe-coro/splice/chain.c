@@ -2,8 +2,6 @@
 /* Runs the steps of links, and checks that each awaiter is what its link says. */
 #include "libsframe-coro/splice/chain.h"
 
-#include "libsframe-coro/splice/trusted-chain.h"
-
 enum {
     DESTROY_POINTER_OFFSET = sizeof(uint64_t),
     /* Objects that are not shown, in a row. */
@@ -100,7 +98,8 @@ const struct coro_coroutine *sfc_chain_coroutine(struct space *space, uint64_t r
     return module ? sfc_coro_find_coroutine(&module->coro, resume - module->bias) : NULL;
 }
 
-static enum sframe_coro_end explain_stranger(struct space *space, uint64_t frame, uint64_t resume)
+static enum sframe_coro_end end_at_unknown_frame(struct space *space, uint64_t frame,
+                                                 uint64_t resume)
 {
     uint64_t destroy;
 
@@ -131,7 +130,7 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
     const struct module *module = &space->module;
 
     if (!coroutine)
-        return explain_stranger(space, frame, resume);
+        return end_at_unknown_frame(space, frame, resume);
     if (coroutine->index_size > sizeof index)
         return SFRAME_CORO_END_BAD_TABLE;
 
@@ -147,8 +146,7 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
     awaiter->pc = point ? module_coro_address(module, point->pc) : resume + 1;
     awaiter->has_line = point != NULL;
     awaiter->coroutine = frame;
-    if (space->trusts_links)
-        sfc_trusted_chain_add(space, coroutine);
+    awaiter->entry = coroutine;
     return SFRAME_CORO_END_NONE;
 }
 

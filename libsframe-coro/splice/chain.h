@@ -12,14 +12,15 @@ struct chain {
     uint16_t link;
     uint8_t target; /* enum coro_target */
     uint8_t end;    /* enum sframe_coro_end; unless NONE, there is no next awaiter */
-    /* Brent's test for cycles: `landmark` is renewed whenever `length` reaches a power of two. */
+    /* Brent's test for cycles: `cycle_mark` is renewed whenever `length` reaches a power of two. */
     uint32_t length;
-    uint64_t landmark;
+    uint64_t cycle_mark;
 };
 
 struct awaiter {
     uint64_t pc;
-    uint64_t coroutine; /* its frame; 0 for a node or an object */
+    uint64_t coroutine;                 /* its frame; 0 for a node or an object */
+    const struct coro_coroutine *entry; /* in the table of space->module, or NULL */
     bool is_node;
     bool has_line;
 };
@@ -38,11 +39,11 @@ static inline struct chain chain_ended(enum sframe_coro_end end)
 /* Counts the awaiter at chain->pointer. Returns false if it has been passed before. */
 static inline bool chain_count(struct chain *chain)
 {
-    if (chain->pointer == chain->landmark)
+    if (chain->pointer == chain->cycle_mark)
         return false;
     chain->length++;
     if ((chain->length & (chain->length - 1)) == 0)
-        chain->landmark = chain->pointer;
+        chain->cycle_mark = chain->pointer;
     return true;
 }
 

@@ -6,10 +6,10 @@ enum {
     RETURN_ADDRESS_BATCH = 8
 };
 
-static struct native *set_out(struct walk *walk)
+static struct native *copy_native(struct look_ahead *look, const struct native *from)
 {
-    walk->ahead = walk->native;
-    return &walk->ahead;
+    look->native = *from;
+    return &look->native;
 }
 
 /* Moves to the next frame that is not plainly ordinary, and finds its site. */
@@ -22,44 +22,44 @@ static bool reach_site(struct native *ahead, struct space *space, struct site *s
     return true;
 }
 
-void sfc_look_for_coroutine(struct walk *walk)
+void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, struct space *space)
 {
-    struct native *ahead = set_out(walk);
-    struct site *site = &walk->site_ahead;
+    struct native *ahead = copy_native(look, from);
+    struct site *site = &look->site;
     /* Beyond a coroutine that has finished, a frame in await_suspend is left from an old await. */
     bool is_past_finish = false;
 
-    walk->upcoming = (struct upcoming){.is_known = true};
-    while (reach_site(ahead, &walk->space, site)) {
+    look->upcoming = (struct upcoming){.is_known = true};
+    while (reach_site(ahead, space, site)) {
         uint8_t phase = site->state.phase;
 
         if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
             (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
-            walk->upcoming.site = ahead->at.site;
-            if (!sfc_native_locate(ahead, &walk->space, site, site->state.frame,
-                                   &walk->upcoming.frame))
-                walk->upcoming.frame = 0;
+            look->upcoming.site = ahead->at.site;
+            if (!sfc_native_locate(ahead, space, site, site->state.frame, &look->upcoming.frame))
+                look->upcoming.frame = 0;
             return;
         }
         is_past_finish |= phase == CORO_PHASE_FINISHING;
-        sfc_native_step(ahead, &walk->space, site);
+        sfc_native_step(ahead, space, site);
     }
 }
 
-bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
+bool sfc_look_for_return_address(struct look_ahead *look, const struct native *from,
+                                 struct space *space, uint64_t pc)
 {
-    struct native *ahead = set_out(walk);
-    struct site *site = &walk->site_ahead;
+    struct native *ahead = copy_native(look, from);
+    struct site *site = &look->site;
 
     /* Recursion repeats a coroutine's addresses, so only the next one is taken for the same. */
-    sfc_site_find(&walk->space, pc, false, site);
+    sfc_site_find(space, pc, false, site);
     if (site->state.phase != CORO_PHASE_NONE)
-        return pc == walk->upcoming.site;
+        return pc == look->upcoming.site;
     while (!ahead->end) {
         uint64_t passed[RETURN_ADDRESS_BATCH];
         struct pc_list list = {.next = passed, .end = passed + RETURN_ADDRESS_BATCH};
 
-        sfc_native_run_plain(ahead, &walk->space, &list);
+        sfc_native_run_plain(ahead, space, &list);
         while (list.next > passed) {
             if (*--list.next == pc)
                 return true;
@@ -67,24 +67,25 @@ bool sfc_look_for_return_address(struct walk *walk, uint64_t pc)
         if (ahead->at.site == pc)
             return true;
         if (!ahead->end) {
-            sfc_site_find(&walk->space, ahead->at.site, false, site);
-            sfc_native_step(ahead, &walk->space, site);
+            sfc_site_find(space, ahead->at.site, false, site);
+            sfc_native_step(ahead, space, site);
         }
     }
     return false;
 }
 
-struct chain sfc_look_for_anchor(struct walk *walk)
+struct chain sfc_look_for_anchor(struct look_ahead *look, const struct native *from,
+                                 struct space *space, const struct anchors_passed *passed)
 {
-    struct native *ahead = set_out(walk);
-    struct site *site = &walk->site_ahead;
+    struct native *ahead = copy_native(look, from);
+    struct site *site = &look->site;
 
-    while (reach_site(ahead, &walk->space, site)) {
+    while (reach_site(ahead, space, site)) {
         if (site_is_anchor(site))
-            return sfc_anchor_find_task(&walk->space, ahead, site, &walk->anchors);
+            return sfc_anchor_find_task(space, ahead, site, passed);
         if (site->state.phase != CORO_PHASE_NONE && site->state.phase != CORO_PHASE_HANDING_OVER)
             break;
-        sfc_native_step(ahead, &walk->space, site);
+        sfc_native_step(ahead, space, site);
     }
     return chain_ended(SFRAME_CORO_END_NO_FRAME);
 }

@@ -3,15 +3,32 @@
 #ifndef SPLICE_LOOK_AHEAD_H
 #define SPLICE_LOOK_AHEAD_H
 
-#include "libsframe-coro/splice/walk.h"
+#include "libsframe-coro/splice/anchor.h"
 
-/* Sets walk->upcoming. */
-void sfc_look_for_coroutine(struct walk *walk);
+/* The next coroutine on the native stack that could be an awaiter too. */
+struct upcoming {
+    uint64_t frame; /* or 0 */
+    uint64_t site;  /* or 0 */
+    bool is_known;
+};
+
+struct look_ahead {
+    struct upcoming upcoming;
+    /* Kept here to spare the stack. */
+    struct native native;
+    struct site site;
+};
+
+/* Sets look->upcoming. */
+void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from,
+                            struct space *space);
 
 /* Whether a native frame has this return address. */
-bool sfc_look_for_return_address(struct walk *walk, uint64_t pc);
+bool sfc_look_for_return_address(struct look_ahead *look, const struct native *from,
+                                 struct space *space, uint64_t pc);
 
 /* The task of the next anchor, unless a coroutine comes first. */
-struct chain sfc_look_for_anchor(struct walk *walk);
+struct chain sfc_look_for_anchor(struct look_ahead *look, const struct native *from,
+                                 struct space *space, const struct anchors_passed *passed);
 
 #endif

@@ -143,7 +143,7 @@ void sfc_trusted_chain_run(struct chain *chain, uint64_t stop, struct shown *sho
 
     /* Copies, which the stores to the list cannot alias. */
     struct chain at = {
-        .pointer = chain->pointer, .length = chain->length, .landmark = chain->landmark};
+        .pointer = chain->pointer, .length = chain->length, .cycle_mark = chain->cycle_mark};
     struct pc_list room = *list;
     struct simple_link link = {0};
     uint32_t shown_count = shown->count;
@@ -160,7 +160,7 @@ void sfc_trusted_chain_run(struct chain *chain, uint64_t stop, struct shown *sho
     }
     chain->pointer = at.pointer;
     chain->length = at.length;
-    chain->landmark = at.landmark;
+    chain->cycle_mark = at.cycle_mark;
     shown->count = shown_count;
     list->next = room.next;
 }

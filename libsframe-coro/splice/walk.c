@@ -7,11 +7,11 @@
  *
  * Each coroutine shows once. A splice ends before an awaiter that is the next coroutine on the
  * native stack, and goes on from there. A native frame in await_suspend, met after an inner
- * coroutine, has resumed somebody inline: it may be an awaiter, a bystander, or long out of date.
+ * coroutine, has resumed somebody inline: it may be an awaiter, unrelated to it, or long out of
+ * date.
  */
 #include "libsframe-coro/splice/walk.h"
 
-#include "libsframe-coro/splice/look-ahead.h"
 #include "libsframe-coro/splice/trusted-chain.h"
 
 bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
@@ -40,14 +40,15 @@ void sfc_walk_splice(struct walk *walk, struct chain chain)
 {
     walk->chain = chain;
     walk->is_splicing = true;
-    walk->upcoming.is_known = false;
+    walk->ahead.upcoming.is_known = false;
 }
 
 /* Why this awaiter must not be shown here, if there is a reason. */
 static enum sframe_coro_end check_awaiter(struct walk *walk, const struct awaiter *awaiter)
 {
-    if (awaiter->is_node && sfc_look_for_return_address(walk, awaiter->pc)) {
-        walk->is_joined = awaiter->pc == walk->upcoming.site;
+    if (awaiter->is_node &&
+        sfc_look_for_return_address(&walk->ahead, &walk->native, &walk->space, awaiter->pc)) {
+        walk->is_joined = awaiter->pc == walk->ahead.upcoming.site;
         return SFRAME_CORO_END_JOINED;
     }
     if (awaiter->coroutine == 0)
@@ -56,7 +57,7 @@ static enum sframe_coro_end check_awaiter(struct walk *walk, const struct awaite
         return SFRAME_CORO_END_CYCLE;
     if (shown_has(&walk->shown, awaiter->coroutine))
         return SFRAME_CORO_END_JOINED;
-    walk->is_joined = awaiter->coroutine == walk->upcoming.frame;
+    walk->is_joined = awaiter->coroutine == walk->ahead.upcoming.frame;
     return walk->is_joined ? SFRAME_CORO_END_JOINED : SFRAME_CORO_END_NONE;
 }
 
@@ -71,8 +72,10 @@ static bool find_awaiter(struct walk *walk, struct awaiter *awaiter)
 {
     if (!sfc_chain_next(&walk->chain, &walk->space, awaiter))
         return false;
-    if (!walk->upcoming.is_known)
-        sfc_look_for_coroutine(walk);
+    if (walk->space.trusts_links && awaiter->entry)
+        sfc_trusted_chain_add(&walk->space, awaiter->entry);
+    if (!walk->ahead.upcoming.is_known)
+        sfc_look_for_coroutine(&walk->ahead, &walk->native, &walk->space);
 
     enum sframe_coro_end end = check_awaiter(walk, awaiter);
 
@@ -112,7 +115,7 @@ struct activation {
 static struct chain chain_from(struct space *space, uint64_t resume, uint64_t frame)
 {
     const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, resume);
-    struct chain chain = {.landmark = frame};
+    struct chain chain = {.cycle_mark = frame};
 
     if (!coroutine)
         return chain_ended(SFRAME_CORO_END_UNKNOWN_TARGET);
@@ -121,7 +124,7 @@ static struct chain chain_from(struct space *space, uint64_t resume, uint64_t fr
 }
 
 /* Code that GCC shares between running and destroying a coroutine is told apart by the index. */
-static enum coro_phase settle_phase(struct space *space, const struct activation *activation)
+static enum coro_phase phase_by_index(struct space *space, const struct activation *activation)
 {
     const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, activation->resume);
     uint64_t low_byte;
@@ -146,7 +149,7 @@ static struct activation find_activation(struct walk *walk, const struct site *s
         (resume == activation.resume || (resume == 0 && activation.phase == CORO_PHASE_FINISHING)))
         activation.frame = frame;
     if (activation.phase == CORO_PHASE_RUNNING_IF_EVEN)
-        activation.phase = settle_phase(&walk->space, &activation);
+        activation.phase = phase_by_index(&walk->space, &activation);
     return activation;
 }
 
@@ -177,7 +180,8 @@ static bool is_out_of_date(struct walk *walk, const struct activation *activatio
 static void splice_from_next_anchor(struct walk *walk, const struct activation *activation,
                                     struct entry *entry)
 {
-    struct chain task = sfc_look_for_anchor(walk);
+    struct chain task =
+        sfc_look_for_anchor(&walk->ahead, &walk->native, &walk->space, &walk->anchors);
     uint64_t resume;
 
     if (task.end)
@@ -197,7 +201,7 @@ static void splice_from_next_anchor(struct walk *walk, const struct activation *
 
 /* Whether its awaiters are to be left out, as it may have moved on since it resumed an inner one.
  */
-static bool is_bystander(const struct walk *walk, const struct activation *activation)
+static bool is_link_doubtful(const struct walk *walk, const struct activation *activation)
 {
     if (activation->phase == CORO_PHASE_RUNNING || walk->is_joined)
         return false;
@@ -220,7 +224,7 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
     if (is_out_of_date(walk, activation, &chain))
         return false;
 
-    bool stands_by = is_bystander(walk, activation);
+    bool has_doubtful_link = is_link_doubtful(walk, activation);
 
     /* If the innermost has suspended too, what it resumed may have left by a tail call, unseen. */
     walk->run.may_be_stale |= activation->phase != CORO_PHASE_RUNNING && !walk->run.has_coroutine;
@@ -229,7 +233,7 @@ static bool visit_coroutine(struct walk *walk, const struct activation *activati
     walk->shown.chain_start = walk->shown.count;
     if (activation->frame != 0)
         shown_add(&walk->shown, activation->frame);
-    if (stands_by)
+    if (has_doubtful_link)
         return true;
     sfc_walk_splice(walk, chain);
     if (chain.end == SFRAME_CORO_END_NO_FRAME || chain.end == SFRAME_CORO_END_NO_LINK) {
@@ -346,8 +350,8 @@ static uint8_t collect_run(struct walk *walk, struct pc_list *list)
             sfc_native_run_plain(&walk->native, &walk->space, list);
         return 0;
     }
-    if (walk->space.trusts_links && walk->upcoming.is_known)
-        sfc_trusted_chain_run(&walk->chain, walk->upcoming.frame, &walk->shown, list);
+    if (walk->space.trusts_links && walk->ahead.upcoming.is_known)
+        sfc_trusted_chain_run(&walk->chain, walk->ahead.upcoming.frame, &walk->shown, list);
     return SFRAME_CORO_MARK_AWAITER;
 }
 

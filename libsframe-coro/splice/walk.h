@@ -3,7 +3,7 @@
 #ifndef SPLICE_WALK_H
 #define SPLICE_WALK_H
 
-#include "libsframe-coro/splice/anchor.h"
+#include "libsframe-coro/splice/look-ahead.h"
 #include "libsframe-coro/splice/shown.h"
 
 /* One frame of the result: struct sframe_coro_frame, in less room. */
@@ -25,23 +25,13 @@ struct run {
     bool may_be_stale; /* frames in await_suspend from here on may be left from old awaits */
 };
 
-/* The next coroutine on the native stack that could be an awaiter too. */
-struct upcoming {
-    uint64_t frame; /* or 0 */
-    uint64_t site;  /* or 0 */
-    bool is_known;
-};
-
 struct walk {
     struct space space;
     struct native native;
-    /* look-ahead.c's, kept here to spare the stack. */
-    struct native ahead;
-    struct site site_ahead;
     struct chain chain;
     struct shown shown;
     struct anchors_passed anchors;
-    struct upcoming upcoming;
+    struct look_ahead ahead;
     struct run run;
     bool splices;
     bool wants_methods;
