@@ -31,6 +31,7 @@ include doc/man/local.mk
 
 if TOOLS
 include support/local.mk
+include binary/local.mk
 include gas-ext/local.mk
 include ld-plugin/local.mk
 include finish/local.mk

@@ -4,7 +4,7 @@
 #define FINISH_ANALYSE_H
 
 #include "finish/describe/descriptions.h"
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 #include "support/process.h"
 

@@ -3,7 +3,7 @@
 #ifndef FINISH_FINISH_H
 #define FINISH_FINISH_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 #include "finish/request.h"
 

@@ -1,9 +1,12 @@
 noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_SOURCES = \
 	finish/analyse.c finish/analyse.h \
+	finish/coroutine-frame.c finish/coroutine-frame.h \
 	finish/finish.c finish/finish.h \
 	finish/link-text.c finish/link-text.h \
+	finish/linked-image.c finish/linked-image.h \
 	finish/model.c finish/model.h \
+	finish/records.c finish/records.h \
 	finish/request.c finish/request.h \
 	finish/supported.c finish/supported.h \
 	finish/decode/aarch64.c finish/decode/aarch64.h \
@@ -16,11 +19,12 @@ finish_libfinish_la_SOURCES = \
 	finish/describe/describe.c finish/describe/describe.h \
 	finish/describe/descriptions.c finish/describe/descriptions.h \
 	finish/describe/formula.c finish/describe/formula.h \
+	finish/describe/globals.c finish/describe/globals.h \
 	finish/describe/guard.c finish/describe/guard.h \
 	finish/describe/objects.c \
 	finish/describe/origin.c finish/describe/origin.h \
 	finish/describe/pattern.c finish/describe/pattern.h \
-	finish/describe/place.c finish/describe/place.h \
+	finish/describe/lvalue.c finish/describe/lvalue.h \
 	finish/describe/resolver.c finish/describe/resolver.h \
 	finish/describe/stages.h \
 	finish/describe/stanza.c finish/describe/stanza.h \
@@ -34,17 +38,6 @@ finish_libfinish_la_SOURCES = \
 	finish/emit/sframe-table.c finish/emit/sframe-table.h \
 	finish/emit/intervals.c finish/emit/intervals.h \
 	finish/emit/strip.c finish/emit/strip.h \
-	finish/image/dies.c finish/image/dies.h \
-	finish/image/frame-layout.c finish/image/frame-layout.h \
-	finish/image/globals.c finish/image/globals.h \
-	finish/image/image.c finish/image/image.h \
-	finish/image/inlined.c finish/image/inlined.h \
-	finish/image/lines.c finish/image/lines.h \
-	finish/image/listings.c finish/image/listings.h \
-	finish/image/records.c finish/image/records.h \
-	finish/image/scopes.c finish/image/scopes.h \
-	finish/image/types.c finish/image/types.h \
-	finish/image/variables.c finish/image/variables.h \
 	finish/infer/candidates.c finish/infer/candidates.h \
 	finish/infer/directives.c finish/infer/directives.h \
 	finish/infer/discover.c finish/infer/discover.h \
@@ -66,7 +59,7 @@ finish_libfinish_la_SOURCES = \
 	finish/flow/graph.c finish/flow/graph.h \
 	finish/flow/holders.c finish/flow/holders.h \
 	finish/flow/jump-table.c finish/flow/jump-table.h \
-	finish/flow/machine.c finish/flow/machine.h \
+	finish/flow/state.c finish/flow/state.h \
 	finish/flow/path.c finish/flow/path.h \
 	finish/flow/value.c finish/flow/value.h
 
@@ -74,5 +67,5 @@ finish_libfinish_la_SOURCES = \
 FINISHER_LIBS = \
 	finish/libfinish.la \
 	libsframe-coro/formats/libformats.la \
-	support/libsupport.la \
+	binary/libbinary.la \
 	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty -lz

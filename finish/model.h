@@ -9,14 +9,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "binary/dies.h"
+#include "binary/lowering.h"
 #include "libsframe-coro/formats/coro-format.h"
 #include "support/diagnostic.h"
 #include "support/vector.h"
-
-struct extent {
-    uint64_t start;
-    uint64_t end;
-};
 
 /* A link with its steps in place. `next` and `otherwise` are indexes into model.links. */
 struct link {
@@ -36,12 +33,6 @@ enum {
 
 /* No steps yet, and a coroutine frame as the target. */
 #define EMPTY_LINK ((struct link){.otherwise = CORO_NO_LINK, .next = CORO_NO_LINK})
-
-enum compiler {
-    COMPILER_NONE, /* known from directives alone */
-    COMPILER_GCC,
-    COMPILER_CLANG,
-};
 
 /* From a directive: the frame is here from `address` to the next such, or the function's end. */
 struct stated_location {

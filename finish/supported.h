@@ -3,7 +3,7 @@
 #ifndef FINISH_SUPPORTED_H
 #define FINISH_SUPPORTED_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 
 bool can_have_tables(const struct image *image, struct problem *problem);
 

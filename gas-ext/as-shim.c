@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "binary/machine.h"
 #include "support/install.h"
 #include "support/process.h"
 #include "support/shim.h"
@@ -63,12 +64,12 @@ static struct assembly read_arguments(char *const *words)
     for (; *words; words++) {
         const char *word = *words;
 
+        FOR_EACH_FINISHED_MACHINE (machine) {
+            if (strcmp(word, machine->assembler_option) == 0)
+                assembly.machine = machine->number;
+        }
         if (is_one_of(word, with_value) && words[1]) {
             words++;
-        } else if (strcmp(word, "--64") == 0) {
-            assembly.machine = EM_X86_64;
-        } else if (strcmp(word, "-EL") == 0) {
-            assembly.machine = EM_AARCH64;
         } else if (word[0] != '-' || word[1] == '\0') {
             assembly.has_input = true;
             assembly.may_use_directives |= may_use_directives(word);

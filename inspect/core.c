@@ -16,9 +16,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "binary/debug-file.h"
 #include "inspect/registers.h"
 #include "libsframe-coro/formats/bytes.h"
-#include "support/debug-file.h"
 
 struct segment {
     uint64_t start;

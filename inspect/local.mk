@@ -46,4 +46,4 @@ inspect_debugger_la_SOURCES = \
 inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
 	-export-symbols-regex '^sframe_coro_debugger_query$$'
 inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \
-	support/libsupport.la -lZydis
+	binary/libbinary.la -lZydis

@@ -70,7 +70,7 @@ unsigned machine_stack_pointer(uint16_t machine)
     return layout ? layout->stack_pointer : 0;
 }
 
-const char *machine_register_name(uint16_t machine, unsigned number)
+const char *register_name(uint16_t machine, unsigned number)
 {
     const struct register_layout *layout = layout_of(machine);
 

@@ -15,7 +15,7 @@ bool machine_is_supported(uint16_t machine);
 unsigned machine_stack_pointer(uint16_t machine);
 
 /* The name that gdb gives a DWARF register, or NULL. */
-const char *machine_register_name(uint16_t machine, unsigned number);
+const char *register_name(uint16_t machine, unsigned number);
 
 /* Fills in a thread's registers from an NT_PRSTATUS set. Fails if that is too short. */
 bool thread_set_registers(struct thread *thread, uint16_t machine, const void *set, size_t size);

@@ -5,7 +5,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "ld-plugin/machines.h"
+#include "binary/machine.h"
 
 enum meaning {
     MEANS_NOTHING,
@@ -120,12 +120,10 @@ static bool is_part_of_libc(const char *path)
 
 static uint16_t machine_of(const char *emulation)
 {
-    for (size_t i = 0; emulation && i < ARRAY_SIZE(link_machines); i++) {
-        const char *const *names = link_machines[i].emulations;
-
-        for (size_t j = 0; j < MAX_EMULATIONS && names[j]; j++) {
-            if (strcmp(names[j], emulation) == 0)
-                return link_machines[i].number;
+    FOR_EACH_FINISHED_MACHINE (machine) {
+        for (size_t i = 0; emulation && i < MAX_EMULATIONS && machine->emulations[i]; i++) {
+            if (strcmp(machine->emulations[i], emulation) == 0)
+                return machine->number;
         }
     }
     return EM_NONE;

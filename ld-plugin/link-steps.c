@@ -7,22 +7,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ld-plugin/machines.h"
+#include "binary/machine.h"
 #include "support/install.h"
 #include "support/shim.h"
 
 char *note_object_path(uint16_t machine)
 {
-    for (size_t i = 0; i < ARRAY_SIZE(link_machines); i++) {
-        if (link_machines[i].number != machine)
-            continue;
+    const char *name = machine_for(machine)->note_object;
+    char *path = name ? install_path(INSTALL_PKGLIB, name) : NULL;
 
-        char *path = install_path(INSTALL_PKGLIB, link_machines[i].note_object);
-
-        if (access(path, R_OK) == 0)
-            return path;
-        free(path);
-    }
+    if (path && access(path, R_OK) == 0)
+        return path;
+    free(path);
     return NULL;
 }
 

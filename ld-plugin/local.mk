@@ -4,7 +4,8 @@ ld_plugin_ld_plugin_la_LDFLAGS = -module -avoid-version -shared -export-symbols-
 ld_plugin_ld_plugin_la_LIBADD = ld-plugin/libsteps.la support/libbasics.la -liberty
 
 noinst_LTLIBRARIES += ld-plugin/libsteps.la
-ld_plugin_libsteps_la_SOURCES = ld-plugin/link-steps.c ld-plugin/link-steps.h ld-plugin/machines.h
+ld_plugin_libsteps_la_SOURCES = ld-plugin/link-steps.c ld-plugin/link-steps.h
+ld_plugin_libsteps_la_LIBADD = binary/libmachine.la
 
 noinst_LTLIBRARIES += ld-plugin/libshim-directory.la
 ld_plugin_libshim_directory_la_SOURCES = ld-plugin/shim-directory.c ld-plugin/shim-directory.h
@@ -19,6 +20,7 @@ ld_plugin_finish_link_LDADD = $(FINISHER_LIBS)
 
 noinst_PROGRAMS += ld-plugin/make-note-object
 ld_plugin_make_note_object_SOURCES = ld-plugin/make-note-object.c
+ld_plugin_make_note_object_LDADD = binary/libmachine.la
 
 NOTE_OBJECTS = ld-plugin/note-x86_64.o ld-plugin/note-aarch64.o
 privateexec_DATA += $(NOTE_OBJECTS)

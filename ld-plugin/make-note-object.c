@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "binary/machine.h"
 #include "finish/emit/note.h"
-#include "ld-plugin/machines.h"
 
 enum {
     SECTION_NOTE = 1,
@@ -55,7 +55,7 @@ static Elf64_Shdr *add_section(struct object *object, unsigned index, const char
     return &object->sections[index];
 }
 
-static void add_properties(struct object *object, const struct link_machine *machine)
+static void add_properties(struct object *object, const struct machine *machine)
 {
     struct property_note *note = &object->properties;
 
@@ -76,7 +76,7 @@ static void add_properties(struct object *object, const struct link_machine *mac
         ->sh_addralign = sizeof(uint64_t);
 }
 
-static void fill_object(struct object *object, const struct link_machine *machine)
+static void fill_object(struct object *object, const struct machine *machine)
 {
     object->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
@@ -111,9 +111,9 @@ int main(int argc, char **argv)
 {
     static struct object object;
 
-    for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(link_machines); i++) {
-        if (strcmp(link_machines[i].note_object, argv[1]) == 0) {
-            fill_object(&object, &link_machines[i]);
+    FOR_EACH_FINISHED_MACHINE (machine) {
+        if (argc == 2 && strcmp(machine->note_object, argv[1]) == 0) {
+            fill_object(&object, machine);
             fwrite(&object, sizeof object, 1, stdout);
             return fclose(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
         }

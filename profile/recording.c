@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "finish/infer/discover.h"
+#include "binary/lowering.h"
 #include "support/clock.h"
 #include "support/diagnostic.h"
 

@@ -1,16 +1,13 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
-	support/debug-file.c support/debug-file.h \
-	support/dwarf-index.c support/dwarf-index.h \
 	support/interned.c support/interned.h \
 	support/json-values.c support/json-values.h \
 	support/parallel.c support/parallel.h \
-	support/names.c support/names.h \
 	support/replace-file.c support/replace-file.h \
 	support/text.c support/text.h
-support_libsupport_la_LIBADD = support/libbasics.la $(ELFUTILS_LIBS) $(JSON_LIBS) -lz -liberty
+support_libsupport_la_LIBADD = support/libbasics.la $(JSON_LIBS) -liberty
 
-# What needs no ELF library. The plugin and the shims link this alone.
+# What needs libiberty alone. The plugin and the shims link only this.
 noinst_LTLIBRARIES += support/libbasics.la
 support_libbasics_la_SOURCES = \
 	support/clock.h \

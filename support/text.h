@@ -11,6 +11,12 @@ static inline bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* Closes up a string over its characters from `start` to just before `end`. */
+static inline void text_erase(char *start, const char *end)
+{
+    memmove(start, end, strlen(end) + 1);
+}
+
 /* Two lower-case digits for each byte. The caller frees it. */
 char *text_in_hex(const void *bytes, size_t size);
 

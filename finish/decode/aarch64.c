@@ -5,7 +5,6 @@
  * branches and system instructions; aarch64-data.c and aarch64-memory.c have the rest. A word in
  * no class, such as one of SME, is not decoded.
  */
-#include <elf.h>
 
 #include "finish/decode/aarch64.h"
 
@@ -15,8 +14,6 @@ enum {
     X16 = 16,
     X17 = 17,
     LINK_REGISTER = 30,
-    X0_TO_X8 = 0x1ff, /* x8 points at a result that is returned in memory */
-    X19_TO_X29 = 0x7ff << 19,
 };
 
 static void set_target(struct instruction *instruction, enum control control, int64_t words)
@@ -160,8 +157,8 @@ static const struct encoding *find_encoding(uint32_t word)
     return NULL;
 }
 
-static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
-                   struct instruction *instruction)
+bool decode_aarch64(const uint8_t *bytes, size_t size, uint64_t address,
+                    struct instruction *instruction)
 {
     if (size < INSTRUCTION_SIZE)
         return false;
@@ -176,15 +173,3 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
     encoding->model(word, instruction);
     return true;
 }
-
-const struct architecture architecture_aarch64 = {
-    .machine = EM_AARCH64,
-    .register_count = AARCH64_SP + 1,
-    .stack_pointer = AARCH64_SP,
-    .first_argument = X0,
-    .return_address_size = 0,
-    .argument_registers = X0_TO_X8,
-    .callee_saved = X19_TO_X29 | 1U << AARCH64_SP,
-    .relative_relocation = R_AARCH64_RELATIVE,
-    .decode = decode,
-};

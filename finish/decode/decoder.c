@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finish/decode/decoder.h"
 
-static const struct architecture *const architectures[] = {
-    &architecture_x86_64,
-    &architecture_aarch64,
-    NULL,
-};
+#include <elf.h>
 
-const struct architecture *architecture_for(uint16_t machine)
+instruction_decoder *decoder_for(uint16_t machine)
 {
-    const struct architecture *const *known = architectures;
+    static instruction_decoder *const decoders[EM_NUM] = {
+        [EM_X86_64] = decode_x86_64,
+        [EM_AARCH64] = decode_aarch64,
+    };
 
-    while (*known && (*known)->machine != machine)
-        known++;
-    return *known;
-}
-
-bool instruction_add(struct instruction *instruction, struct operation operation)
-{
-    if (instruction->operation_count == MAX_OPERATIONS)
-        return false;
-    instruction->operations[instruction->operation_count++] = operation;
-    return true;
+    return decoders[machine];
 }

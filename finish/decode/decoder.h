@@ -101,26 +101,15 @@ struct instruction {
     struct operation operations[MAX_OPERATIONS]; /* carried out in order */
 };
 
-struct architecture {
-    uint16_t machine; /* e_machine */
-    uint8_t register_count;
-    uint8_t stack_pointer;
-    uint8_t first_argument;
-    uint8_t return_address_size; /* what a call pushes: on entry, CFA = SP + this */
-    uint32_t argument_registers; /* masks, by register number */
-    uint32_t callee_saved;       /* the stack pointer among them */
-    uint32_t relative_relocation;
+/* False if the bytes are no instruction. */
+typedef bool instruction_decoder(const uint8_t *bytes, size_t size, uint64_t address,
+                                 struct instruction *instruction);
 
-    /* False if the bytes are no instruction. */
-    bool (*decode)(const uint8_t *bytes, size_t size, uint64_t address,
-                   struct instruction *instruction);
-};
+instruction_decoder decode_x86_64;
+instruction_decoder decode_aarch64;
 
-extern const struct architecture architecture_x86_64;
-extern const struct architecture architecture_aarch64;
-
-/* NULL for a machine that the finisher does not know. */
-const struct architecture *architecture_for(uint16_t machine);
+/* For an e_machine whose links can be finished. */
+instruction_decoder *decoder_for(uint16_t machine);
 
 static inline struct operand constant_operand(int64_t constant)
 {
@@ -144,6 +133,12 @@ static inline struct operand memory_operand(uint8_t base, int64_t offset, uint16
 }
 
 /* Appends an operation; false if there is no room. Unused operands may be left zero. */
-bool instruction_add(struct instruction *instruction, struct operation operation);
+static inline bool instruction_add(struct instruction *instruction, struct operation operation)
+{
+    if (instruction->operation_count == MAX_OPERATIONS)
+        return false;
+    instruction->operations[instruction->operation_count++] = operation;
+    return true;
+}
 
 #endif

@@ -4,7 +4,6 @@
  * others Zydis lists the operands written, implicit ones included, and those are clobbered.
  */
 #include <Zydis/Zydis.h>
-#include <elf.h>
 #include <string.h>
 
 #include "finish/decode/decoder.h"
@@ -369,7 +368,7 @@ static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
 }
 
 /* Decoding is a third of all the work, and compilers emit the same instructions over and over. */
-static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
+bool decode_x86_64(const uint8_t *bytes, size_t size, uint64_t address,
                    struct instruction *instruction)
 {
     static _Thread_local struct memo {
@@ -401,15 +400,3 @@ static bool decode(const uint8_t *bytes, size_t size, uint64_t address,
     memo->instruction = *instruction;
     return true;
 }
-
-const struct architecture architecture_x86_64 = {
-    .machine = EM_X86_64,
-    .register_count = R15 + 1,
-    .stack_pointer = RSP,
-    .first_argument = RDI,
-    .return_address_size = WORD,
-    .argument_registers = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 1 << R8 | 1 << R9,
-    .callee_saved = 1 << RBX | 1 << RBP | 1 << RSP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15,
-    .relative_relocation = R_X86_64_RELATIVE,
-    .decode = decode,
-};

@@ -6,10 +6,10 @@
  */
 #include "finish/describe/stages.h"
 
+#include "binary/inlined.h"
+#include "binary/variables.h"
 #include "finish/decode/decoder.h"
 #include "finish/describe/origin.h"
-#include "finish/image/inlined.h"
-#include "finish/image/variables.h"
 
 /* One copy of an anchor. The entries' `addr` is null if it has no DWARF. */
 struct site {
@@ -39,12 +39,11 @@ static void add_spans(struct model *model, const struct site *site, struct exten
 /* An anchor leads to a task while it is in a call, so the variable's place must outlast calls. */
 static bool is_usable(const struct image *image, const struct variable_piece *piece)
 {
-    const struct architecture *architecture = architecture_for(image->header.e_machine);
-
-    if (piece->kind == PIECE_AT_ENTRY_VALUE || piece->size != UINT64_MAX ||
-        piece->offset != (int32_t)piece->offset)
+    if (piece->kind == PIECE_AT_ENTRY_VALUE || piece->kind == PIECE_AT_STORED_POINTER ||
+        piece->size != UINT64_MAX || piece->offset != (int32_t)piece->offset)
         return false;
-    return piece->kind == PIECE_AT_CFA || (architecture->callee_saved >> piece->dwarf_register & 1);
+    return piece->kind == PIECE_AT_CFA ||
+           (image->machine->callee_saved >> piece->dwarf_register & 1);
 }
 
 /*
@@ -105,7 +104,7 @@ static void add_site(struct search *search, const struct stanza *stanza, struct 
     struct coro_anchor anchor = BOUNDING_ANCHOR;
 
     if (!origin_resolve(resolver, &search->globals, stanza, &origin))
-        misfit_report(resolver, stanza);
+        mismatch_report(resolver, stanza);
     else if (origin.anchor.origin == CORO_ORIGIN_LOCATION)
         add_located_spans(search, stanza, site, &origin);
     else
@@ -164,12 +163,9 @@ static const void *select_inlined(void *context, Dwarf_Die *function)
 static void add_inlined(void *context, const void *stanza, Dwarf_Die *copy, Dwarf_Die *host)
 {
     struct site site = {.function = *copy, .host = *host};
-    struct extent code;
-    Dwarf_Addr base;
-    ptrdiff_t next = 0;
 
-    while ((next = dwarf_ranges(copy, next, &base, &code.start, &code.end)) > 0)
-        VECTOR_PUSH(&site.code, code);
+    for (struct code_cursor at = {0}; die_next_code(copy, &at);)
+        VECTOR_PUSH(&site.code, at.code);
     add_site(context, stanza, &site);
 }
 

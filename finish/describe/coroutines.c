@@ -21,7 +21,7 @@ struct outcome {
     uint16_t child_link;
 };
 
-/* Kept until the formula is resolved, since places point at them. */
+/* Kept until the formula is resolved, since lvalues point at them. */
 struct found_variables {
     VECTOR(struct frame_variable *) variables;
 };
@@ -29,16 +29,16 @@ struct found_variables {
 /* A stanza that names a function sees its parameters and locals first, then the promise's members.
  */
 static bool look_up_variable(struct resolver *resolver, const struct path_scope *scope,
-                             const struct path_step *first, struct place *place)
+                             const struct path_step *first, struct lvalue *lvalue)
 {
     struct found_variables *found = scope->context;
     struct frame_variable variable;
 
     if (!frame_layout_variable(resolver->types, resolver->frame, first->name, &variable))
-        return place_enter_member(resolver, place, first->name);
+        return lvalue_enter_member(resolver, lvalue, first->name);
     VECTOR_PUSH(&found->variables, xmemdup(&variable, sizeof variable, sizeof variable));
-    *place = PLACE_OF(variable.type);
-    place->variable = *VECTOR_LAST(&found->variables);
+    *lvalue = LVALUE_OF(variable.type);
+    lvalue->variable = *VECTOR_LAST(&found->variables);
     return true;
 }
 
@@ -47,7 +47,7 @@ static bool resolve_key(struct resolver *resolver, const struct stanza *stanza, 
 {
     struct found_variables found = {0};
     struct path_scope scope = {
-        .self = PLACE_OF(resolver->frame->promise),
+        .self = LVALUE_OF(resolver->frame->promise),
         .look_up = stanza_has(stanza, KEY_FUNCTION) ? look_up_variable : NULL,
         .context = &found,
     };
@@ -58,9 +58,9 @@ static bool resolve_key(struct resolver *resolver, const struct stanza *stanza, 
 
     if (fits && key == KEY_CHILD && *link != CORO_NO_LINK &&
         resolver->model->links.items[*link].target != CORO_TARGET_COROUTINE)
-        fits = misfit(resolver, MISFIT_WRONG, "`child` must lead to a coroutine");
+        fits = mismatch(resolver, MISMATCH_WRONG, "`child` must lead to a coroutine");
     if (!fits) {
-        misfit_report(resolver, stanza);
+        mismatch_report(resolver, stanza);
         *link = CORO_NO_LINK;
     }
     VECTOR_FOR_EACH (variable, &found.variables) {
@@ -84,7 +84,7 @@ static const struct stanza *find_stanza(struct resolver *resolver, enum stanza_k
     VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas) {
         if (stanza->kind != STANZA_COROUTINE || !stanza_has(stanza, key))
             continue;
-        if (stanza_has(stanza, KEY_FUNCTION) && !matches_function(stanza, frame->coroutine))
+        if (stanza_has(stanza, KEY_FUNCTION) && !matches_function(stanza, resolver->coroutine))
             continue;
         if (!stanza_has(stanza, KEY_PROMISE) ||
             resolver_match_class(resolver, stanza, KEY_PROMISE, &frame->promise))
@@ -147,6 +147,7 @@ void describe_coroutines(struct resolver *resolver)
 
     resolver->frame = &frame;
     VECTOR_FOR_EACH (coroutine, &resolver->model->coroutines) {
+        resolver->coroutine = coroutine;
         if (frame_layout_find(resolver->image, resolver->types, coroutine, &frame))
             describe_coroutine(resolver, outcomes, coroutine);
     }

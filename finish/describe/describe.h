@@ -3,9 +3,9 @@
 #ifndef FINISH_DESCRIBE_DESCRIBE_H
 #define FINISH_DESCRIBE_DESCRIBE_H
 
+#include "binary/types.h"
 #include "finish/describe/descriptions.h"
-#include "finish/image/image.h"
-#include "finish/image/types.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 #include "support/process.h"
 

@@ -15,11 +15,11 @@
 struct descriptions *descriptions_new(void);
 void descriptions_free(struct descriptions *descriptions);
 
-/* Every .ini file in the installed share/sframe-coro/runtimes. One that misfits is dropped. */
+/* Every .ini file in share/sframe-coro/runtimes. One that does not fit is dropped. */
 bool descriptions_add_shipped(struct descriptions *descriptions, const char *directory,
                               struct problem *problem);
 
-/* A file of the user's. It overrides the shipped ones, and a misfit is an error. */
+/* A file of the user's. It overrides the shipped ones, and a mismatch is an error. */
 bool descriptions_add_file(struct descriptions *descriptions, const char *path,
                            struct problem *problem);
 

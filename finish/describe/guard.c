@@ -39,18 +39,17 @@ static bool find_enumerator(struct resolver *resolver, struct type type, const c
     if (type_first_argument(resolver->types, &type, &argument))
         type = argument; /* an atomic */
     if (!type_has_tag(&type, DW_TAG_enumeration_type))
-        return misfit(resolver, MISFIT_WRONG, TYPE_NAME " is not an enumeration; give a number",
-                      type_name(resolver->types, &type));
-    DIE_FOR_EACH_CHILD(enumerator, &type.die)
-    {
+        return mismatch(resolver, MISMATCH_WRONG, TYPE_NAME " is not an enumeration; give a number",
+                        type_name(resolver->types, &type));
+    DIE_FOR_EACH_CHILD (enumerator, &type.die) {
         if (die_is_named(&enumerator, last_colon ? last_colon + 1 : name) &&
             die_number(&enumerator, DW_AT_const_value, &number) && number <= UINT16_MAX) {
             *value = number;
             return true;
         }
     }
-    return misfit(resolver, MISFIT_WRONG, TYPE_NAME " has no enumerator `%s` from 0 to 65535",
-                  type_name(resolver->types, &type), name);
+    return mismatch(resolver, MISMATCH_WRONG, TYPE_NAME " has no enumerator `%s` from 0 to 65535",
+                    type_name(resolver->types, &type), name);
 }
 
 bool guard_link(struct resolver *resolver, const struct path_scope *scope,
@@ -60,28 +59,29 @@ bool guard_link(struct resolver *resolver, const struct path_scope *scope,
         .operation = condition->is_equal ? CORO_STEP_REQUIRE : CORO_STEP_REFUSE,
         .value = condition->value,
     };
-    struct place place;
+    struct lvalue lvalue;
     uint64_t size;
     size_t position;
 
-    if (!place_of_path(resolver, scope, &condition->path, &place))
+    if (!lvalue_of_path(resolver, scope, &condition->path, &lvalue))
         return false;
-    if (!type_size(resolver->types, &place.type, &size) || size == 0 || POINTER_SIZE % size != 0 ||
-        place.cleared_bits)
-        return misfit(resolver, MISFIT_WRONG,
-                      "a condition tests a whole value of 1, 2, 4 or 8 bytes, not " TYPE_NAME,
-                      type_name(resolver->types, &place.type));
+    if (!type_size(resolver->types, &lvalue.type, &size) || size == 0 || POINTER_SIZE % size != 0 ||
+        lvalue.cleared_bits)
+        return mismatch(resolver, MISMATCH_WRONG,
+                        "a condition tests a whole value of 1, 2, 4 or 8 bytes, not " TYPE_NAME,
+                        type_name(resolver->types, &lvalue.type));
     step.size = size;
-    if (!place_offset(resolver, &place, size, &step.offset))
+    if (!lvalue_offset(resolver, &lvalue, size, &step.offset))
         return false;
     if (condition->enumerator &&
-        !find_enumerator(resolver, place.type, condition->enumerator, &step.value))
+        !find_enumerator(resolver, lvalue.type, condition->enumerator, &step.value))
         return false;
-    if (!find_position(link, &place.link, &position))
-        return misfit(resolver, MISFIT_WRONG,
-                      "a condition can follow only the pointers that its path follows");
+    if (!find_position(link, &lvalue.link, &position))
+        return mismatch(resolver, MISMATCH_WRONG,
+                        "a condition can follow only the pointers that its path follows");
     if (link->step_count == CORO_MAX_STEPS)
-        return misfit(resolver, MISFIT_WRONG, "the path takes more than %d steps", CORO_MAX_STEPS);
+        return mismatch(resolver, MISMATCH_WRONG, "the path takes more than %d steps",
+                        CORO_MAX_STEPS);
     memmove(&link->steps[position + 1], &link->steps[position],
             (link->step_count++ - position) * sizeof step);
     link->steps[position] = step;

@@ -3,9 +3,9 @@
 #ifndef FINISH_DESCRIBE_GUARD_H
 #define FINISH_DESCRIBE_GUARD_H
 
-#include "finish/describe/place.h"
+#include "finish/describe/lvalue.h"
 
-/* `link` starts where the scope does. Records a misfit when it fails. */
+/* `link` starts where the scope does. Records a mismatch when it fails. */
 bool guard_link(struct resolver *resolver, const struct path_scope *scope,
                 const struct guard *condition, struct link *link);
 

@@ -8,9 +8,9 @@
 
 #include <string.h>
 
+#include "binary/names.h"
+#include "binary/variables.h"
 #include "finish/describe/target.h"
-#include "finish/image/variables.h"
-#include "support/names.h"
 
 #define VTABLE_SYMBOL_PREFIX "_ZTV"
 #define VTABLE_NAME_PREFIX "vtable for "
@@ -110,14 +110,14 @@ static uint64_t find_address_point(const struct image *image, const struct symbo
 }
 
 /* A promise is not shown as an object: it leads to its coroutine, which is. */
-static uint16_t link_to_own_frame(struct resolver *resolver, struct place *promise)
+static uint16_t link_to_own_frame(struct resolver *resolver, struct lvalue *promise)
 {
     promise->offset -= (int64_t)type_promise_offset(resolver->types, &promise->type);
-    return place_take_address(resolver, promise) ? model_add_link(resolver->model, &promise->link)
-                                                 : CORO_NO_LINK;
+    return lvalue_take_address(resolver, promise) ? model_add_link(resolver->model, &promise->link)
+                                                  : CORO_NO_LINK;
 }
 
-/* Not every kind of object has an awaiter, so a misfit is no error. */
+/* Not every kind of object has an awaiter, so a mismatch is no error. */
 static uint16_t link_onward(struct resolver *resolver, const struct stanza *stanza,
                             const struct path_scope *scope)
 {
@@ -127,7 +127,7 @@ static uint16_t link_onward(struct resolver *resolver, const struct stanza *stan
         !target_resolve(resolver, stanza, KEY_AWAITER, scope, &link))
         model_remark(resolver->model, stanza->is_shipped ? REMARK_FACT : REMARK_GAP,
                      "%s:%u: a chain ends at an object, since %s", stanza->file, stanza->line,
-                     resolver->misfit.cause.text);
+                     resolver->mismatch.cause.text);
     return link;
 }
 
@@ -148,7 +148,7 @@ static void describe_vtable(struct resolver *resolver, struct object_base wanted
         .vtable = base ? find_address_point(image, vtable, base->offset) : 0,
         .pc = layout->is_promise ? 0 : method->address + 1,
     };
-    struct path_scope scope = {.self = PLACE_OF(type)};
+    struct path_scope scope = {.self = LVALUE_OF(type)};
 
     if (!object.vtable)
         return;

@@ -4,8 +4,8 @@
 
 #include <libiberty/libiberty.h>
 
+#include "binary/variables.h"
 #include "finish/describe/target.h"
-#include "finish/image/variables.h"
 
 struct attempt {
     struct origin *origin;
@@ -39,8 +39,7 @@ static bool report_missing(struct resolver *resolver, Dwarf_Die *function, const
     char *list = xstrdup("");
 
     if (function->addr) {
-        DIE_FOR_EACH_CHILD(child, function)
-        {
+        DIE_FOR_EACH_CHILD (child, function) {
             int tag = dwarf_tag(&child);
 
             if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) && dwarf_diename(&child))
@@ -50,20 +49,20 @@ static bool report_missing(struct resolver *resolver, Dwarf_Die *function, const
 
     /* With -g1, or in a copy that the optimiser has stripped down, a sound name is missing too. */
     if (*list)
-        misfit(resolver, MISFIT_WRONG,
-               "`%s` is neither one global nor a variable of the function, which has: %s", name,
-               list);
+        mismatch(resolver, MISMATCH_WRONG,
+                 "`%s` is neither one global nor a variable of the function, which has: %s", name,
+                 list);
     else
-        misfit(resolver, MISFIT_UNKNOWN,
-               "`%s` is not one global, and the function has no variables in the debug "
-               "information; check the name, and build with -g",
-               name);
+        mismatch(resolver, MISMATCH_UNKNOWN,
+                 "`%s` is not one global, and the function has no variables in the debug "
+                 "information; check the name, and build with -g",
+                 name);
     free(list);
     return false;
 }
 
 static bool start_at_global(struct resolver *resolver, const struct attempt *attempt,
-                            const struct path_step *first, struct place *place)
+                            const struct path_step *first, struct lvalue *lvalue)
 {
     struct cached_global global = find_global(resolver->image, attempt->cache, first);
     struct coro_anchor *anchor = &attempt->origin->anchor;
@@ -78,26 +77,26 @@ static bool start_at_global(struct resolver *resolver, const struct attempt *att
         return true;
     if (!scopes_find_variable(resolver->types->scopes, first->name, &variable) ||
         !dwarf_hasattr_integrate(&variable, DW_AT_type))
-        return misfit(resolver, MISFIT_UNKNOWN, "`%s` has no debug information; build with -g",
-                      first->name);
-    place->type = type_of(&variable);
-    return !global.access.is_indirect || place_load(resolver, place);
+        return mismatch(resolver, MISMATCH_UNKNOWN, "`%s` has no debug information; build with -g",
+                        first->name);
+    lvalue->type = type_of(&variable);
+    return !global.access.is_indirect || lvalue_load(resolver, lvalue);
 }
 
 static bool look_up(struct resolver *resolver, const struct path_scope *scope,
-                    const struct path_step *first, struct place *place)
+                    const struct path_step *first, struct lvalue *lvalue)
 {
     const struct attempt *attempt = scope->context;
     struct origin *origin = attempt->origin;
 
     if (first->kind != PATH_NAME || !origin->function.addr ||
         !variable_find(&origin->function, first->name, &origin->local))
-        return start_at_global(resolver, attempt, first, place);
+        return start_at_global(resolver, attempt, first, lvalue);
     origin->anchor.origin = CORO_ORIGIN_LOCATION;
     origin->anchor.address = 0;
     origin->anchor.tls_offset = 0;
-    place->type = type_of(&origin->local);
-    place->is_loaded = origin->is_in_register;
+    lvalue->type = type_of(&origin->local);
+    lvalue->is_loaded = origin->is_in_register;
     return true;
 }
 
@@ -111,7 +110,7 @@ static bool resolve_root(struct resolver *resolver, const struct stanza *stanza,
         return false;
     if (anchor->root_link == CORO_NO_LINK)
         return true;
-    *scope = (struct path_scope){.self = PLACE_OF(root)};
+    *scope = (struct path_scope){.self = LVALUE_OF(root)};
     if (stanza_has(stanza, KEY_STOP_FRAME)) {
         anchor->flags |= CORO_ANCHOR_HAS_STOP_FRAME;
         if (!target_resolve_offset(resolver, stanza, KEY_STOP_FRAME, scope,

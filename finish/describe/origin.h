@@ -3,8 +3,8 @@
 #ifndef FINISH_DESCRIBE_ORIGIN_H
 #define FINISH_DESCRIBE_ORIGIN_H
 
+#include "finish/describe/globals.h"
 #include "finish/describe/resolver.h"
-#include "finish/image/globals.h"
 
 struct origin {
     Dwarf_Die function;  /* given: the copy, whose variables a path may start at */
@@ -26,7 +26,7 @@ struct origin_cache {
     VECTOR(struct cached_global) entries;
 };
 
-/* Records a misfit when it fails. A stanza with no task gives an anchor that only bounds. */
+/* Records a mismatch when it fails. A stanza with no task gives an anchor that only bounds. */
 bool origin_resolve(struct resolver *resolver, struct origin_cache *cache,
                     const struct stanza *stanza, struct origin *origin);
 

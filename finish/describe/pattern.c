@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/names.h"
+#include "binary/names.h"
 
 /* Mangling spells out every identifier but operators, built-in types and some names in std. */
 static char *last_identifier(const char *text)

@@ -1,40 +1,41 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Turns misfits into errors or remarks, and keeps track of the stanzas that applied. */
+/* Turns mismatches into errors or remarks, and keeps track of the stanzas that applied. */
 #include "finish/describe/resolver.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-bool misfit(struct resolver *resolver, enum misfit_kind kind, const char *format, ...)
+bool mismatch(struct resolver *resolver, enum mismatch_kind kind, const char *format, ...)
 {
     va_list arguments;
 
-    resolver->misfit.kind = kind;
-    resolver->misfit.stanza = NULL;
+    resolver->mismatch.kind = kind;
+    resolver->mismatch.stanza = NULL;
     va_start(arguments, format);
-    vsnprintf(resolver->misfit.cause.text, sizeof resolver->misfit.cause.text, format, arguments);
+    vsnprintf(resolver->mismatch.cause.text, sizeof resolver->mismatch.cause.text, format,
+              arguments);
     va_end(arguments);
     return false;
 }
 
-bool misfit_blame(struct resolver *resolver, const struct stanza *stanza,
-                  const struct setting *setting)
+bool mismatch_blame(struct resolver *resolver, const struct stanza *stanza,
+                    const struct setting *setting)
 {
-    if (!resolver->misfit.stanza) {
-        resolver->misfit.stanza = stanza;
-        resolver->misfit.line = setting->line;
+    if (!resolver->mismatch.stanza) {
+        resolver->mismatch.stanza = stanza;
+        resolver->mismatch.line = setting->line;
     }
     return false;
 }
 
-void misfit_report(struct resolver *resolver, const struct stanza *stanza)
+void mismatch_report(struct resolver *resolver, const struct stanza *stanza)
 {
-    const struct misfit *found = &resolver->misfit;
+    const struct mismatch *found = &resolver->mismatch;
     const struct stanza *culprit = found->stanza ? found->stanza : stanza;
     unsigned line = found->stanza ? found->line : stanza->line;
 
-    if (found->kind == MISFIT_UNKNOWN) {
+    if (found->kind == MISMATCH_UNKNOWN) {
         model_remark(resolver->model, REMARK_GAP, "%s:%u: not applied: %s", culprit->file, line,
                      found->cause.text);
     } else if (culprit->is_shipped) {

@@ -3,21 +3,22 @@
 #ifndef FINISH_DESCRIBE_RESOLVER_H
 #define FINISH_DESCRIBE_RESOLVER_H
 
+#include "binary/symbols.h"
+#include "finish/coroutine-frame.h"
 #include "finish/describe/stanza.h"
-#include "finish/image/frame-layout.h"
 
 /* Names of types in messages are cut to this length, to leave room for the advice. */
 #define TYPE_NAME "%.240s"
 
-enum misfit_kind {
-    MISFIT_WRONG,    /* the program's types are not as described */
-    MISFIT_DEAD_END, /* they are, but what the path ends at leads to no awaiter */
-    MISFIT_UNKNOWN,  /* the debug information does not say: nobody's mistake */
+enum mismatch_kind {
+    MISMATCH_WRONG,    /* the program's types are not as described */
+    MISMATCH_DEAD_END, /* they are, but what the path ends at leads to no awaiter */
+    MISMATCH_UNKNOWN,  /* the debug information does not say: nobody's mistake */
 };
 
 /* Why a setting could not be resolved. */
-struct misfit {
-    enum misfit_kind kind;
+struct mismatch {
+    enum mismatch_kind kind;
     const struct stanza *stanza; /* with `line`, the innermost setting at fault; NULL until known */
     unsigned line;
     struct problem cause;
@@ -35,11 +36,12 @@ struct resolver {
     struct types *types;
     struct model *model;
 
-    const struct frame_layout *frame; /* of the coroutine at hand, or NULL */
-    const struct stanza *node;        /* of the node whose way onward is at hand, or NULL */
-    int depth;                        /* of stanzas that lead to stanzas */
-    bool is_quiet;        /* this was resolved in another form already, and remarked on */
-    struct misfit misfit; /* the latest */
+    const struct coroutine *coroutine; /* the one at hand, while there is a `frame` */
+    const struct frame_layout *frame;  /* or NULL */
+    const struct stanza *node;         /* of the node whose way onward is at hand, or NULL */
+    int depth;                         /* of stanzas that lead to stanzas */
+    bool is_quiet;            /* this was resolved in another form already, and remarked on */
+    struct mismatch mismatch; /* the latest */
 
     VECTOR(const struct stanza *) used_stanzas;
     VECTOR(struct object_base) object_bases;
@@ -49,16 +51,16 @@ struct resolver {
     struct problem *problem;
 };
 
-/* Records a misfit and returns false. */
-bool misfit(struct resolver *resolver, enum misfit_kind kind, const char *format, ...)
+/* Records a mismatch and returns false. */
+bool mismatch(struct resolver *resolver, enum mismatch_kind kind, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
-/* Says which setting the latest misfit belongs to, unless an inner one has. Returns false. */
-bool misfit_blame(struct resolver *resolver, const struct stanza *stanza,
-                  const struct setting *setting);
+/* Says which setting the latest mismatch belongs to, unless an inner one has. Returns false. */
+bool mismatch_blame(struct resolver *resolver, const struct stanza *stanza,
+                    const struct setting *setting);
 
 /* Gives up on a stanza, here. The user's mistake fails the finish; all else is a remark. */
-void misfit_report(struct resolver *resolver, const struct stanza *stanza);
+void mismatch_report(struct resolver *resolver, const struct stanza *stanza);
 
 void resolver_mark_used(struct resolver *resolver, const struct stanza *stanza);
 bool resolver_has_used(const struct resolver *resolver, const struct stanza *stanza);

@@ -25,29 +25,29 @@ struct links {
 typedef bool resolve_formula(struct resolver *resolver, const struct path_scope *scope,
                              const struct formula *formula, void *result);
 
-static bool reach(struct resolver *resolver, struct place place, struct links *links);
+static bool reach(struct resolver *resolver, struct lvalue lvalue, struct links *links);
 
-/* Returns the first setting that fits. If none does, the first one's misfit stands. */
+/* Returns the first setting that fits. If none does, the first one's mismatch stands. */
 static const struct setting *first_fit(struct resolver *resolver, const struct stanza *stanza,
                                        enum stanza_key key, const struct path_scope *scope,
                                        resolve_formula *resolve, void *result)
 {
-    struct misfit first = {0};
+    struct mismatch first = {0};
 
     resolver_mark_used(resolver, stanza);
     VECTOR_FOR_EACH (setting, &stanza->settings[key]) {
         if (resolve(resolver, scope, &setting->formula, result))
             return setting;
-        misfit_blame(resolver, stanza, setting);
+        mismatch_blame(resolver, stanza, setting);
 
         /* A later form must not paper over missing information, or over another stanza's fault. */
-        if (resolver->misfit.kind == MISFIT_UNKNOWN ||
-            (resolver->misfit.kind == MISFIT_WRONG && resolver->misfit.stanza != stanza))
+        if (resolver->mismatch.kind == MISMATCH_UNKNOWN ||
+            (resolver->mismatch.kind == MISMATCH_WRONG && resolver->mismatch.stanza != stanza))
             return NULL;
         if (!first.stanza)
-            first = resolver->misfit;
+            first = resolver->mismatch;
     }
-    resolver->misfit = first;
+    resolver->mismatch = first;
     return NULL;
 }
 
@@ -55,9 +55,9 @@ static bool resolve_route(struct resolver *resolver, const struct path_scope *sc
                           const struct route *route, struct links *links)
 {
     size_t first = links->count;
-    struct place place;
+    struct lvalue lvalue;
 
-    if (!place_of_path(resolver, scope, &route->path, &place) || !reach(resolver, place, links))
+    if (!lvalue_of_path(resolver, scope, &route->path, &lvalue) || !reach(resolver, lvalue, links))
         return false;
     for (size_t i = first; i < links->count; i++) {
         VECTOR_FOR_EACH (condition, &route->conditions) {
@@ -83,41 +83,41 @@ static bool resolve_routes(struct resolver *resolver, const struct path_scope *s
     return true;
 }
 
-static bool add_alternative(struct resolver *resolver, struct place *place, uint8_t target,
+static bool add_alternative(struct resolver *resolver, struct lvalue *lvalue, uint8_t target,
                             struct links *links)
 {
     if (links->count == CORO_MAX_ALTERNATIVES)
-        return misfit(resolver, MISFIT_WRONG, "there are more than %d alternatives",
-                      CORO_MAX_ALTERNATIVES);
-    place->link.target = target;
-    links->items[links->count++] = place->link;
+        return mismatch(resolver, MISMATCH_WRONG, "there are more than %d alternatives",
+                        CORO_MAX_ALTERNATIVES);
+    lvalue->link.target = target;
+    links->items[links->count++] = lvalue->link;
     return true;
 }
 
-static bool reach_node(struct resolver *resolver, const struct stanza *stanza, struct place place,
+static bool reach_node(struct resolver *resolver, const struct stanza *stanza, struct lvalue lvalue,
                        struct links *links)
 {
-    const struct path_scope node = {.self = PLACE_OF(place.type)};
+    const struct path_scope node = {.self = LVALUE_OF(lvalue.type)};
     const struct stanza *outer = resolver->node;
     bool fits =
-        place_take_address(resolver, &place) &&
-        target_resolve_offset(resolver, stanza, KEY_RETURN_ADDRESS, &node, &place.link.pc_offset);
+        lvalue_take_address(resolver, &lvalue) &&
+        target_resolve_offset(resolver, stanza, KEY_RETURN_ADDRESS, &node, &lvalue.link.pc_offset);
 
-    place.link.next = LINK_ITSELF;
+    lvalue.link.next = LINK_ITSELF;
     if (fits && stanza != outer) {
         resolver->node = stanza;
-        fits = target_resolve(resolver, stanza, KEY_AWAITER, &node, &place.link.next);
+        fits = target_resolve(resolver, stanza, KEY_AWAITER, &node, &lvalue.link.next);
         resolver->node = outer;
     }
     if (stanza_has(stanza, KEY_SKIP_LAST) && stanza->settings[KEY_SKIP_LAST].items[0].flag)
-        place.link.flags |= CORO_LINK_SKIP_LAST_NODE;
-    return fits && add_alternative(resolver, &place, CORO_TARGET_NODE, links);
+        lvalue.link.flags |= CORO_LINK_SKIP_LAST_NODE;
+    return fits && add_alternative(resolver, &lvalue, CORO_TARGET_NODE, links);
 }
 
-static bool reach_object(struct resolver *resolver, const struct stanza *stanza, struct place place,
-                         struct links *links)
+static bool reach_object(struct resolver *resolver, const struct stanza *stanza,
+                         struct lvalue lvalue, struct links *links)
 {
-    struct object_base base = {stanza, type_name(resolver->types, &place.type)};
+    struct object_base base = {stanza, type_name(resolver->types, &lvalue.type)};
     bool is_known = false;
 
     VECTOR_FOR_EACH (known, &resolver->object_bases)
@@ -125,18 +125,18 @@ static bool reach_object(struct resolver *resolver, const struct stanza *stanza,
     if (!is_known)
         VECTOR_PUSH(&resolver->object_bases, base);
     resolver_mark_used(resolver, stanza);
-    return place_take_address(resolver, &place) &&
-           add_alternative(resolver, &place, CORO_TARGET_OBJECT, links);
+    return lvalue_take_address(resolver, &lvalue) &&
+           add_alternative(resolver, &lvalue, CORO_TARGET_OBJECT, links);
 }
 
 static bool reach_by_stanza(struct resolver *resolver, const struct stanza *stanza,
-                            struct place place, struct links *links)
+                            struct lvalue lvalue, struct links *links)
 {
     if (stanza->kind == STANZA_NODE)
-        return reach_node(resolver, stanza, place, links);
+        return reach_node(resolver, stanza, lvalue, links);
     if (stanza->kind == STANZA_OBJECT)
-        return reach_object(resolver, stanza, place, links);
-    return first_fit(resolver, stanza, KEY_HOLDS, &(struct path_scope){.self = place},
+        return reach_object(resolver, stanza, lvalue, links);
+    return first_fit(resolver, stanza, KEY_HOLDS, &(struct path_scope){.self = lvalue},
                      resolve_routes, links);
 }
 
@@ -161,33 +161,33 @@ static bool find_offset_in_frame(struct resolver *resolver, const struct type *t
 
 static bool dead_end(struct resolver *resolver, const struct type *type)
 {
-    return misfit(resolver, MISFIT_DEAD_END,
-                  "the path ends at " TYPE_NAME ", which is no handle, frame address or promise; "
-                  "go on to a member, or describe it as a [holder], [node] or [object]",
-                  type_name(resolver->types, type));
+    return mismatch(resolver, MISMATCH_DEAD_END,
+                    "the path ends at " TYPE_NAME ", which is no handle, frame address or promise; "
+                    "go on to a member, or describe it as a [holder], [node] or [object]",
+                    type_name(resolver->types, type));
 }
 
-static bool reach_class(struct resolver *resolver, struct place place, struct links *links)
+static bool reach_class(struct resolver *resolver, struct lvalue lvalue, struct links *links)
 {
     uint64_t offset;
 
     VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas) {
-        const struct base *base = resolver_match_class(resolver, stanza, KEY_TYPE, &place.type);
+        const struct base *base = resolver_match_class(resolver, stanza, KEY_TYPE, &lvalue.type);
 
         if (base) {
-            place.offset += (int64_t)base->offset;
-            place.type.die = base->die;
-            return reach_by_stanza(resolver, stanza, place, links);
+            lvalue.offset += (int64_t)base->offset;
+            lvalue.type.die = base->die;
+            return reach_by_stanza(resolver, stanza, lvalue, links);
         }
     }
-    if (find_offset_in_frame(resolver, &place.type, &offset)) {
-        place.offset -= (int64_t)offset;
-        return place_take_address(resolver, &place) &&
-               add_alternative(resolver, &place, CORO_TARGET_COROUTINE, links);
+    if (find_offset_in_frame(resolver, &lvalue.type, &offset)) {
+        lvalue.offset -= (int64_t)offset;
+        return lvalue_take_address(resolver, &lvalue) &&
+               add_alternative(resolver, &lvalue, CORO_TARGET_COROUTINE, links);
     }
-    if (place_unwrap(resolver, &place))
-        return reach(resolver, place, links);
-    return dead_end(resolver, &place.type);
+    if (lvalue_unwrap(resolver, &lvalue))
+        return reach(resolver, lvalue, links);
+    return dead_end(resolver, &lvalue.type);
 }
 
 /* A handle, a pointer to void, or an integer that is wide enough. */
@@ -204,22 +204,22 @@ static bool holds_frame_address(struct resolver *resolver, struct type type)
     return type_is_handle(&type) || (type.stars == 1 && !type.die.addr);
 }
 
-static bool reach(struct resolver *resolver, struct place place, struct links *links)
+static bool reach(struct resolver *resolver, struct lvalue lvalue, struct links *links)
 {
     bool fits;
 
     if (resolver->depth == DEEPEST_STANZA)
-        return misfit(resolver, MISFIT_WRONG, "sections lead to each other without end");
+        return mismatch(resolver, MISMATCH_WRONG, "sections lead to each other without end");
     resolver->depth++;
-    if (holds_frame_address(resolver, place.type))
-        fits = place_load(resolver, &place) &&
-               add_alternative(resolver, &place, CORO_TARGET_COROUTINE, links);
-    else if (place.type.stars)
-        fits = place_dereference(resolver, &place) && reach(resolver, place, links);
-    else if (type_is_class(&place.type))
-        fits = reach_class(resolver, place, links);
+    if (holds_frame_address(resolver, lvalue.type))
+        fits = lvalue_load(resolver, &lvalue) &&
+               add_alternative(resolver, &lvalue, CORO_TARGET_COROUTINE, links);
+    else if (lvalue.type.stars)
+        fits = lvalue_dereference(resolver, &lvalue) && reach(resolver, lvalue, links);
+    else if (type_is_class(&lvalue.type))
+        fits = reach_class(resolver, lvalue, links);
     else
-        fits = dead_end(resolver, &place.type);
+        fits = dead_end(resolver, &lvalue.type);
     resolver->depth--;
     return fits;
 }
@@ -231,7 +231,7 @@ static bool add_links(struct resolver *resolver, struct links *links, uint16_t *
         links->items[i].otherwise = *first;
         *first = model_add_link(resolver->model, &links->items[i]);
         if (*first == CORO_NO_LINK)
-            return misfit(resolver, MISFIT_UNKNOWN, "the table can hold no more links");
+            return mismatch(resolver, MISMATCH_UNKNOWN, "the table can hold no more links");
     }
     return true;
 }
@@ -261,16 +261,16 @@ bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum
 static bool resolve_offset(struct resolver *resolver, const struct path_scope *scope,
                            const struct formula *formula, void *offset)
 {
-    struct place place;
+    struct lvalue lvalue;
     uint64_t size;
 
-    if (!place_of_path(resolver, scope, &formula->routes.items[0].path, &place))
+    if (!lvalue_of_path(resolver, scope, &formula->routes.items[0].path, &lvalue))
         return false;
-    if (place.link.step_count > 0 || !type_size(resolver->types, &place.type, &size) ||
+    if (lvalue.link.step_count > 0 || !type_size(resolver->types, &lvalue.type, &size) ||
         size != POINTER_SIZE)
-        return misfit(resolver, MISFIT_WRONG,
-                      "expected a member of a pointer's size, with no `->`");
-    return place_offset(resolver, &place, POINTER_SIZE, offset);
+        return mismatch(resolver, MISMATCH_WRONG,
+                        "expected a member of a pointer's size, with no `->`");
+    return lvalue_offset(resolver, &lvalue, POINTER_SIZE, offset);
 }
 
 bool target_resolve_offset(struct resolver *resolver, const struct stanza *stanza,
@@ -289,29 +289,30 @@ bool target_resolve_offset(struct resolver *resolver, const struct stanza *stanz
 static bool resolve_object(struct resolver *resolver, const struct path_scope *scope,
                            const struct formula *formula, void *result)
 {
-    struct place *place = result;
+    struct lvalue *lvalue = result;
 
     if (formula->routes.count == 0)
         return true;
-    if (!place_of_path(resolver, scope, &formula->routes.items[0].path, place))
+    if (!lvalue_of_path(resolver, scope, &formula->routes.items[0].path, lvalue))
         return false;
-    if ((place->type.stars || type_is_instance_of(&place->type, "atomic")) &&
-        !place_dereference(resolver, place))
+    if ((lvalue->type.stars || type_is_instance_of(&lvalue->type, "atomic")) &&
+        !lvalue_dereference(resolver, lvalue))
         return false;
-    return place_take_address(resolver, place);
+    return lvalue_take_address(resolver, lvalue);
 }
 
 bool target_resolve_object(struct resolver *resolver, const struct stanza *stanza,
                            enum stanza_key key, const struct path_scope *scope, struct type *type,
                            uint16_t *link)
 {
-    struct place place = {.link = EMPTY_LINK};
-    const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_object, &place);
+    struct lvalue lvalue = {.link = EMPTY_LINK};
+    const struct setting *setting =
+        first_fit(resolver, stanza, key, scope, resolve_object, &lvalue);
 
     if (!setting ||
-        !add_links(resolver, &(struct links){{place.link}, setting->formula.routes.count}, link))
+        !add_links(resolver, &(struct links){{lvalue.link}, setting->formula.routes.count}, link))
         return false;
-    *type = place.type;
+    *type = lvalue.type;
     remark_on_link(resolver, stanza, key, setting, *link, false);
     return true;
 }

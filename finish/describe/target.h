@@ -3,11 +3,11 @@
 #ifndef FINISH_DESCRIBE_TARGET_H
 #define FINISH_DESCRIBE_TARGET_H
 
-#include "finish/describe/place.h"
+#include "finish/describe/lvalue.h"
 
 /*
  * Adds the link for the first of the key's formulas that fits, and remarks on it. "none" gives
- * CORO_NO_LINK. Records a misfit when none fits.
+ * CORO_NO_LINK. Records a mismatch when none fits.
  */
 bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum stanza_key key,
                     const struct path_scope *scope, uint16_t *link);

@@ -3,7 +3,7 @@
 #ifndef FINISH_EMIT_CORO_TABLE_H
 #define FINISH_EMIT_CORO_TABLE_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 
 /* Returns the table, to be freed, or NULL if the image is past the format's limits. */

@@ -6,7 +6,7 @@
 #ifndef FINISH_EMIT_ELF_EDITOR_H
 #define FINISH_EMIT_ELF_EDITOR_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "support/replace-file.h"
 
 struct output_section {

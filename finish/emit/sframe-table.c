@@ -17,30 +17,6 @@ enum {
     SECTION_TYPE_GNU_SFRAME = 0x6ffffff4,
 };
 
-static const struct abi {
-    uint16_t machine;
-    uint8_t identifier;
-    uint8_t sp;
-    uint8_t fp;
-    uint8_t link_register;  /* if the return address has no fixed place */
-    int8_t fixed_ra_offset; /* or 0 */
-} abis[] = {
-    {
-        .machine = EM_X86_64,
-        .identifier = SFRAME_ABI_AMD64_ENDIAN_LITTLE,
-        .sp = DWARF_X86_64_SP,
-        .fp = DWARF_X86_64_FP,
-        .fixed_ra_offset = -8,
-    },
-    {
-        .machine = EM_AARCH64,
-        .identifier = SFRAME_ABI_AARCH64_ENDIAN_LITTLE,
-        .sp = DWARF_AARCH64_SP,
-        .fp = DWARF_AARCH64_FP,
-        .link_register = DWARF_AARCH64_RA,
-    },
-};
-
 struct row {
     uint32_t offset; /* from the start of the function */
     bool is_fp_based;
@@ -51,7 +27,7 @@ struct row {
 
 /* One function's rows, as they are gathered. */
 struct translation {
-    const struct abi *abi;
+    const struct machine *machine;
     struct eh_fde fde;
     VECTOR(struct row) rows;
     struct frame_rule last_rule;
@@ -106,30 +82,32 @@ static const char *serialize(sframe_encoder_ctx *encoder, size_t *size)
 #endif
 }
 
-static bool translate_cfa(const struct abi *abi, const struct eh_row *source, struct row *row)
+static bool translate_cfa(const struct machine *machine, const struct eh_row *source,
+                          struct row *row)
 {
     struct value_rule cfa = source->rule.cfa;
-    struct value_rule sp = source->registers[abi->sp];
+    struct value_rule sp = source->registers[machine->stack_pointer];
     bool sp_is_cfa = sp.kind == RULE_SAME || (sp.kind == RULE_CFA && sp.offset == 0);
 
-    row->is_fp_based = cfa.dwarf_register == abi->fp;
+    row->is_fp_based = cfa.dwarf_register == machine->frame_pointer;
     row->words[row->word_count++] = cfa.offset;
     return sp_is_cfa && cfa.kind == RULE_REGISTER &&
-           (row->is_fp_based || cfa.dwarf_register == abi->sp);
+           (row->is_fp_based || cfa.dwarf_register == machine->stack_pointer);
 }
 
-static bool translate_saves(const struct abi *abi, const struct frame_rule *rule, struct row *row)
+static bool translate_saves(const struct machine *machine, const struct frame_rule *rule,
+                            struct row *row)
 {
     struct value_rule ra = rule->return_address;
 
-    if (abi->fixed_ra_offset) {
-        if (ra.kind != RULE_AT_CFA || ra.offset != abi->fixed_ra_offset)
+    if (machine->return_address_size) {
+        if (ra.kind != RULE_AT_CFA || ra.offset != -machine->return_address_size)
             return false;
     } else if (ra.kind == RULE_AT_CFA) {
         row->words[row->word_count++] = ra.offset;
     } else {
         /* FP's word comes after the return address's, so FP cannot be saved alone. */
-        return value_rule_equal(ra, value_rule_of(RULE_REGISTER, abi->link_register, 0)) &&
+        return value_rule_equal(ra, value_rule_of(RULE_REGISTER, machine->link_register, 0)) &&
                rule->frame_pointer.kind == RULE_SAME;
     }
     if (rule->frame_pointer.kind != RULE_AT_CFA)
@@ -148,8 +126,8 @@ static bool translate_row(const struct eh_row *source, void *context)
     };
 
     translation->is_expressible = !(rule->flags & (RULE_SIGNAL_FRAME | RULE_OUTERMOST)) &&
-                                  translate_cfa(translation->abi, source, &row) &&
-                                  translate_saves(translation->abi, rule, &row);
+                                  translate_cfa(translation->machine, source, &row) &&
+                                  translate_saves(translation->machine, rule, &row);
     if (translation->rows.count == 0 || !frame_rule_equal(rule, &translation->last_rule))
         VECTOR_PUSH(&translation->rows, row);
     translation->last_rule = *rule;
@@ -219,15 +197,15 @@ static bool encode_function(sframe_encoder_ctx *encoder, const struct translatio
 }
 
 static bool encode_functions(sframe_encoder_ctx *encoder, const struct image *image,
-                             const struct abi *abi, uint64_t address)
+                             const struct machine *machine, uint64_t address)
 {
     size_t available = 0;
     const uint8_t *bytes = image_bytes_at(image, image->eh_frame_address, &available);
     const struct eh_frame eh_frame = {
         .section = bytes_over(bytes, available, image->eh_frame_address),
-        .machine = abi->machine,
+        .machine = machine->number,
     };
-    struct translation translation = {.abi = abi};
+    struct translation translation = {.machine = machine};
     uint64_t covered_until = 0;
     bool ok = true;
 
@@ -245,20 +223,13 @@ static bool encode_functions(sframe_encoder_ctx *encoder, const struct image *im
 
 uint8_t *emit_sframe_table(const struct image *image, uint64_t address, size_t *size)
 {
-    const struct abi *abi = NULL;
+    const struct machine *machine = image->machine;
     int error = 0;
 
-    for (size_t i = 0; i < ARRAY_SIZE(abis); i++) {
-        if (abis[i].machine == image->header.e_machine)
-            abi = &abis[i];
-    }
-    if (!abi)
-        return NULL;
-
     sframe_encoder_ctx *encoder =
-        sframe_encode(SFRAME_VERSION, HEADER_FLAGS, abi->identifier, SFRAME_CFA_FIXED_FP_INVALID,
-                      abi->fixed_ra_offset, &error);
-    bool encoded = encoder && encode_functions(encoder, image, abi, address);
+        sframe_encode(SFRAME_VERSION, HEADER_FLAGS, machine->sframe_abi,
+                      SFRAME_CFA_FIXED_FP_INVALID, (int8_t)-machine->return_address_size, &error);
+    bool encoded = encoder && encode_functions(encoder, image, machine, address);
     const char *bytes = encoded ? serialize(encoder, size) : NULL;
     uint8_t *table = bytes ? xmemdup(bytes, *size, *size) : NULL;
 

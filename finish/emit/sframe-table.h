@@ -3,7 +3,7 @@
 #ifndef FINISH_EMIT_SFRAME_TABLE_H
 #define FINISH_EMIT_SFRAME_TABLE_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 
 /* The table for a section at `address`, to be freed; NULL if SFrame can describe no function. */
 uint8_t *emit_sframe_table(const struct image *image, uint64_t address, size_t *size);

@@ -17,7 +17,7 @@ bool decode_at(const struct world *world, uint64_t address, struct instruction *
     size_t available;
     const uint8_t *bytes = image_bytes_at(world->image, address, &available);
 
-    return bytes && world->architecture->decode(bytes, available, address, instruction);
+    return bytes && decoder_for(world->machine->number)(bytes, available, address, instruction);
 }
 
 static struct callee callee_in_slot(const struct world *world, struct value target)
@@ -37,13 +37,13 @@ static struct callee callee_in_slot(const struct world *world, struct value targ
 /* Linkers lay their PLTs out in many ways, so run the entry and see which slot it jumps through. */
 static struct callee callee_behind_stub(struct world *world, uint64_t address)
 {
-    struct machine machine;
+    struct state state;
     struct instruction instruction;
     struct effects effects;
 
-    machine_enter(&machine, world);
+    state_enter(&state, world);
     for (int i = 0; i < MAX_PLT_INSTRUCTIONS && decode_at(world, address, &instruction); i++) {
-        machine_step(&machine, world, &instruction, 0, UNDECIDED, &effects);
+        state_step(&state, world, &instruction, 0, UNDECIDED, &effects);
         if (instruction.control == CONTROL_JUMP)
             return callee_in_slot(world, effects.target);
         if (instruction.control != CONTROL_NEXT)
@@ -102,16 +102,16 @@ static uint64_t unwritten_by(const struct world *world, uint64_t entry, uint64_t
     return registers;
 }
 
-uint64_t callee_spares_frame_in(const struct world *world, const struct machine *machine,
+uint64_t callee_spares_frame_in(const struct world *world, const struct state *state,
                                 struct value target)
 {
     int budget = MAX_SCANNED_INSTRUCTIONS;
     uint64_t holders = 0;
 
-    for (unsigned number = 0; number < world->architecture->register_count; number++) {
-        if (!value_equal(machine->registers[number], (struct value){TERM_FRAME, 0}))
+    for (unsigned number = 0; number < world->machine->register_count; number++) {
+        if (!value_equal(state->registers[number], (struct value){TERM_FRAME, 0}))
             continue;
-        if (world->architecture->callee_saved >> number & 1)
+        if (world->machine->callee_saved >> number & 1)
             return 0; /* that copy is the one that the code goes on with */
         holders |= UINT64_C(1) << number;
     }

@@ -3,7 +3,7 @@
 #ifndef FINISH_FLOW_CALLEE_H
 #define FINISH_FLOW_CALLEE_H
 
-#include "finish/flow/machine.h"
+#include "finish/flow/state.h"
 
 struct callee {
     const char *name; /* "" if it is not known */
@@ -28,7 +28,7 @@ bool decode_at(const struct world *world, uint64_t address, struct instruction *
  * Of the registers that hold the frame and that any callee may change, the mask of those that this
  * one leaves alone. GCC relies on that (-fipa-ra) when it has compiled the callee itself.
  */
-uint64_t callee_spares_frame_in(const struct world *world, const struct machine *machine,
+uint64_t callee_spares_frame_in(const struct world *world, const struct state *state,
                                 struct value target);
 
 #endif

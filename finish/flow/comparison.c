@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Decides a branch whose operands are constants, or follow from what is supposed of the frame. */
-#include "finish/flow/machine.h"
+#include "finish/flow/state.h"
 
 static bool condition_holds(enum condition condition, uint64_t left, uint64_t right)
 {

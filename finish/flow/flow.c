@@ -13,10 +13,10 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "binary/lowering.h"
 #include "finish/flow/callee.h"
 #include "finish/flow/holders.h"
 #include "finish/flow/jump-table.h"
-#include "finish/infer/discover.h"
 
 enum {
     MAX_PASSES = 64,
@@ -46,17 +46,16 @@ static uint32_t site_before(uint32_t node)
     return 2 * node + 2;
 }
 
-static bool replace_state(struct junction *junction, const struct machine *machine)
+static bool replace_state(struct junction *junction, const struct state *state)
 {
-    size_t size = machine_size(machine);
+    size_t size = state_size(state);
 
     junction->state = xrealloc(junction->state, size);
-    memcpy(junction->state, machine, size);
+    memcpy(junction->state, state, size);
     return true;
 }
 
-static void reach_junction(struct pass *pass, uint32_t from, uint32_t to,
-                           const struct machine *machine)
+static void reach_junction(struct pass *pass, uint32_t from, uint32_t to, const struct state *state)
 {
     struct junction *junction = &pass->flow->junctions[to];
 
@@ -68,8 +67,8 @@ static void reach_junction(struct pass *pass, uint32_t from, uint32_t to,
     junction->has_several_sources |= junction->source != from;
 
     bool changed = junction->has_several_sources
-                       ? machine_merge(junction->state, machine, site_before(to))
-                       : replace_state(junction, machine);
+                       ? state_merge(junction->state, state, site_before(to))
+                       : replace_state(junction, state);
 
     if (changed && !junction->is_queued) {
         junction->is_queued = true;
@@ -83,33 +82,33 @@ static void add_edge(struct pass *pass, uint32_t from, uint32_t to, enum edge_ki
     pass->graph->nodes.items[from].edge_count++;
 }
 
-/* Whether the code at `to` has its frame in registers where `machine` has only the offspring. */
-static bool restarts_at(const struct pass *pass, uint32_t to, const struct machine *machine)
+/* Whether the code at `to` has its frame in registers where `state` has only the offspring. */
+static bool restarts_at(const struct pass *pass, uint32_t to, const struct state *state)
 {
-    const struct machine *known = pass->flow->junctions[to].state;
+    const struct state *known = pass->flow->junctions[to].state;
     bool has_offspring = false;
 
-    if (!known || machine->offspring.term == TERM_UNKNOWN)
+    if (!known || state->offspring.term == TERM_UNKNOWN)
         return false;
     for (unsigned number = 0; number < SCRATCH_REGISTER; number++) {
         if (known->registers[number].term != TERM_FRAME)
             continue;
-        if (value_equal(machine->registers[number], known->registers[number]))
+        if (value_equal(state->registers[number], known->registers[number]))
             return false;
-        has_offspring |= value_equal(machine->registers[number], machine->offspring);
+        has_offspring |= value_equal(state->registers[number], state->offspring);
     }
     return has_offspring;
 }
 
 static void follow_edge(struct pass *pass, uint32_t from, uint32_t to, enum edge_kind kind,
-                        struct machine *machine)
+                        struct state *state)
 {
-    if (kind != EDGE_EXCEPTION && restarts_at(pass, to, machine)) {
-        machine_adopt_offspring(machine);
+    if (kind != EDGE_EXCEPTION && restarts_at(pass, to, state)) {
+        state_adopt_offspring(state);
         kind = EDGE_RESTART;
     }
     add_edge(pass, from, to, kind);
-    reach_junction(pass, from, to, machine);
+    reach_junction(pass, from, to, state);
 }
 
 /* The function's cold part at this address, if there is one. It is added for the next pass. */
@@ -140,12 +139,12 @@ static bool is_end_of_part(const struct graph *graph, uint64_t address)
     return part && part->extent.end == address;
 }
 
-static bool has_left_its_frame(const struct pass *pass, const struct machine *machine)
+static bool has_left_its_frame(const struct pass *pass, const struct state *state)
 {
-    const struct architecture *architecture = pass->world->architecture;
+    const struct machine *machine = pass->world->machine;
 
-    return value_equal(machine->registers[architecture->stack_pointer],
-                       (struct value){TERM_CFA, -architecture->return_address_size});
+    return value_equal(state->registers[machine->stack_pointer],
+                       (struct value){TERM_CFA, -machine->return_address_size});
 }
 
 static bool stack_agrees(const struct node *from, const struct node *to)
@@ -154,15 +153,15 @@ static bool stack_agrees(const struct node *from, const struct node *to)
            from->cfa_offset == to->cfa_offset;
 }
 
-static void tail_call(struct pass *pass, struct node *node, const struct machine *machine)
+static void tail_call(struct pass *pass, struct node *node, const struct state *state)
 {
-    if (!has_left_its_frame(pass, machine))
+    if (!has_left_its_frame(pass, state))
         pass->lost_at = node->instruction.address;
     node->leaves = true;
     node->callee = callee_of(pass->world, node->target).name;
 }
 
-static void follow_direct_jump(struct pass *pass, uint32_t from, struct machine *machine)
+static void follow_direct_jump(struct pass *pass, uint32_t from, struct state *state)
 {
     struct node *node = &pass->graph->nodes.items[from];
     uint64_t address = node->target.offset;
@@ -170,17 +169,17 @@ static void follow_direct_jump(struct pass *pass, uint32_t from, struct machine 
 
     /* A jump to its own entry is a new activation, with another frame. */
     if (to != NO_NODE && to != 0)
-        follow_edge(pass, from, to, EDGE_JUMP, machine);
+        follow_edge(pass, from, to, EDGE_JUMP, state);
     else if (to == NO_NODE && graph_part_containing(pass->graph, address))
         pass->lost_at = node->instruction.address;
-    else if (is_end_of_part(pass->graph, address) && !has_left_its_frame(pass, machine))
+    else if (is_end_of_part(pass->graph, address) && !has_left_its_frame(pass, state))
         return;
     else if (!find_cold_part(pass, address, false))
-        tail_call(pass, node, machine);
+        tail_call(pass, node, state);
 }
 
 static void follow_table(struct pass *pass, uint32_t from, const struct jump_table *table,
-                         struct machine *machine)
+                         struct state *state)
 {
     const struct node *nodes = pass->graph->nodes.items;
     uint64_t address;
@@ -190,7 +189,7 @@ static void follow_table(struct pass *pass, uint32_t from, const struct jump_tab
         uint32_t to = graph_node_at(pass->graph, address);
 
         if (to != NO_NODE && to != 0 && stack_agrees(&nodes[from], &nodes[to]))
-            follow_edge(pass, from, to, EDGE_JUMP, machine);
+            follow_edge(pass, from, to, EDGE_JUMP, state);
         else if (is_end_of_part(pass->graph, address))
             continue;
         else if (find_cold_part(pass, address, !table->is_bounded) || !table->is_bounded)
@@ -198,15 +197,15 @@ static void follow_table(struct pass *pass, uint32_t from, const struct jump_tab
     }
 }
 
-static void follow_indirect_jump(struct pass *pass, uint32_t from, struct machine *machine)
+static void follow_indirect_jump(struct pass *pass, uint32_t from, struct state *state)
 {
     struct node *node = &pass->graph->nodes.items[from];
     struct jump_table table;
 
-    if (jump_table_find(pass->world, machine, node->target, &table))
-        follow_table(pass, from, &table, machine);
+    if (jump_table_find(pass->world, state, node->target, &table))
+        follow_table(pass, from, &table, state);
     if (node->edge_count == 0 && !pass->must_start_over)
-        tail_call(pass, node, machine);
+        tail_call(pass, node, state);
 }
 
 /* The dispatch's default cannot happen, and clang lets it land on whatever code comes next. */
@@ -219,43 +218,43 @@ static bool is_impossible_default(const struct pass *pass, const struct node *no
            value_frame_load(&pass->world->terms, node->condition.left);
 }
 
-static void follow_branch(struct pass *pass, uint32_t from, struct machine *machine)
+static void follow_branch(struct pass *pass, uint32_t from, struct state *state)
 {
     const struct node *node = &pass->graph->nodes.items[from];
-    struct value bounded = machine->bounded;
-    uint64_t bound = machine->bound;
+    struct value bounded = state->bounded;
+    uint64_t bound = state->bound;
 
-    machine_assume(machine, pass->world, &node->condition, node->instruction.condition, HOLDS);
+    state_assume(state, pass->world, &node->condition, node->instruction.condition, HOLDS);
     if (!is_impossible_default(pass, node))
-        follow_direct_jump(pass, from, machine);
-    machine->bounded = bounded;
-    machine->bound = bound;
-    machine_assume(machine, pass->world, &node->condition, node->instruction.condition, FAILS);
+        follow_direct_jump(pass, from, state);
+    state->bounded = bounded;
+    state->bound = bound;
+    state_assume(state, pass->world, &node->condition, node->instruction.condition, FAILS);
 }
 
 /* Returns whether the callee may return. */
-static bool follow_call(struct pass *pass, uint32_t from, struct machine *machine)
+static bool follow_call(struct pass *pass, uint32_t from, struct state *state)
 {
     struct node *node = &pass->graph->nodes.items[from];
 
     node->callee = callee_of(pass->world, node->target).name;
     if (value_equal(node->first_argument, (struct value){TERM_FRAME, 0}) &&
         callee_frees(node->callee))
-        machine_forget(machine, TERM_FRAME);
+        state_forget(state, TERM_FRAME);
 
-    uint64_t spared = callee_spares_frame_in(pass->world, machine, node->target);
+    uint64_t spared = callee_spares_frame_in(pass->world, state, node->target);
 
-    machine_call(machine, pass->world, site_of(from));
+    state_call(state, pass->world, site_of(from));
     /* No unwinder recovers a register that the callee merely happens to leave alone. */
-    node->during_call = holders_in(machine, pass->world);
-    machine_keep_frame_in(machine, spared);
+    node->during_call = holders_in(state, pass->world);
+    state_keep_frame_in(state, spared);
 
     /* Freeing never throws, though GCC may leave the call in a range that has a landing pad. */
     if (node->landing_pad && !callee_frees(node->callee)) {
         uint32_t pad = graph_node_at(pass->graph, node->landing_pad);
 
         if (pad != NO_NODE)
-            follow_edge(pass, from, pad, EDGE_EXCEPTION, machine);
+            follow_edge(pass, from, pad, EDGE_EXCEPTION, state);
         else if (!find_cold_part(pass, node->landing_pad, false))
             pass->lost_at = node->instruction.address;
     }
@@ -263,7 +262,7 @@ static bool follow_call(struct pass *pass, uint32_t from, struct machine *machin
 }
 
 static void note_stores(const struct pass *pass, struct node *node, const struct effects *effects,
-                        struct machine *machine)
+                        struct state *state)
 {
     struct value entry = value_constant(pass->graph->nodes.items[0].instruction.address);
 
@@ -277,46 +276,45 @@ static void note_stores(const struct pass *pass, struct node *node, const struct
             value_root(&pass->world->terms, store->address) == TERM_FRAME)
             node->stores_lasting_data = true;
         if (store->address.term >= FIRST_OPAQUE_TERM && value_equal(store->value, entry))
-            machine->offspring = store->address;
+            state->offspring = store->address;
     }
 }
 
 /* Returns whether control may go on to the next instruction. */
-static bool visit(struct pass *pass, uint32_t current, struct machine *machine)
+static bool visit(struct pass *pass, uint32_t current, struct state *state)
 {
-    const struct architecture *architecture = pass->world->architecture;
+    const struct machine *machine = pass->world->machine;
     struct node *node = &pass->graph->nodes.items[current];
     struct effects effects;
 
     /* The CFI knows better after an exception, which pops the arguments of the call. */
     if (node->cfa_offset != NO_CFA_OFFSET)
-        machine->registers[architecture->stack_pointer] =
-            (struct value){TERM_CFA, -node->cfa_offset};
+        state->registers[machine->stack_pointer] = (struct value){TERM_CFA, -node->cfa_offset};
     node->is_reached = true;
     node->leaves = node->instruction.control == CONTROL_RETURN;
     node->first_edge = pass->graph->edges.count;
     node->edge_count = 0;
-    node->before = holders_in(machine, pass->world);
-    node->first_argument = machine->registers[architecture->first_argument];
+    node->before = holders_in(state, pass->world);
+    node->first_argument = state->registers[machine->first_argument];
 
-    machine_step(machine, pass->world, &node->instruction, site_of(current), UNDECIDED, &effects);
+    state_step(state, pass->world, &node->instruction, site_of(current), UNDECIDED, &effects);
     node->condition = effects.condition;
     node->target = effects.target;
-    note_stores(pass, node, &effects, machine);
+    note_stores(pass, node, &effects, state);
 
     switch (node->instruction.control) {
     case CONTROL_NEXT:
         return true;
     case CONTROL_CALL:
-        return follow_call(pass, current, machine);
+        return follow_call(pass, current, state);
     case CONTROL_BRANCH:
-        follow_branch(pass, current, machine);
+        follow_branch(pass, current, state);
         return true;
     case CONTROL_JUMP:
         if (node->target.term == TERM_ZERO)
-            follow_direct_jump(pass, current, machine);
+            follow_direct_jump(pass, current, state);
         else
-            follow_indirect_jump(pass, current, machine);
+            follow_indirect_jump(pass, current, state);
         return false;
     default:
         return false;
@@ -337,14 +335,14 @@ static bool falls_into_next(const struct pass *pass, uint32_t current)
 static void walk(struct pass *pass, uint32_t current)
 {
     struct junction *junctions = pass->flow->junctions;
-    struct machine machine;
+    struct state state;
 
     junctions[current].is_queued = false;
-    memcpy(&machine, junctions[current].state, machine_size(junctions[current].state));
-    for (; visit(pass, current, &machine) && falls_into_next(pass, current); current++) {
+    memcpy(&state, junctions[current].state, state_size(junctions[current].state));
+    for (; visit(pass, current, &state) && falls_into_next(pass, current); current++) {
         pass->steps++;
         if (junctions[current + 1].is_target) {
-            follow_edge(pass, current, current + 1, EDGE_NEXT, &machine);
+            follow_edge(pass, current, current + 1, EDGE_NEXT, &state);
             break;
         }
         add_edge(pass, current, current + 1, EDGE_NEXT);
@@ -407,12 +405,12 @@ static bool jumps_to_new_part(struct pass *pass)
 static bool run_pass(struct pass *pass, struct problem *problem)
 {
     size_t step_limit = pass->graph->nodes.count * MAX_STEPS_PER_NODE;
-    struct machine entry;
+    struct state entry;
 
     if (jumps_to_new_part(pass))
         return graph_add_part(pass->graph, pass->new_part, problem);
     prepare_junctions(pass->flow);
-    machine_enter(&entry, pass->world);
+    state_enter(&entry, pass->world);
     reach_junction(pass, NO_NODE, 0, &entry);
     for (size_t i = 0; i < pass->queue.count && pass->steps < step_limit; i++)
         walk(pass, pass->queue.items[i]);
@@ -445,7 +443,7 @@ bool flow_analyse(struct flow *flow, struct world *world, struct extent function
 }
 
 uint32_t flow_state_leading_to(const struct flow *flow, uint32_t node, unsigned distance,
-                               struct machine *machine)
+                               struct state *state)
 {
     const struct node *nodes = flow->graph.nodes.items;
     struct effects effects;
@@ -457,15 +455,15 @@ uint32_t flow_state_leading_to(const struct flow *flow, uint32_t node, unsigned 
 
     while (!flow->junctions[current].state)
         current--;
-    memcpy(machine, flow->junctions[current].state, machine_size(flow->junctions[current].state));
+    memcpy(state, flow->junctions[current].state, state_size(flow->junctions[current].state));
     for (; current < node; current++) {
-        machine_step(machine, flow->graph.world, &nodes[current].instruction, site_of(current),
-                     UNDECIDED, &effects);
+        state_step(state, flow->graph.world, &nodes[current].instruction, site_of(current),
+                   UNDECIDED, &effects);
         if (node_is_call(&nodes[current])) {
-            uint64_t spared = callee_spares_frame_in(flow->graph.world, machine, effects.target);
+            uint64_t spared = callee_spares_frame_in(flow->graph.world, state, effects.target);
 
-            machine_call(machine, flow->graph.world, site_of(current));
-            machine_keep_frame_in(machine, spared);
+            state_call(state, flow->graph.world, site_of(current));
+            state_keep_frame_in(state, spared);
         }
     }
     return node;

@@ -12,7 +12,7 @@ struct junction {
     bool is_queued;
     bool has_several_sources;
     uint32_t source;
-    struct machine *state; /* machine_size() bytes, or NULL */
+    struct state *state; /* state_size() bytes, or NULL */
 };
 
 struct flow {
@@ -39,7 +39,7 @@ uint32_t flow_unused_site(const struct flow *flow);
  * Returns the node at which that state holds.
  */
 uint32_t flow_state_leading_to(const struct flow *flow, uint32_t node, unsigned distance,
-                               struct machine *machine);
+                               struct state *state);
 
 void flow_free(struct flow *flow);
 

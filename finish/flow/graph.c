@@ -27,8 +27,7 @@ static bool note_cfa_offsets(const struct eh_row *row, void *context)
     const struct value_rule *cfa = &row->rule.cfa;
     uint32_t end = first_node_from(graph, part, row->end);
 
-    if (cfa->kind != RULE_REGISTER ||
-        cfa->dwarf_register != graph->world->architecture->stack_pointer)
+    if (cfa->kind != RULE_REGISTER || cfa->dwarf_register != graph->world->machine->stack_pointer)
         return true;
     for (uint32_t i = first_node_from(graph, part, row->start); i < end; i++)
         graph->nodes.items[i].cfa_offset = cfa->offset;

@@ -3,7 +3,7 @@
 #ifndef FINISH_FLOW_GRAPH_H
 #define FINISH_FLOW_GRAPH_H
 
-#include "finish/flow/machine.h"
+#include "finish/flow/state.h"
 #include "finish/model.h"
 
 #define NO_NODE UINT32_MAX

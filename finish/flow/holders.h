@@ -5,7 +5,7 @@
 
 #include "finish/flow/graph.h"
 
-struct holders holders_in(const struct machine *machine, const struct world *world);
+struct holders holders_in(const struct state *state, const struct world *world);
 
 /* The places that are in both. */
 struct holders holders_common(struct holders left, struct holders right);
@@ -13,6 +13,6 @@ struct holders holders_common(struct holders left, struct holders right);
 bool holders_are_empty(struct holders holders);
 
 /* The one that is cheapest for a reader; unknown if there is none. */
-struct coro_location holders_best(struct holders holders, const struct architecture *architecture);
+struct coro_location holders_best(struct holders holders, const struct machine *machine);
 
 #endif

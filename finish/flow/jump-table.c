@@ -25,7 +25,7 @@ static uint64_t value_count(const struct world *world, struct value selector)
     return MAX_TABLE_SIZE;
 }
 
-bool jump_table_find(const struct world *world, const struct machine *machine, struct value target,
+bool jump_table_find(const struct world *world, const struct state *state, struct value target,
                      struct jump_table *table)
 {
     const struct term *load = value_last_load(&world->terms, target);
@@ -50,8 +50,8 @@ bool jump_table_find(const struct world *world, const struct machine *machine, s
 
     struct value plain = value_without_extension(&world->terms, table->selector);
 
-    table->is_bounded = value_equal(plain, machine->bounded) && machine->bound <= MAX_TABLE_SIZE;
-    table->size = table->is_bounded ? machine->bound : value_count(world, plain);
+    table->is_bounded = value_equal(plain, state->bounded) && state->bound <= MAX_TABLE_SIZE;
+    table->size = table->is_bounded ? state->bound : value_count(world, plain);
     return true;
 }
 

@@ -3,7 +3,7 @@
 #ifndef FINISH_FLOW_JUMP_TABLE_H
 #define FINISH_FLOW_JUMP_TABLE_H
 
-#include "finish/flow/machine.h"
+#include "finish/flow/state.h"
 
 struct jump_table {
     struct value target;
@@ -15,7 +15,7 @@ struct jump_table {
 };
 
 /* False if `target` is not computed from an entry of a table in the image. */
-bool jump_table_find(const struct world *world, const struct machine *machine, struct value target,
+bool jump_table_find(const struct world *world, const struct state *state, struct value target,
                      struct jump_table *table);
 
 bool jump_table_entry(const struct world *world, const struct jump_table *table, uint64_t position,

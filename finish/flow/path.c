@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "binary/lowering.h"
 #include "finish/flow/callee.h"
-#include "finish/infer/discover.h"
 
 enum {
     MAX_FORKS = 48,
@@ -18,12 +18,12 @@ static bool give_up(struct explorer *explorer)
     return false;
 }
 
-static void move_stack_pointer(const struct world *world, struct machine *machine, int direction)
+static void move_stack_pointer(const struct world *world, struct state *state, int direction)
 {
-    const struct architecture *architecture = world->architecture;
-    struct value *pointer = &machine->registers[architecture->stack_pointer];
+    const struct machine *machine = world->machine;
+    struct value *pointer = &state->registers[machine->stack_pointer];
 
-    *pointer = value_plus(*pointer, (int64_t)direction * architecture->return_address_size);
+    *pointer = value_plus(*pointer, (int64_t)direction * machine->return_address_size);
 }
 
 static bool return_to_caller(struct explorer *explorer, struct path *path)
@@ -31,8 +31,8 @@ static bool return_to_caller(struct explorer *explorer, struct path *path)
     if (path->depth == 0)
         return false;
     path->address = path->returns[--path->depth];
-    move_stack_pointer(explorer->world, &path->machine, 1);
-    machine_release_stack(&path->machine, explorer->world);
+    move_stack_pointer(explorer->world, &path->state, 1);
+    state_release_stack(&path->state, explorer->world);
     return true;
 }
 
@@ -59,7 +59,7 @@ static bool call(struct explorer *explorer, struct path *path, struct value targ
         is_worth_entering(explorer->world, &callee)) {
         if (!is_tail) {
             path->returns[path->depth++] = path->address;
-            move_stack_pointer(explorer->world, &path->machine, -1);
+            move_stack_pointer(explorer->world, &path->state, -1);
         }
         path->address = callee.address;
         return true;
@@ -68,10 +68,10 @@ static bool call(struct explorer *explorer, struct path *path, struct value targ
         !explorer->observe_opaque_call(explorer, path))
         return false;
 
-    uint64_t spared = callee_spares_frame_in(explorer->world, &path->machine, target);
+    uint64_t spared = callee_spares_frame_in(explorer->world, &path->state, target);
 
-    machine_call(&path->machine, explorer->world, explorer->next_site++);
-    machine_keep_frame_in(&path->machine, spared);
+    state_call(&path->state, explorer->world, explorer->next_site++);
+    state_keep_frame_in(&path->state, spared);
     return !is_tail || return_to_caller(explorer, path);
 }
 
@@ -104,12 +104,12 @@ static bool execute(struct explorer *explorer, struct path *path,
 {
     struct effects effects;
 
-    machine_step(&path->machine, explorer->world, instruction, explorer->next_site++, verdict,
-                 &effects);
+    state_step(&path->state, explorer->world, instruction, explorer->next_site++, verdict,
+               &effects);
     path->address += instruction->length;
     path->outer_steps += path->depth == 0;
     /* Forgetting a store would make a later load look like the frame's own value. */
-    if (path->machine.cell_count == MAX_CELLS)
+    if (path->state.cell_count == MAX_CELLS)
         return give_up(explorer);
     if (!explorer->observe(explorer, path, instruction, &effects))
         return false;
@@ -146,7 +146,7 @@ static bool step(struct explorer *explorer, struct path *path)
     if (!is_conditional(&instruction))
         return execute(explorer, path, &instruction, UNDECIDED);
 
-    struct comparison comparison = machine_condition(&path->machine, explorer->world, &instruction);
+    struct comparison comparison = state_condition(&path->state, explorer->world, &instruction);
     enum verdict verdict =
         comparison_decide(explorer->world, &comparison, instruction.condition, NULL);
 
@@ -166,7 +166,7 @@ static bool step(struct explorer *explorer, struct path *path)
 
 void explore(struct explorer *explorer, struct path *path)
 {
-    path->machine.remembers_all_memory = true;
+    path->state.remembers_all_memory = true;
     while (step(explorer, path))
         continue;
 }

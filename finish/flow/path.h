@@ -6,7 +6,7 @@
 #ifndef FINISH_FLOW_PATH_H
 #define FINISH_FLOW_PATH_H
 
-#include "finish/flow/machine.h"
+#include "finish/flow/state.h"
 
 enum {
     MAX_CALL_DEPTH = 8
@@ -19,7 +19,7 @@ struct path {
     unsigned outer_steps; /* taken in the function where it began */
     unsigned forks;
     bool is_marked; /* for the observer's own use */
-    struct machine machine;
+    struct state state;
 };
 
 struct explorer {

@@ -8,13 +8,12 @@
 #ifndef FINISH_FLOW_VALUE_H
 #define FINISH_FLOW_VALUE_H
 
-#include "finish/image/image.h"
+#include "binary/lowering.h"
+#include "finish/linked-image.h"
 #include "support/interned.h"
 
 enum {
     WORD_SIZE = 8,
-    /* A frame starts with the addresses of its resume and destroy functions. */
-    FRAME_HEADER_SIZE = 2 * WORD_SIZE,
 };
 
 enum {

@@ -9,26 +9,31 @@
 #include <string.h>
 
 enum {
-    DEEPEST_MEMBER = 8,
-    MOST_MEMBERS = 4096,
+    MOST_MEMBERS = 4096
+};
+
+/* Where the search is: a member of the promise, or a member of one. */
+struct position {
+    const struct nested_member *nested;
+    uint64_t offset; /* in the frame */
+    bool is_in_union;
+    bool is_in_optional;
+    uint64_t flag_offset; /* of the byte that says whether the optional has a value, or 0 */
 };
 
 struct search {
     struct types *types;
     const struct frame_layout *frame;
     struct candidates found;
-    int budget;
+    struct position by_depth[DEEPEST_MEMBER + 1]; /* the promise, and each member on the way */
 };
 
-/* Where the search is: a member of the promise, or a member of one. */
-struct position {
-    const char *path;
-    uint64_t offset; /* in the frame */
-    int depth;
-    bool is_in_union;
-    bool is_in_optional;
-    uint64_t flag_offset; /* of the byte that says whether the optional has a value, or 0 */
-};
+static char *path_of(const struct nested_member *nested)
+{
+    char *outer = nested->outer ? path_of(nested->outer) : xstrdup("");
+
+    return reconcat(outer, outer, nested->outer ? "." : "", nested->member->name, NULL);
+}
 
 /* A name never makes a link, but it can forbid a guess. */
 static bool names_other_than_awaiter(const char *path)
@@ -44,7 +49,7 @@ static bool names_other_than_awaiter(const char *path)
 
 static void add_candidate(struct search *search, const struct position *at, uint64_t past_frame)
 {
-    struct candidate candidate = {xstrdup(at->path), (int32_t)at->offset, EMPTY_LINK, NULL,
+    struct candidate candidate = {path_of(at->nested), (int32_t)at->offset, EMPTY_LINK, NULL,
                                   past_frame > 0};
     struct coro_step has_value = {CORO_STEP_REQUIRE, 1, 1, (int32_t)at->flag_offset};
 
@@ -54,7 +59,7 @@ static void add_candidate(struct search *search, const struct position *at, uint
     link_append(&candidate.link, (struct coro_step){CORO_STEP_ADD, .offset = -(int32_t)past_frame});
     if (at->is_in_union && !at->flag_offset)
         candidate.doubt = "is in a union";
-    else if (names_other_than_awaiter(at->path))
+    else if (names_other_than_awaiter(candidate.path))
         candidate.doubt = "is not named like an awaiter";
     VECTOR_PUSH(&search->found.all, candidate);
 }
@@ -90,49 +95,42 @@ static void find_flag(const struct layout *layout, struct position *at)
     }
 }
 
-static void search_members(struct search *search, const struct type *type, struct position at)
+static bool consider_member(void *context, const struct nested_member *nested)
 {
-    const struct layout *layout = type_layout(search->types, type);
+    struct search *search = context;
+    const struct member *member = nested->member;
+    struct position *at = &search->by_depth[nested->depth];
 
-    if (at.depth > 0 && layout->is_task)
-        return;
-    if (at.depth == 0 && !layout->is_complete)
-        search->found.may_be_more = true;
-    at.is_in_optional |= !at.is_in_union && type_is_instance_of(type, "optional");
-    if (at.is_in_optional)
-        find_flag(layout, &at);
-    VECTOR_FOR_EACH (member, &layout->members) {
-        struct position inner = at;
-
-        if (--search->budget < 0) {
-            search->found.may_be_more = true;
-            return;
-        }
-
-        char *path = concat(at.path, at.depth ? "." : "", member->name, NULL);
-
-        inner.path = path;
-        inner.offset += member->offset;
-        inner.depth++;
-        inner.is_in_union |= member->is_in_union;
-        if (at.is_in_union && member->is_in_union)
-            inner.flag_offset = 0; /* a union within the optional's own */
-        if (type_is_handle(&member->type))
-            add_candidate(search, &inner, 0);
-        else if (member->type.stars)
-            consider_pointer(search, &inner, member->type);
-        else if (inner.depth < DEEPEST_MEMBER)
-            search_members(search, &member->type, inner);
-        free(path);
+    *at = at[-1];
+    at->nested = nested;
+    at->offset += member->offset;
+    if (at->is_in_union && member->is_in_union)
+        at->flag_offset = 0; /* a union within the optional's own */
+    at->is_in_union |= member->is_in_union;
+    if (type_is_handle(&member->type)) {
+        add_candidate(search, at, 0);
+        return false;
     }
+    if (member->type.stars) {
+        consider_pointer(search, at, member->type);
+        return false;
+    }
+
+    const struct layout *layout = type_layout(search->types, &member->type);
+
+    at->is_in_optional |= !at->is_in_union && type_is_instance_of(&member->type, "optional");
+    if (at->is_in_optional)
+        find_flag(layout, at);
+    return !layout->is_task;
 }
 
 struct candidates candidates_find(struct types *types, const struct frame_layout *frame)
 {
-    struct search search = {.types = types, .frame = frame, .budget = MOST_MEMBERS};
+    struct search search = {types, frame, .by_depth = {{.offset = frame->promise_offset}}};
+    bool is_whole =
+        type_walk_members(types, &frame->promise, MOST_MEMBERS, consider_member, &search);
 
-    search_members(&search, &frame->promise,
-                   (struct position){.path = "", .offset = frame->promise_offset});
+    search.found.may_be_more = !is_whole || !type_layout(types, &frame->promise)->is_complete;
     return search.found;
 }
 

@@ -3,7 +3,7 @@
 #ifndef FINISH_INFER_CANDIDATES_H
 #define FINISH_INFER_CANDIDATES_H
 
-#include "finish/image/frame-layout.h"
+#include "finish/coroutine-frame.h"
 
 struct candidate {
     char *path;     /* from the promise, as a description would write it */

@@ -8,9 +8,9 @@
 
 #include <inttypes.h>
 
-#include "finish/image/records.h"
-#include "finish/infer/discover.h"
+#include "binary/lowering.h"
 #include "finish/infer/marked-scope.h"
+#include "finish/records.h"
 #include "libsframe-coro/formats/rule.h"
 
 /* The records of one function. */
@@ -70,10 +70,10 @@ static void add_stated_coroutines(const struct image *image, const struct record
 static void state_location(const struct image *image, const struct record *record,
                            struct coroutine *coroutine)
 {
-    uint32_t limit = image->header.e_machine == EM_X86_64 ? DWARF_X86_64_RA : RULE_REGISTER_LIMIT;
     struct coro_location location = {.kind = CORO_LOCATION_UNKNOWN};
 
-    if (record->kind != RECORD_FRAME_UNKNOWN && (uint32_t)record->operand < limit) {
+    if (record->kind != RECORD_FRAME_UNKNOWN &&
+        (uint32_t)record->operand < image->machine->register_count) {
         location.kind = record->kind == RECORD_FRAME_STORED ? CORO_LOCATION_AT_REGISTER
                                                             : CORO_LOCATION_REGISTER;
         location.dwarf_register = record->operand;

@@ -3,7 +3,7 @@
 #ifndef FINISH_INFER_DIRECTIVES_H
 #define FINISH_INFER_DIRECTIVES_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 
 void apply_directives(const struct image *image, struct model *model);

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A compiler splits a coroutine into clones that share a stem: STEM.actor and STEM.destroy under
- * GCC; STEM (the ramp), STEM.resume and STEM.destroy under clang. Link-time optimisation may
- * append more. Static coroutines of different files share a stem too; the nearest clone is theirs.
+ * A compiler splits a coroutine into clones whose symbols share a stem. Static coroutines of
+ * different files share a stem too; the nearest clone is theirs.
  */
 #include "finish/infer/discover.h"
 
@@ -10,63 +9,12 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-struct stem {
-    const char *text;
-    size_t length;
-};
-
 /* The functions that have one stem, sorted by address. */
 struct family {
     struct stem stem;
     VECTOR(uint64_t) destroyers;
     VECTOR(uint64_t) ramps;
 };
-
-/* Whether only marks of link-time optimisation follow, and none of another kind of clone. */
-static bool is_renaming(const char *rest)
-{
-    static const char *const marks[] = {".lto_priv.", ".llvm.", ".__uniq.", "."};
-
-    for (size_t i = 0; *rest && i < ARRAY_SIZE(marks); i++) {
-        size_t length = strlen(marks[i]);
-        size_t digits = strncmp(rest, marks[i], length) ? 0 : strspn(rest + length, "0123456789");
-
-        if (digits > 0)
-            return is_renaming(rest + length + digits);
-    }
-    return *rest == '\0';
-}
-
-static bool is_clone(const char *name, const char *suffix, struct stem *stem)
-{
-    const char *found = strstr(name, suffix);
-
-    if (!found || !is_renaming(found + strlen(suffix)))
-        return false;
-    *stem = (struct stem){name, found - name};
-    return true;
-}
-
-bool is_cold_part_name(const char *symbol)
-{
-    struct stem stem;
-
-    return is_clone(symbol, ".cold", &stem);
-}
-
-static enum compiler compiler_of_body(const char *symbol, struct stem *stem)
-{
-    if (is_clone(symbol, ".actor", stem))
-        return COMPILER_GCC;
-    return is_clone(symbol, ".resume", stem) ? COMPILER_CLANG : COMPILER_NONE;
-}
-
-bool is_body_name(const char *symbol)
-{
-    struct stem stem;
-
-    return compiler_of_body(symbol, &stem) != COMPILER_NONE;
-}
 
 static hashval_t hash_stem(const void *entry)
 {
@@ -105,7 +53,7 @@ static void add_family(htab_t families, struct stem stem)
 static void join_family(htab_t families, const struct symbol *symbol)
 {
     struct stem stem = {symbol->name, strlen(symbol->name)};
-    bool destroys = is_clone(symbol->name, ".destroy", &stem);
+    bool destroys = is_destroy_name(symbol->name, &stem);
     struct family *family = htab_find(families, &stem);
 
     if (family && destroys)

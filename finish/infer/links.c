@@ -14,8 +14,8 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "binary/names.h"
 #include "finish/infer/candidates.h"
-#include "support/names.h"
 
 #define DESCRIBE_IT "give its `awaiter`, or `none`, in a description, and pass that with --runtime"
 

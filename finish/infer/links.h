@@ -3,8 +3,8 @@
 #ifndef FINISH_INFER_LINKS_H
 #define FINISH_INFER_LINKS_H
 
-#include "finish/image/image.h"
-#include "finish/image/types.h"
+#include "binary/types.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 
 void infer_links(const struct image *image, struct types *types, struct model *model);

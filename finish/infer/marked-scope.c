@@ -9,7 +9,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "finish/image/dies.h"
+#include "binary/lines.h"
 
 enum {
     MAX_DEPTH = 256
@@ -22,41 +22,6 @@ struct search {
     int best_line; /* 0 until there is one */
     VECTOR(Dwarf_Die) best;
 };
-
-static uint64_t row_address(Dwarf_Lines *rows, size_t index)
-{
-    Dwarf_Addr address = 0;
-
-    dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
-    return address;
-}
-
-/* Several rows of the line table share the mark's address; its own is that with its line. */
-static const char *file_of_mark(Dwarf_Die *unit, uint64_t address, int line)
-{
-    Dwarf_Lines *rows;
-    size_t count;
-    size_t low = 0;
-
-    if (dwarf_getsrclines(unit, &rows, &count) != 0)
-        return NULL;
-    for (size_t high = count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-
-        if (row_address(rows, middle) < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < count && row_address(rows, low) == address; low++) {
-        Dwarf_Line *row = dwarf_onesrcline(rows, low);
-        int number;
-
-        if (dwarf_lineno(row, &number) == 0 && number == line)
-            return dwarf_linesrc(row, NULL, NULL);
-    }
-    return NULL;
-}
 
 static bool touches(Dwarf_Die *scope, uint64_t address)
 {
@@ -91,8 +56,7 @@ static void search_below(struct search *search, Dwarf_Die *scope, unsigned depth
 {
     if (depth == MAX_DEPTH)
         return;
-    DIE_FOR_EACH_CHILD(child, scope)
-    {
+    DIE_FOR_EACH_CHILD (child, scope) {
         int tag = dwarf_tag(&child);
 
         if (tag == DW_TAG_inlined_subroutine && touches(&child, search->address))
@@ -104,26 +68,19 @@ static void search_below(struct search *search, Dwarf_Die *scope, unsigned depth
 
 static void add_ranges(Dwarf_Die *scope, struct model *model)
 {
-    Dwarf_Addr base;
-    Dwarf_Addr start;
-    Dwarf_Addr end;
-
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(scope, at, &base, &start, &end)) > 0;) {
-        if (start < end)
-            VECTOR_PUSH(&model->anchors, (struct anchor_span){start, end, BOUNDING_ANCHOR});
-    }
+    for (struct code_cursor at = {0}; die_next_code(scope, &at);)
+        VECTOR_PUSH(&model->anchors,
+                    (struct anchor_span){at.code.start, at.code.end, BOUNDING_ANCHOR});
 }
 
 bool add_marked_scope(const struct image *image, uint64_t address, int line, struct model *model)
 {
     struct search search = {.address = address, .line = line};
     Dwarf_Die host;
-    Dwarf_Die unit;
 
-    if (!dwarf_index_function(image->dwarf_index, address, &host) ||
-        !dwarf_index_unit(image->dwarf_index, address, &unit))
+    if (!dwarf_index_function(image->dwarf_index, address, &host))
         return false;
-    search.file = file_of_mark(&unit, address, line);
+    search.file = image_file_of_line(image, address, line);
     consider(&search, &host);
     search_below(&search, &host, 0);
     VECTOR_FOR_EACH (scope, &search.best)

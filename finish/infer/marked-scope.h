@@ -3,7 +3,7 @@
 #ifndef FINISH_INFER_MARKED_SCOPE_H
 #define FINISH_INFER_MARKED_SCOPE_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 
 /*

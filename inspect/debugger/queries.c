@@ -36,7 +36,7 @@ struct thread thread_from_json(uint16_t machine, json_object *object)
     /* A thread was interrupted; a fiber stopped in a call. */
     if (thread.id)
         thread.registers.marks = SFRAME_CORO_MARK_EXACT_PC;
-    for (unsigned number = 0; (name = machine_register_name(machine, number)); number++) {
+    for (unsigned number = 0; (name = register_name(machine, number)); number++) {
         if (json_object_object_get(values, name))
             registers_set(&thread.registers, number, number_member(values, name));
     }
@@ -190,7 +190,7 @@ static bool answer_context(const struct query *query)
     /* gdb will take it for a return address, and look at the byte before. */
     add_number(query->answer, "pc",
                registers->pc + (registers->marks & SFRAME_CORO_MARK_EXACT_PC ? 1 : 0));
-    for (unsigned number = 0; (name = machine_register_name(program->machine, number)); number++) {
+    for (unsigned number = 0; (name = register_name(program->machine, number)); number++) {
         if (registers->known >> number & 1)
             add_number(query->answer, number == stack_pointer ? "sp" : name,
                        registers->value[number]);

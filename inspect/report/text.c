@@ -7,7 +7,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "support/names.h"
+#include "binary/names.h"
 #include "support/text.h"
 
 static const char *const loss_reasons[] = {

@@ -10,7 +10,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "support/names.h"
+#include "binary/names.h"
 #include "support/vector.h"
 
 #define CLANG_AWAIT_WRAPPER ".__await_suspend_wrapper__"

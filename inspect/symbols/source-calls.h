@@ -3,8 +3,8 @@
 #ifndef INSPECT_SOURCE_CALLS_H
 #define INSPECT_SOURCE_CALLS_H
 
+#include "binary/dwarf-index.h"
 #include "inspect/symbols/symbolizer.h"
-#include "support/dwarf-index.h"
 
 /* `index` may be NULL, and so may `symbol`, the ELF symbol that holds the address. */
 struct source_place source_place_new(struct dwarf_index *index, uint64_t address,

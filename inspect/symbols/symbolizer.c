@@ -10,11 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "binary/debug-file.h"
 #include "inspect/symbols/fingerprint.h"
 #include "inspect/symbols/source-calls.h"
 #include "inspect/symbols/symbol-table.h"
 #include "libsframe-coro/formats/coro-format.h"
-#include "support/debug-file.h"
 #include "support/text.h"
 
 struct object_symbols {

@@ -9,9 +9,9 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
+#include "binary/names.h"
 #include "finish/decode/decoder.h"
 #include "inspect/tables/notation.h"
-#include "support/names.h"
 #include "support/text.h"
 
 typedef bool coroutine_test(const struct coro_coroutine *coroutine);
@@ -55,21 +55,19 @@ static void print_links(const struct coro_table *table)
            by_source[CORO_SOURCE_CODE], by_source[CORO_SOURCE_UNCONFIRMED]);
 }
 
-static unsigned instruction_length(const struct image *image,
-                                   const struct architecture *architecture, uint64_t address)
+static unsigned instruction_length(const struct image *image, uint64_t address)
 {
     struct instruction instruction;
     size_t available = 0;
     const uint8_t *code = image_bytes_at(image, address, &available);
 
-    if (code && architecture->decode(code, available, address, &instruction))
+    if (code && decoder_for(image->machine->number)(code, available, address, &instruction))
         return instruction.length;
     return 1;
 }
 
 static void print_frames(const struct file_tables *tables, const struct image *image)
 {
-    const struct architecture *architecture = architecture_for(image->header.e_machine);
     uint64_t address = 0;
     uint64_t running = 0;
     uint64_t located = 0;
@@ -80,7 +78,7 @@ static void print_frames(const struct file_tables *tables, const struct image *i
         /* A span may start at a call's last byte, so decoding goes on from the span before. */
         if (address < span->start)
             address = span->start;
-        for (; address < span->end; address += instruction_length(image, architecture, address)) {
+        for (; address < span->end; address += instruction_length(image, address)) {
             running += phase_has_frame(state->phase);
             located += phase_has_frame(state->phase) && state->frame.kind != CORO_LOCATION_UNKNOWN;
         }

@@ -3,7 +3,7 @@
 #ifndef INSPECT_TABLES_FILE_TABLES_H
 #define INSPECT_TABLES_FILE_TABLES_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "libsframe-coro/formats/coro-table.h"
 #include "libsframe-coro/formats/sframe-section.h"
 

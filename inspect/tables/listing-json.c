@@ -8,9 +8,9 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
+#include "binary/names.h"
 #include "inspect/tables/notation.h"
 #include "support/json-values.h"
-#include "support/names.h"
 
 static void add_rows(json_object *object, const struct listing *listing,
                      const struct listed_function *function)
@@ -156,7 +156,7 @@ static void print_value(const char *before, json_object *value)
 void listing_print_json(const struct listing *listing)
 {
     print_value("{\"file\":", owned_string(xstrdup(listing->path)));
-    print_value(",\"machine\":", json_object_new_string(machine_name(listing->machine)));
+    print_value(",\"machine\":", json_object_new_string(machine_for(listing->machine)->name));
     print_value(",\"sframe\":", sframe_object(&listing->tables));
     print_value(",\"sframe_coro\":", coro_object(&listing->tables));
     fputs(",\"functions\":[", stdout);

@@ -6,9 +6,9 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
+#include "binary/names.h"
 #include "inspect/tables/notation.h"
 #include "libsframe-coro/formats/sframe-format.h"
-#include "support/names.h"
 #include "support/text.h"
 
 #define ADDRESS "    %016" PRIx64 "  "
@@ -25,7 +25,7 @@ static void print_summary(const struct listing *listing)
     const struct file_tables *tables = &listing->tables;
     const struct sframe_section *sframe = &tables->sframe;
 
-    printf("%s: %s %s\n", listing->path, machine_name(listing->machine),
+    printf("%s: %s %s\n", listing->path, machine_for(listing->machine)->name,
            listing->object ? "object" : "linked file");
     if (tables->has_sframe)
         printf("  .sframe: version %u, %s, %s, %s\n", sframe->version,

@@ -5,8 +5,8 @@
  */
 #include "inspect/tables/listing.h"
 
-#include "finish/image/lines.h"
-#include "support/debug-file.h"
+#include "binary/debug-file.h"
+#include "binary/lines.h"
 
 static int compare_places(uint32_t left_section, uint64_t left, uint32_t right_section,
                           uint64_t right)
@@ -202,33 +202,13 @@ struct table_span listing_span(const struct listed_function *function, size_t in
     return span;
 }
 
-/* The line as the function has it, and not as what was inlined there does. */
-static struct source_line line_at(const struct listing *listing, uint64_t address)
-{
-    struct source_line line = {0};
-    struct function_lines lines;
-    Dwarf_Die unit;
-
-    if (function_lines_open(&lines, &listing->image, address)) {
-        line = function_lines_place(&lines, address).line;
-        function_lines_free(&lines);
-    } else if (dwarf_index_unit(listing->image.dwarf_index, address, &unit)) {
-        /* Assembly may have a line table and no more. */
-        Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
-
-        if (dwarf_lineno(row, &line.number) == 0)
-            line.file = dwarf_linesrc(row, NULL, NULL);
-    }
-    return line;
-}
-
 struct listed_point listing_point(const struct listing *listing,
                                   const struct coro_coroutine *coroutine, unsigned number)
 {
     const struct coro_table *table = &listing->tables.coro;
     const struct coro_point *point = coro_table_point(table, coroutine, number);
     uint64_t pc = coro_table_address(table, point->pc);
-    struct source_line line = line_at(listing, pc - 1);
+    struct source_line line = image_line_at(&listing->image, pc - 1);
 
     return (struct listed_point){point->index, pc, line.number ? line.file : NULL, line.number};
 }

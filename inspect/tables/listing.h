@@ -3,7 +3,7 @@
 #ifndef INSPECT_TABLES_LISTING_H
 #define INSPECT_TABLES_LISTING_H
 
-#include "finish/image/records.h"
+#include "finish/records.h"
 #include "inspect/tables/file-tables.h"
 
 struct listed_function {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "binary/machine.h"
 #include "finish/link-text.h"
 #include "support/diagnostic.h"
 
@@ -27,30 +28,11 @@ struct phrase count_phrase(uint64_t count, const char *noun)
     return phrase("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *machine_name(uint16_t machine)
-{
-    switch (machine) {
-    case EM_X86_64:
-        return "x86-64";
-    case EM_AARCH64:
-        return "aarch64";
-    case EM_S390:
-        return "s390x";
-    default:
-        return "other";
-    }
-}
-
 static struct phrase register_phrase(uint16_t machine, uint8_t number)
 {
-    static const char *const x86_64_names[] = {"rax", "rdx", "rcx", "rbx",
-                                               "rsi", "rdi", "rbp", "rsp"};
+    const char *name = machine_register_name(machine_for(machine), number);
 
-    if (machine == EM_X86_64 && number < ARRAY_SIZE(x86_64_names))
-        return phrase("%s", x86_64_names[number]);
-    if (machine == EM_AARCH64)
-        return number == DWARF_AARCH64_SP ? phrase("sp") : phrase("x%u", number);
-    return phrase("r%u", number);
+    return name ? phrase("%s", name) : phrase("r%u", number);
 }
 
 static struct phrase value_phrase(uint16_t machine, struct value_rule rule)

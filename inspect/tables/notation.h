@@ -25,8 +25,6 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location);
 /* "1 link", "2 links". */
 struct phrase count_phrase(uint64_t count, const char *noun);
 
-const char *machine_name(uint16_t machine);
-
 /* The rest are for a table that coro_structure_check has passed. */
 const char *phase_name(enum coro_phase phase);
 const char *link_source_name(enum coro_link_source source);

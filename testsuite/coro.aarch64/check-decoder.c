@@ -49,9 +49,6 @@ struct forecast {
     uint8_t memory[ARENA_SIZE];
 };
 
-/* decoder.c lists it, and it needs a library that we do not have for this machine. */
-const struct architecture architecture_x86_64;
-
 static uint32_t *code;
 static uint8_t *arena;
 static uint8_t pristine[ARENA_SIZE];
@@ -317,7 +314,7 @@ static bool check(uint32_t word, int trials, bool must_be_exact)
     struct instruction instruction;
     bool has_run = false;
 
-    if (!architecture_aarch64.decode((uint8_t *)&word, sizeof word, (uintptr_t)code, &instruction))
+    if (!decode_aarch64((uint8_t *)&word, sizeof word, (uintptr_t)code, &instruction))
         return false;
     if (jumps_to_itself(&instruction) || loads_a_register_twice(&instruction))
         return false;

@@ -5,11 +5,11 @@
 #include <libiberty/libiberty.h>
 #include <pthread.h>
 
+#include "binary/names.h"
 #include "finish/infer/body/final-transfer.h"
 #include "finish/infer/body/handle-stores.h"
 #include "finish/infer/body/points.h"
 #include "finish/infer/body/spans.h"
-#include "support/names.h"
 #include "support/parallel.h"
 
 struct analysis {
@@ -117,7 +117,7 @@ static void analyse_body(size_t position, void *context)
     struct analysis *analysis = context;
     const struct image *image = analysis->image;
     struct coroutine *coroutine = &analysis->model->coroutines.items[position];
-    struct world world = {image, architecture_for(image->header.e_machine), {0}};
+    struct world world = {image, image->machine, {0}};
     struct problem problem;
     struct flow flow;
 

@@ -3,7 +3,7 @@
 #ifndef FINISH_INFER_BODY_BODY_H
 #define FINISH_INFER_BODY_BODY_H
 
-#include "finish/image/image.h"
+#include "finish/linked-image.h"
 #include "finish/model.h"
 
 void analyse_bodies(const struct image *image, struct model *model);

@@ -5,13 +5,6 @@
 
 #include "finish/flow/graph.h"
 
-enum {
-    /* GCC numbers its suspend points 2, 4, 6 and so on; one more asks for destruction there. */
-    GCC_INDEX_SIZE = 2,
-    GCC_INITIAL_SUSPEND = 2,
-    GCC_INDEX_STEP = 2,
-};
-
 struct dispatch {
     uint32_t index_offset;
     uint8_t index_size;      /* 0: there is no switch */

@@ -119,7 +119,7 @@ static bool observe(struct explorer *explorer, struct path *path,
 {
     const struct world *world = explorer->world;
     struct findings *findings = explorer->context;
-    struct value argument = path->machine.registers[world->architecture->first_argument];
+    struct value argument = path->state.registers[world->machine->first_argument];
     struct value handle;
 
     for (const struct cell *store = effects->stores; store < effects->stores + effects->store_count;
@@ -149,15 +149,15 @@ static bool observe(struct explorer *explorer, struct path *path,
 
 static bool observe_opaque_call(struct explorer *explorer, struct path *path)
 {
-    const struct architecture *architecture = explorer->world->architecture;
+    const struct machine *machine = explorer->world->machine;
     struct findings *findings = explorer->context;
-    struct value first = path->machine.registers[architecture->first_argument];
+    struct value first = path->state.registers[machine->first_argument];
 
     if (!path->is_marked && first.term == TERM_FRAME)
         findings->exposed_offset = first.offset;
-    for (unsigned number = 0; path->is_marked && number < architecture->register_count; number++) {
-        if (architecture->argument_registers >> number & 1)
-            note_passed_on(findings, path->machine.registers[number]);
+    for (unsigned number = 0; path->is_marked && number < machine->register_count; number++) {
+        if (machine->argument_registers >> number & 1)
+            note_passed_on(findings, path->state.registers[number]);
     }
     return true;
 }

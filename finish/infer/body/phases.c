@@ -12,9 +12,9 @@
 
 #include <libiberty/libiberty.h>
 
+#include "binary/lowering.h"
 #include "finish/flow/callee.h"
 #include "finish/flow/holders.h"
-#include "finish/infer/discover.h"
 
 enum activity {
     RUNS = 1,

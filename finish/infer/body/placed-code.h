@@ -3,8 +3,8 @@
 #ifndef FINISH_INFER_BODY_PLACED_CODE_H
 #define FINISH_INFER_BODY_PLACED_CODE_H
 
+#include "binary/lines.h"
 #include "finish/flow/graph.h"
-#include "finish/image/lines.h"
 
 struct line_choice {
     uint64_t key; /* the line's number, then how well the node stands for it */

@@ -8,7 +8,7 @@
 #include "finish/flow/holders.h"
 
 struct builder {
-    const struct architecture *architecture;
+    const struct machine *machine;
     struct coroutine *coroutine;
     bool is_open;
     struct holders holders; /* of the last span */
@@ -40,7 +40,7 @@ static void add_code(struct builder *builder, struct extent code, enum coro_phas
     }
     last = VECTOR_LAST(&coroutine->spans);
     last->end = code.end;
-    last->frame = holders_best(builder->holders, builder->architecture);
+    last->frame = holders_best(builder->holders, builder->machine);
 }
 
 /* A directive holds to the next one, or to the end of its part. */
@@ -94,8 +94,7 @@ void spans_from_graph(const struct graph *graph, const struct node_phase *phases
                       struct coroutine *coroutine)
 {
     VECTOR_FOR_EACH (part, &graph->parts) {
-        struct builder builder = {.architecture = graph->world->architecture,
-                                  .coroutine = coroutine};
+        struct builder builder = {.machine = graph->world->machine, .coroutine = coroutine};
 
         for (uint32_t i = part->first_node; i < part->first_node + part->node_count; i++)
             add_node(&builder, &graph->nodes.items[i], phases[i], part->extent);

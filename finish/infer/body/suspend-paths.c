@@ -44,7 +44,7 @@ static struct cell find_own_handle(const struct flow *flow, const struct dispatc
     };
 
     if (start != NO_NODE) {
-        flow_state_leading_to(flow, start, 0, &path.machine);
+        flow_state_leading_to(flow, start, 0, &path.state);
         path.address = flow->graph.nodes.items[start].instruction.address;
         explore(&explorer, &path);
     }
@@ -91,10 +91,10 @@ void suspend_paths_explore(const struct suspend_paths *paths, struct explorer *e
 {
     struct path path = {0};
     unsigned distance = measure_lead_in(paths->flow, node, lead_in);
-    uint32_t start = flow_state_leading_to(paths->flow, node, distance, &path.machine);
+    uint32_t start = flow_state_leading_to(paths->flow, node, distance, &path.state);
 
     path.address = paths->flow->graph.nodes.items[start].instruction.address;
-    if (paths->own_handle.size > 0 && path.machine.cell_count < MAX_CELLS)
-        path.machine.cells[path.machine.cell_count++] = paths->own_handle;
+    if (paths->own_handle.size > 0 && path.state.cell_count < MAX_CELLS)
+        path.state.cells[path.state.cell_count++] = paths->own_handle;
     explore(explorer, &path);
 }

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Small conveniences over libdw. */
+#include "binary/dies.h"
+
+#include <libiberty/libiberty.h>
+#include <string.h>
+
+Dwarf_Die die_first_child(Dwarf_Die *parent)
+{
+    Dwarf_Die child;
+
+    return dwarf_child(parent, &child) == 0 ? child : (Dwarf_Die){0};
+}
+
+void die_advance(Dwarf_Die *die)
+{
+    if (dwarf_siblingof(die, die) != 0)
+        die->addr = NULL;
+}
+
+static void add_units(Dwarf *dwarf, bool is_split_file, struct die_list *units)
+{
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die top;
+    Dwarf_Die split;
+    uint8_t kind;
+
+    while (dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &top, is_split_file ? NULL : &split) ==
+           0) {
+        if (!is_split_file && kind == DW_UT_skeleton && split.addr)
+            add_units(dwarf_cu_getdwarf(split.cu), true, units);
+        else if (top.addr)
+            VECTOR_PUSH(&units->dies, top);
+    }
+}
+
+struct die_list die_list_units(Dwarf *dwarf)
+{
+    struct die_list units = {0};
+
+    if (dwarf)
+        add_units(dwarf, false, &units);
+    return units;
+}
+
+bool die_reference(Dwarf_Die *die, int attribute, Dwarf_Die *target)
+{
+    Dwarf_Attribute found;
+
+    return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target);
+}
+
+bool die_number(Dwarf_Die *die, int attribute, uint64_t *number)
+{
+    Dwarf_Attribute found;
+
+    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), number) == 0;
+}
+
+const char *die_text(Dwarf_Die *die, int attribute)
+{
+    Dwarf_Attribute found;
+
+    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+}
+
+bool die_next_code(Dwarf_Die *die, struct code_cursor *cursor)
+{
+    struct extent *code = &cursor->code;
+
+    while ((cursor->position =
+                dwarf_ranges(die, cursor->position, &cursor->base, &code->start, &code->end)) > 0) {
+        /* Linkers move discarded code to 0 or 1. */
+        if (code->start > 1 && code->start < code->end)
+            return true;
+    }
+    return false;
+}
+
+bool die_is_named(Dwarf_Die *die, const char *name)
+{
+    const char *own = dwarf_diename(die);
+
+    return own && strcmp(own, name) == 0;
+}
+
+bool die_is_class(Dwarf_Die *die)
+{
+    int tag = dwarf_tag(die);
+
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+static hashval_t hash_die(const void *record)
+{
+    /* Entries lie a few bytes apart, so none of the address's low bits can be dropped. */
+    return (uintptr_t)((const Dwarf_Die *)record)->addr;
+}
+
+static int same_die(const void *left, const void *right)
+{
+    return ((const Dwarf_Die *)left)->addr == ((const Dwarf_Die *)right)->addr;
+}
+
+htab_t die_table_new(htab_del free_record)
+{
+    return htab_create(64, hash_die, same_die, free_record);
+}
+
+void *die_table_record(htab_t table, const Dwarf_Die *die, size_t size, bool *is_new)
+{
+    void **slot = htab_find_slot(table, die, INSERT);
+
+    *is_new = !*slot;
+    if (*is_new)
+        *slot = xmemdup(die, sizeof *die, size);
+    return *slot;
+}

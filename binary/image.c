@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "binary/image.h"
+
+#include <elfutils/libdwelf.h>
+#include <libiberty/libiberty.h>
+#include <string.h>
+#include <sys/param.h>
+
+static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *found =
+            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+
+        if (found && strcmp(found, name) == 0)
+            return section;
+    }
+    return NULL;
+}
+
+Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
+{
+    return find_section(image->elf, name, header);
+}
+
+void image_init(struct image *image, Elf *elf, const char *path)
+{
+    GElf_Phdr segment;
+    GElf_Shdr eh_frame;
+
+    *image = (struct image){.path = path, .elf = elf};
+    gelf_getehdr(elf, &image->header);
+    image->machine = machine_for(image->header.e_machine);
+    if (!elf)
+        return;
+    image->bytes = (const uint8_t *)elf_rawfile(elf, &image->size);
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        VECTOR_PUSH(&image->segments, segment);
+    image->build_id_size = elf_build_id(elf, &image->build_id);
+    if (image_section(image, ".eh_frame", &eh_frame) && eh_frame.sh_type != SHT_NOBITS) {
+        image->eh_frame_address = eh_frame.sh_addr;
+        image->eh_frame_size = eh_frame.sh_size;
+    }
+}
+
+void image_close(struct image *image)
+{
+    dwarf_index_free(image->dwarf_index);
+    dwarf_end(image->dwarf);
+    dwarf_end(image->shared_dwarf);
+    elf_end(image->shared_elf);
+    elf_end(image->debug_elf);
+    elf_end(image->elf_for_dwarf);
+    elf_end(image->elf);
+    VECTOR_FREE(&image->segments);
+    VECTOR_FREE(&image->symbols);
+    VECTOR_FREE(&image->tls_symbols);
+    VECTOR_FREE(&image->functions);
+    VECTOR_FREE(&image->relocations);
+    *image = (struct image){0};
+}
+
+static bool fits(const struct image *image, uint64_t offset, uint64_t size)
+{
+    return offset <= image->size && size <= image->size - offset;
+}
+
+bool image_is_whole(const struct image *image)
+{
+    const GElf_Ehdr *file = &image->header;
+    bool is_whole = image->segments.count >= file->e_phnum &&
+                    fits(image, file->e_phoff, file->e_phnum * file->e_phentsize) &&
+                    fits(image, file->e_shoff, file->e_shnum * file->e_shentsize);
+    GElf_Shdr header;
+
+    VECTOR_FOR_EACH (segment, &image->segments) {
+        if (segment->p_type == PT_LOAD && segment->p_filesz > 0)
+            is_whole &= fits(image, segment->p_offset, segment->p_filesz);
+    }
+    for (Elf_Scn *section = NULL; is_whole && (section = elf_nextscn(image->elf, section));) {
+        is_whole = gelf_getshdr(section, &header) &&
+                   (header.sh_type == SHT_NOBITS || fits(image, header.sh_offset, header.sh_size));
+    }
+    return is_whole;
+}
+
+static bool has_own_dwarf(const struct image *image)
+{
+    GElf_Shdr header;
+
+    return image_section(image, ".debug_info", &header) ||
+           image_section(image, ".zdebug_info", &header);
+}
+
+void image_find_debug_file(struct image *image, const struct debug_search *search)
+{
+    GElf_Shdr header;
+
+    image->search = *search;
+    if (!has_own_dwarf(image) || !image_section(image, ".symtab", &header))
+        image->debug_elf = debug_file_find(search, image->elf, image->path);
+}
+
+/* libdw inflates every debug section at once; hide, in our private mapping, those for variables. */
+static void hide_variable_sections(Elf *elf)
+{
+    static const char *const unneeded[] = {".debug_loc", ".debug_loclists", ".debug_macro"};
+    GElf_Shdr header;
+
+    for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++) {
+        Elf_Scn *section = find_section(elf, unneeded[i], &header);
+
+        header.sh_type = SHT_NOBITS;
+        if (section)
+            gelf_update_shdr(section, &header);
+    }
+}
+
+static Dwarf *open_dwarf(Elf *elf)
+{
+    return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+}
+
+/* libdw would look for dwz's shared file itself, but not in the user's directories. */
+static void open_shared_dwarf(struct image *image)
+{
+    const char *name;
+    const void *id;
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(image->dwarf, &name, &id);
+
+    if (size <= 0)
+        return;
+    image->shared_elf = debug_file_by_build_id(&image->search, id, size);
+    image->shared_dwarf = open_dwarf(image->shared_elf);
+    if (image->shared_dwarf)
+        dwarf_setalt(image->dwarf, image->shared_dwarf);
+}
+
+void image_read_dwarf(struct image *image, bool needs_variables)
+{
+    Elf *own = image->elf_for_dwarf ? image->elf_for_dwarf : image->elf;
+    Elf *elf = image->debug_elf && !has_own_dwarf(image) ? image->debug_elf : own;
+
+    if (!needs_variables)
+        hide_variable_sections(elf);
+    image->dwarf = open_dwarf(elf);
+    if (image->dwarf)
+        open_shared_dwarf(image);
+    image->dwarf_index = dwarf_index_new(image->dwarf);
+}
+
+const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *available)
+{
+    VECTOR_FOR_EACH (segment, &image->segments) {
+        uint64_t offset = address - segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD && offset < segment->p_filesz &&
+            fits(image, segment->p_offset, offset + 1)) {
+            *available = MIN(segment->p_filesz, image->size - segment->p_offset) - offset;
+            return image->bytes + segment->p_offset + offset;
+        }
+    }
+    *available = 0;
+    return NULL;
+}
+
+uint64_t image_code_size(const struct image *image)
+{
+    uint64_t size = 0;
+
+    VECTOR_FOR_EACH (segment, &image->segments) {
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            size += segment->p_memsz;
+    }
+    return size;
+}
+
+const struct function *image_function_containing(const struct image *image, uint64_t address)
+{
+    const struct function *function = VECTOR_FLOOR(&image->functions, address);
+
+    return function && address < function->end ? function : NULL;
+}

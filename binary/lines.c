@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "binary/lines.h"
+
+#include <string.h>
+
+enum {
+    MAX_BLOCK_DEPTH = 1000
+};
+
+struct source_line line_of_row(Dwarf_Line *row)
+{
+    struct source_line line = {0};
+
+    if (dwarf_lineno(row, &line.number) == 0)
+        line.file = dwarf_linesrc(row, NULL, NULL);
+    return line;
+}
+
+struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
+{
+    uint64_t number = 0;
+    uint64_t file = 0;
+    Dwarf_Files *files;
+
+    die_number(call, DW_AT_call_line, &number);
+    die_number(call, DW_AT_call_file, &file);
+    if (dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        files = NULL;
+    return (struct source_line){dwarf_filesrc(files, file, NULL, NULL), (int)number};
+}
+
+static void add_call(struct function_lines *lines, Dwarf_Die *call)
+{
+    const char *name = dwarf_diename(call);
+
+    if (!name)
+        name = die_text(call, DW_AT_linkage_name);
+
+    struct source_place place = {line_of_call(&lines->unit, call), .inlined = name ? name : ""};
+
+    for (struct code_cursor at = {0}; die_next_code(call, &at);)
+        VECTOR_PUSH(&lines->calls, (struct inlined_call){at.code.start, at.code.end, place});
+}
+
+static void add_calls_in(struct function_lines *lines, Dwarf_Die *scope, int depth)
+{
+    DIE_FOR_EACH_CHILD (child, scope) {
+        int tag = dwarf_tag(&child);
+
+        if (tag == DW_TAG_inlined_subroutine)
+            add_call(lines, &child);
+        else if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+            add_calls_in(lines, &child, depth + 1);
+    }
+}
+
+static bool open_rows(struct function_lines *lines, const struct image *image, uint64_t address)
+{
+    *lines = (struct function_lines){0};
+    if (!dwarf_index_unit(image->dwarf_index, address, &lines->unit))
+        return false;
+    if (dwarf_getsrclines(&lines->unit, &lines->rows, &lines->row_count) != 0)
+        lines->row_count = 0;
+    return true;
+}
+
+bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address)
+{
+    Dwarf_Die function;
+
+    if (!open_rows(lines, image, address) ||
+        !dwarf_index_function(image->dwarf_index, address, &function))
+        return false;
+    add_calls_in(lines, &function, 0);
+    VECTOR_SORT_BY_KEY(&lines->calls);
+    return true;
+}
+
+void function_lines_free(struct function_lines *lines)
+{
+    VECTOR_FREE(&lines->calls);
+}
+
+static bool row_is_beyond(const struct function_lines *lines, size_t row, uint64_t address)
+{
+    Dwarf_Addr start;
+
+    return row >= lines->row_count ||
+           dwarf_lineaddr(dwarf_onesrcline(lines->rows, row), &start) != 0 || start > address;
+}
+
+/* As dwarf_getsrc_die, but it searches outward from the last answer, not the whole unit. */
+static Dwarf_Line *row_at(struct function_lines *lines, uint64_t address)
+{
+    size_t low = lines->next_row;
+    size_t step = 1;
+    bool ends_sequence;
+
+    if (low > 0 && row_is_beyond(lines, low - 1, address))
+        low = 0;
+    for (; !row_is_beyond(lines, low + step - 1, address); step *= 2)
+        low += step;
+    while ((step /= 2) > 0)
+        low += row_is_beyond(lines, low + step - 1, address) ? 0 : step;
+    lines->next_row = low;
+
+    Dwarf_Line *row = low > 0 ? dwarf_onesrcline(lines->rows, low - 1) : NULL;
+
+    return dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence ? row : NULL;
+}
+
+struct source_place function_lines_place(struct function_lines *lines, uint64_t address)
+{
+    const struct inlined_call *call = VECTOR_FLOOR(&lines->calls, address);
+
+    if (call && address < call->end)
+        return call->place;
+
+    Dwarf_Line *row = row_at(lines, address);
+    struct source_place place = {.line = line_of_row(row)};
+
+    dwarf_linebeginstatement(row, &place.is_statement);
+    return place;
+}
+
+struct source_line image_line_at(const struct image *image, uint64_t address)
+{
+    struct function_lines lines;
+
+    /* Assembly may have a line table and no more. */
+    function_lines_open(&lines, image, address);
+
+    struct source_line line = function_lines_place(&lines, address).line;
+
+    function_lines_free(&lines);
+    return line;
+}
+
+const char *image_file_of_line(const struct image *image, uint64_t address, int number)
+{
+    struct function_lines lines;
+
+    open_rows(&lines, image, address);
+    row_at(&lines, address - 1);
+    for (size_t row = lines.next_row; !row_is_beyond(&lines, row, address); row++) {
+        struct source_line line = line_of_row(dwarf_onesrcline(lines.rows, row));
+
+        if (line.number == number)
+            return line.file;
+    }
+    return NULL;
+}
+
+bool source_line_equal(struct source_line left, struct source_line right)
+{
+    return left.number == right.number && left.file && right.file &&
+           (left.file == right.file || strcmp(left.file, right.file) == 0);
+}

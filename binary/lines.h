@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The source line of an address in one function, as that function has it: not inlined code's. */
+#ifndef BINARY_LINES_H
+#define BINARY_LINES_H
+
+#include "binary/dies.h"
+#include "binary/image.h"
+
+/* Lines of different files differ. 0 is no line. */
+struct source_line {
+    const char *file;
+    int number;
+};
+
+struct source_place {
+    struct source_line line;
+    const char *inlined; /* the name of the function inlined here, or NULL */
+    /* Where rows share an address, gdb takes a statement's and other symbolizers the last. */
+    bool is_statement;
+};
+
+/* One stretch of a call that was inlined directly into the function. */
+struct inlined_call {
+    uint64_t start;
+    uint64_t end;
+    struct source_place place;
+};
+
+struct function_lines {
+    Dwarf_Die unit;
+    VECTOR(struct inlined_call) calls;
+    Dwarf_Lines *rows;
+    size_t row_count;
+    size_t next_row; /* the first beyond the address that was asked about last */
+};
+
+/* False if the function has no debug information; there is then nothing to free. */
+bool function_lines_open(struct function_lines *lines, const struct image *image, uint64_t address);
+void function_lines_free(struct function_lines *lines);
+
+/* Quickest when the addresses rise. */
+struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
+
+/* The same for a single address. */
+struct source_line image_line_at(const struct image *image, uint64_t address);
+
+/* Several rows may start at one address. The file of the first that has this number, or NULL. */
+const char *image_file_of_line(const struct image *image, uint64_t address, int number);
+
+/* Of a row, which may be NULL, and of the place from which a call was inlined. */
+struct source_line line_of_row(Dwarf_Line *row);
+struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call);
+
+bool source_line_equal(struct source_line left, struct source_line right);
+
+#endif

@@ -1,0 +1,385 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A store through a pointer that is not understood is taken to miss the remembered cells. That is
+ * true of the cells that matter: spill slots, whose address the program never takes.
+ */
+#include "finish/flow/state.h"
+
+#include <stddef.h>
+#include <string.h>
+
+/* A constant below this is a number, which a callee may change, not the address of a table. */
+enum {
+    LOWEST_ADDRESS = 0x200
+};
+
+static struct value opaque_at(uint32_t site, unsigned which)
+{
+    return value_opaque(site * ORIGINS_PER_SITE + which);
+}
+
+void state_enter(struct state *state, const struct world *world)
+{
+    const struct machine *machine = world->machine;
+
+    memset(state, 0, offsetof(struct state, cells));
+    state->registers[machine->first_argument] = (struct value){TERM_FRAME, 0};
+    state->registers[machine->stack_pointer] =
+        (struct value){TERM_CFA, -machine->return_address_size};
+}
+
+size_t state_size(const struct state *state)
+{
+    return offsetof(struct state, cells) + state->cell_count * sizeof(struct cell);
+}
+
+static void remove_cell(struct state *state, size_t position)
+{
+    struct cell *cell = &state->cells[position];
+
+    state->cell_count--;
+    memmove(cell, cell + 1, (state->cell_count - position) * sizeof *cell);
+}
+
+static bool overlaps(const struct cell *cell, struct value address, unsigned size)
+{
+    int64_t distance = (uint64_t)cell->address.offset - address.offset;
+
+    return cell->address.term == address.term && distance > -(int64_t)cell->size &&
+           (size == 0 || distance < (int64_t)size);
+}
+
+static void forget_memory(struct state *state, struct value address, unsigned size)
+{
+    for (size_t i = state->cell_count; i-- > 0;) {
+        if (overlaps(&state->cells[i], address, size))
+            remove_cell(state, i);
+    }
+}
+
+static void store(struct state *state, const struct world *world, struct cell cell)
+{
+    bool is_on_stack = value_is_on_stack(&world->terms, cell.address);
+
+    forget_memory(state, cell.address, cell.size);
+    if (cell.address.term == TERM_UNKNOWN || !(is_on_stack || state->remembers_all_memory))
+        return;
+    if (state->cell_count == MAX_CELLS) {
+        size_t victim = 0;
+
+        while (victim < MAX_CELLS - 1 && state->cells[victim].value.term == TERM_FRAME)
+            victim++;
+        remove_cell(state, victim);
+    }
+    state->cells[state->cell_count++] = cell;
+}
+
+static struct value load(const struct state *state, struct world *world, struct value address,
+                         unsigned size)
+{
+    for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
+        if (!overlaps(cell, address, size))
+            continue;
+        if (cell->address.offset != address.offset || cell->size < size)
+            return (struct value){0};
+        return value_apply(&world->terms, TERM_ZERO_EXTEND, cell->value, size);
+    }
+    if (size == 0 || size > WORD_SIZE)
+        return (struct value){0};
+    return value_apply(&world->terms, TERM_LOAD, address, size);
+}
+
+static struct value sum(struct value left, struct value right)
+{
+    if (right.term == TERM_ZERO)
+        return value_plus(left, right.offset);
+    return left.term == TERM_ZERO ? value_plus(right, left.offset) : (struct value){0};
+}
+
+static struct value address_of(const struct state *state, struct world *world,
+                               const struct operand *operand)
+{
+    struct value address = value_constant(operand->constant);
+
+    if (operand->kind != OPERAND_MEMORY)
+        return (struct value){0};
+    if (operand->base != NO_REGISTER)
+        address = sum(state->registers[operand->base], address);
+    if (operand->index != NO_REGISTER) {
+        address = sum(address, value_apply(&world->terms, TERM_SHIFT_LEFT,
+                                           state->registers[operand->index], operand->shift));
+    }
+    return address;
+}
+
+static struct value read_operand(const struct state *state, struct world *world,
+                                 const struct operand *operand)
+{
+    enum term_kind extension = operand->is_signed ? TERM_SIGN_EXTEND : TERM_ZERO_EXTEND;
+    struct value value;
+
+    switch (operand->kind) {
+    case OPERAND_CONSTANT:
+        return value_constant(operand->constant);
+    case OPERAND_REGISTER:
+        value = state->registers[operand->base];
+        value = value_apply(&world->terms, extension, value, operand->size);
+        return value_apply(&world->terms, TERM_SHIFT_LEFT, value, operand->shift);
+    case OPERAND_MEMORY:
+        value = load(state, world, address_of(state, world, operand), operand->size);
+        return value_apply(&world->terms, extension, value, operand->size);
+    default:
+        return (struct value){0};
+    }
+}
+
+static struct value bit_operation(struct world *world, enum term_kind kind, struct value left,
+                                  struct value right)
+{
+    if (right.term != TERM_ZERO)
+        return (struct value){0};
+    return value_apply(&world->terms, kind, left, right.offset);
+}
+
+static bool same_register(const struct operand *left, const struct operand *right)
+{
+    return left->kind == OPERAND_REGISTER && right->kind == OPERAND_REGISTER &&
+           left->base == right->base && left->shift == right->shift;
+}
+
+static struct value result_of(const struct state *state, struct world *world,
+                              const struct operation *operation, enum verdict choice)
+{
+    if (operation->opcode == OP_ADDRESS)
+        return address_of(state, world, &operation->left);
+    if (operation->opcode == OP_XOR && same_register(&operation->left, &operation->right))
+        return value_constant(0);
+
+    struct value left = read_operand(state, world, &operation->left);
+    struct value right = read_operand(state, world, &operation->right);
+
+    switch (operation->opcode) {
+    case OP_MOVE:
+        return left;
+    case OP_ADD:
+        return sum(left, right);
+    case OP_SUBTRACT:
+        if (right.term == TERM_ZERO)
+            return value_plus(left, -(uint64_t)right.offset);
+        break;
+    case OP_AND:
+        return bit_operation(world, TERM_AND, left, right);
+    case OP_OR:
+        return bit_operation(world, TERM_OR, left, right);
+    case OP_XOR:
+        return bit_operation(world, TERM_XOR, left, right);
+    case OP_SHIFT_LEFT:
+        return bit_operation(world, TERM_SHIFT_LEFT, left, right);
+    case OP_SHIFT_RIGHT:
+        return bit_operation(world, TERM_SHIFT_RIGHT, left, right);
+    case OP_SELECT:
+        if (choice != UNDECIDED || value_equal(left, right))
+            return choice == HOLDS ? left : right;
+        break;
+    default:
+        break;
+    }
+    return (struct value){0};
+}
+
+static struct comparison compare(const struct state *state, struct world *world,
+                                 const struct operation *operation)
+{
+    struct comparison comparison = {
+        .size = operation->left.size,
+        .is_test = operation->opcode == OP_TEST,
+    };
+
+    comparison.left = read_operand(state, world, &operation->left);
+    comparison.right = read_operand(state, world, &operation->right);
+    return comparison;
+}
+
+static void write_result(struct state *state, struct world *world,
+                         const struct operand *destination, struct value result,
+                         struct effects *effects)
+{
+    if (destination->kind == OPERAND_REGISTER) {
+        state->registers[destination->base] = result;
+    } else if (destination->kind == OPERAND_MEMORY) {
+        struct cell cell = {address_of(state, world, destination), result, destination->size};
+
+        store(state, world, cell);
+        effects->stores[effects->store_count++] = cell;
+    }
+}
+
+struct comparison state_condition(const struct state *state, struct world *world,
+                                  const struct instruction *instruction)
+{
+    if (instruction->compares_privately)
+        return compare(state, world, &instruction->operations[0]);
+    return state->flags;
+}
+
+void state_step(struct state *state, struct world *world, const struct instruction *instruction,
+                uint32_t site, enum verdict choice, struct effects *effects)
+{
+    effects->store_count = 0;
+    effects->condition = state_condition(state, world, instruction);
+    effects->target = read_operand(state, world, &instruction->target);
+    if (instruction->compares_privately)
+        return;
+    if (instruction->clobbers_flags)
+        state->flags = (struct comparison){0};
+
+    for (unsigned i = 0; i < instruction->operation_count; i++) {
+        const struct operation *operation = &instruction->operations[i];
+        const struct operand *destination = &operation->destination;
+
+        if (operation->opcode == OP_COMPARE || operation->opcode == OP_TEST) {
+            state->flags = compare(state, world, operation);
+            continue;
+        }
+
+        struct value result =
+            value_apply(&world->terms, TERM_ZERO_EXTEND, result_of(state, world, operation, choice),
+                        destination->size);
+
+        if (result.term == TERM_UNKNOWN)
+            result = opaque_at(site, REGISTER_COUNT + i);
+        write_result(state, world, destination, result, effects);
+    }
+}
+
+void state_release_stack(struct state *state, const struct world *world)
+{
+    struct value top = state->registers[world->machine->stack_pointer];
+
+    for (size_t i = state->cell_count; i-- > 0;) {
+        struct value address = state->cells[i].address;
+
+        if (address.term == top.term && address.offset < top.offset)
+            remove_cell(state, i);
+    }
+}
+
+static bool survives_call(const struct cell *cell, const struct state *state)
+{
+    bool is_address = cell->value.term == TERM_ZERO && cell->size == WORD_SIZE &&
+                      cell->value.offset >= LOWEST_ADDRESS;
+
+    return cell->value.term == TERM_FRAME || is_address || state->remembers_all_memory;
+}
+
+void state_call(struct state *state, const struct world *world, uint32_t site)
+{
+    const struct machine *machine = world->machine;
+
+    for (unsigned number = 0; number < machine->register_count; number++) {
+        /* A handle that is passed by reference may come back changed. */
+        if (machine->argument_registers >> number & 1)
+            forget_memory(state, state->registers[number], WORD_SIZE);
+        if (!(machine->callee_saved >> number & 1))
+            state->registers[number] = opaque_at(site, number);
+    }
+    for (size_t i = state->cell_count; i-- > 0;) {
+        if (!survives_call(&state->cells[i], state))
+            remove_cell(state, i);
+    }
+    state_release_stack(state, world);
+    state->flags = (struct comparison){0};
+    state->bounded = (struct value){0};
+}
+
+void state_keep_frame_in(struct state *state, uint64_t registers)
+{
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        if (registers >> number & 1)
+            state->registers[number] = (struct value){TERM_FRAME, 0};
+    }
+}
+
+void state_forget(struct state *state, uint32_t term)
+{
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        if (state->registers[number].term == term)
+            state->registers[number] = (struct value){0};
+    }
+    for (size_t i = state->cell_count; i-- > 0;) {
+        if (state->cells[i].value.term == term)
+            remove_cell(state, i);
+    }
+}
+
+static void adopt(struct value *value, struct value offspring)
+{
+    if (value->term == offspring.term)
+        *value = (struct value){TERM_FRAME, (uint64_t)value->offset - offspring.offset};
+}
+
+void state_adopt_offspring(struct state *state)
+{
+    state_forget(state, TERM_FRAME);
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        adopt(&state->registers[number], state->offspring);
+    for (size_t i = 0; i < state->cell_count; i++)
+        adopt(&state->cells[i].value, state->offspring);
+    state->offspring = (struct value){0};
+}
+
+void state_assume(struct state *state, const struct world *world,
+                  const struct comparison *comparison, enum condition condition,
+                  enum verdict verdict)
+{
+    bool is_below = condition == (verdict == HOLDS ? CONDITION_BELOW : CONDITION_ABOVE_OR_EQUAL);
+    bool is_at_most = condition == (verdict == HOLDS ? CONDITION_BELOW_OR_EQUAL : CONDITION_ABOVE);
+
+    if (comparison->is_test || comparison->right.term != TERM_ZERO || !(is_below || is_at_most))
+        return;
+    state->bounded = value_without_extension(&world->terms, comparison->left);
+    state->bound = extend(comparison->right.offset, comparison->size, false) + is_at_most;
+}
+
+static bool merge_value(struct value *kept, struct value other, struct value otherwise)
+{
+    if (kept->term == TERM_UNKNOWN || value_equal(*kept, other) || value_equal(*kept, otherwise))
+        return false;
+    *kept = otherwise;
+    return true;
+}
+
+static bool has_cell(const struct state *state, const struct cell *wanted)
+{
+    for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
+        if (value_equal(cell->address, wanted->address))
+            return cell->size == wanted->size && value_equal(cell->value, wanted->value);
+    }
+    return false;
+}
+
+bool state_merge(struct state *state, const struct state *other, uint32_t site)
+{
+    const struct value unknown = {0};
+    bool same_kind_of_flags =
+        state->flags.size == other->flags.size && state->flags.is_test == other->flags.is_test;
+    bool changed = false;
+
+    for (unsigned number = 0; number < SCRATCH_REGISTER; number++) {
+        changed |= merge_value(&state->registers[number], other->registers[number],
+                               opaque_at(site, number));
+    }
+    changed |=
+        merge_value(&state->flags.left, same_kind_of_flags ? other->flags.left : unknown, unknown);
+    changed |= merge_value(&state->flags.right, other->flags.right, unknown);
+    changed |= merge_value(&state->bounded, other->bound <= state->bound ? other->bounded : unknown,
+                           unknown);
+    changed |= merge_value(&state->offspring, other->offspring, unknown);
+    for (size_t i = state->cell_count; i-- > 0;) {
+        if (!has_cell(other, &state->cells[i])) {
+            remove_cell(state, i);
+            changed = true;
+        }
+    }
+    return changed;
+}

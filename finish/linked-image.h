@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* An image as the finisher needs it: checked, with its symbols, functions and DWARF at hand. */
+#ifndef FINISH_LINKED_IMAGE_H
+#define FINISH_LINKED_IMAGE_H
+
+#include "binary/symbols.h"
+#include "libsframe-coro/formats/eh-frame.h"
+#include "support/diagnostic.h"
+
+/* Fails on all but an ELF executable or shared object. image_close is safe after a failure. */
+bool image_open(struct image *image, const char *path, struct problem *problem);
+
+/* Whether the finisher knows this machine, class and byte order. If not, it lists no function. */
+bool image_is_supported(const struct image *image);
+
+/* The image's .eh_frame, at its link-time address; empty if it has none. */
+struct eh_frame image_eh_frame(const struct image *image);
+
+/* image_bytes_at as a cursor, whose first read fails if the address is not in the file. */
+struct bytes image_cursor_at(const struct image *image, uint64_t address);
+
+#endif
