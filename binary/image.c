@@ -96,13 +96,12 @@ static bool has_own_dwarf(const struct image *image)
            image_section(image, ".zdebug_info", &header);
 }
 
-void image_find_debug_file(struct image *image, const struct debug_search *search)
+void image_find_debug_file(struct image *image)
 {
     GElf_Shdr header;
 
-    image->search = *search;
     if (!has_own_dwarf(image) || !image_section(image, ".symtab", &header))
-        image->debug_elf = debug_file_find(search, image->elf, image->path);
+        image->debug_elf = debug_file_find(&image->search, image->elf, image->path);
 }
 
 /* libdw inflates every debug section at once; hide, in our private mapping, those for variables. */

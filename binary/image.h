@@ -51,8 +51,8 @@ struct image {
     uint64_t eh_frame_address;
     uint64_t eh_frame_size;
 
-    struct debug_search search;
-    Elf *debug_elf; /* or NULL */
+    struct debug_search search; /* may be set before image_find_debug_file */
+    Elf *debug_elf;             /* or NULL */
 
     /* Each is sorted by address, and empty until it has been read. */
     bool has_symbol_table; /* false: `symbols` holds the dynamic ones alone */
@@ -76,8 +76,8 @@ void image_close(struct image *image);
 /* Whether all that its headers point at is within the file. */
 bool image_is_whole(const struct image *image);
 
-/* Maps the debug file, if the image lacks symbols or DWARF. It borrows from `search`. */
-void image_find_debug_file(struct image *image, const struct debug_search *search);
+/* Maps the debug file, if the image lacks symbols or DWARF. */
+void image_find_debug_file(struct image *image);
 
 /* With `needs_variables` false, it spares the time to decompress their locations. */
 void image_read_dwarf(struct image *image, bool needs_variables);

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += binary/libbinary.la
 binary_libbinary_la_SOURCES = \
+	binary/calls.c binary/calls.h \
 	binary/debug-file.c binary/debug-file.h \
 	binary/dies.c binary/dies.h \
 	binary/dwarf-index.c binary/dwarf-index.h \

@@ -138,7 +138,7 @@ static const char *qualified_name(struct scopes *scopes, Dwarf_Die *die, int dep
     const char *own = dwarf_diename(die);
 
     if (!own)
-        own = dwarf_tag(die) == DW_TAG_namespace ? ANONYMOUS_NAMESPACE : "(unnamed)";
+        own = dwarf_tag(die) == DW_TAG_namespace ? ANONYMOUS_NAMESPACE : UNNAMED_SCOPE;
     if (depth < DEEPEST_SCOPE && is_declared_elsewhere(die, &other))
         name = xstrdup(qualified_name(scopes, &other, depth + 1));
     else if (depth < DEEPEST_SCOPE && find_parent(scopes, die, &other))

@@ -5,6 +5,9 @@
 
 #include "binary/dies.h"
 
+/* Stands in a qualified name for a class that has none, such as a lambda's. */
+#define UNNAMED_SCOPE "(unnamed)"
+
 /* `dwarf` may be NULL. */
 struct scopes *scopes_new(Dwarf *dwarf);
 void scopes_free(struct scopes *scopes);

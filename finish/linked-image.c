@@ -48,7 +48,7 @@ bool image_open(struct image *image, const char *path, struct problem *problem)
     *image = (struct image){.path = path};
     if (!map_file(image, problem))
         return false;
-    image_find_debug_file(image, &(struct debug_search){0});
+    image_find_debug_file(image);
     image_read_symbols(image);
     image->elf_for_dwarf = elf_map_file(path);
     image_read_dwarf(image, true);

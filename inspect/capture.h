@@ -12,6 +12,9 @@ struct capture_source {
     const char *sysroot;    /* or NULL */
 };
 
+/* The program must not run meanwhile. Only `program` and `parts` are set beforehand. */
+void snapshot_take(struct snapshot *snapshot);
+
 /* Close snapshot->program if it is set, even after a failure. */
 bool capture(const struct capture_source *source, struct symbolizer *symbolizer,
              struct snapshot *snapshot, struct problem *problem);

@@ -157,7 +157,7 @@ static void add_files(struct program *program, unsigned word_size, struct bytes 
 
 static void read_note(struct program *program, unsigned type, struct bytes note)
 {
-    const struct note_layout *layout = program->machine == EM_386 ? &layout_32 : &layout_64;
+    const struct note_layout *layout = program->machine->word_size == 4 ? &layout_32 : &layout_64;
 
     if (type == NT_PRSTATUS)
         add_thread(program, layout, note);
@@ -167,7 +167,7 @@ static void read_note(struct program *program, unsigned type, struct bytes note)
         program_read_auxiliary_vector(program, note.at, note.left);
     else if (type == NT_FILE)
         add_files(program, layout->word_size, note);
-    else if (type == NT_ARM_TLS && program->threads.count > 0)
+    else if (type && type == program->machine->thread_pointer_note && program->threads.count > 0)
         VECTOR_LAST(&program->threads)->thread_pointer = bytes_u64(&note);
 }
 
@@ -273,9 +273,9 @@ static bool check_header(struct program *program, Elf *elf, struct problem *prob
         return fail(problem, "not a core file; if it is compressed, unpack it first");
     if (header.e_type != ET_CORE)
         return fail(problem, "an ELF file, but not a core; the core comes before the executable");
-    program->machine = header.e_machine;
-    if (!machine_is_supported(header.e_machine) || header.e_ident[EI_DATA] != ELFDATA2LSB ||
-        (header.e_ident[EI_CLASS] == ELFCLASS32) != (header.e_machine == EM_386))
+    program->machine = machine_for(header.e_machine);
+    if (!program->machine->registers || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+        (header.e_ident[EI_CLASS] == ELFCLASS32) != (program->machine->word_size == 4))
         return fail(problem, "the core is not of x86-64, i386 or AArch64");
     return true;
 }

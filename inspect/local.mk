@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += inspect/libinspect.la
 inspect_libinspect_la_SOURCES = \
 	inspect/capture.c inspect/capture.h \
 	inspect/core.c inspect/core.h \
+	inspect/frame-calls.c inspect/frame-calls.h \
 	inspect/modules.c \
 	inspect/proc-files.c inspect/proc-files.h \
 	inspect/process.c inspect/process.h \
@@ -10,7 +11,9 @@ inspect_libinspect_la_SOURCES = \
 	inspect/program.c inspect/program.h \
 	inspect/registers.c inspect/registers.h \
 	inspect/snapshot.c inspect/snapshot.h \
+	inspect/thread-view.c inspect/thread-view.h \
 	inspect/trace.c inspect/trace.h \
+	inspect/variables.c inspect/variables.h \
 	inspect/fibers/code.c \
 	inspect/fibers/contexts.h \
 	inspect/fibers/fcontext.c \
@@ -28,9 +31,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/report/json.c \
 	inspect/report/report.h \
 	inspect/report/text.c \
-	inspect/symbols/fingerprint.c inspect/symbols/fingerprint.h \
-	inspect/symbols/source-calls.c inspect/symbols/source-calls.h \
-	inspect/symbols/symbol-table.c inspect/symbols/symbol-table.h \
+	inspect/symbols/object-file.c inspect/symbols/object-file.h \
 	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h \
 	inspect/tasks/chains.c \
 	inspect/tasks/frames.c \
@@ -41,8 +42,7 @@ inspect_libinspect_la_SOURCES = \
 pkglib_LTLIBRARIES += inspect/debugger.la
 inspect_debugger_la_SOURCES = \
 	inspect/debugger/queries.c inspect/debugger/queries.h \
-	inspect/debugger/session.c \
-	inspect/debugger/variables.c inspect/debugger/variables.h
+	inspect/debugger/session.c
 inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
 	-export-symbols-regex '^sframe_coro_debugger_query$$'
 inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \

@@ -4,7 +4,6 @@
  * byte. That page, which cores keep too, has the build ID that says whether the file on disk is
  * still the one that was loaded.
  */
-#include <gelf.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,29 +11,22 @@
 #include "inspect/program.h"
 #include "libsframe-coro/formats/coro-table.h"
 
-/* Of a module that is copied out of memory because its file is gone. */
 enum {
-    LARGEST_COPY = 256 << 20
+    LARGEST_COPY = 256 << 20, /* of a module that is read from memory because its file is gone */
+    NOTE_PREFIX_SIZE = sizeof(Elf32_Nhdr) + sizeof ELF_NOTE_GNU,
 };
 
 /* Notes are found by their looks, since the program headers may be in a later page. */
 static struct build_id build_id_in_page(const uint8_t *page)
 {
-    struct build_id id = {0};
-    Elf32_Nhdr note;
-    const size_t prefix_size = sizeof note + sizeof ELF_NOTE_GNU;
+    struct module_notes notes = {0};
 
-    for (size_t at = 0; at + prefix_size + BUILD_ID_LIMIT <= PAGE_BYTES; at += sizeof(Elf32_Word)) {
-        memcpy(&note, page + at, sizeof note);
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
-            note.n_descsz <= BUILD_ID_LIMIT &&
-            memcmp(page + at + sizeof note, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            id.size = note.n_descsz;
-            memcpy(id.bytes, page + at + prefix_size, id.size);
-            break;
-        }
+    for (size_t at = 0; at < PAGE_BYTES - NOTE_PREFIX_SIZE && !notes.build_id;
+         at += sizeof(Elf32_Word)) {
+        if (memcmp(page + at + sizeof(Elf32_Nhdr), ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            sfc_read_notes(bytes_over(page + at, PAGE_BYTES - at, 0), &notes);
     }
-    return id;
+    return build_id_from(notes.build_id, notes.build_id_size);
 }
 
 /* The last of the mappings, from `first` on, that belong to its file. */
@@ -78,23 +70,22 @@ static struct object_file *copy_from_memory(struct program *program, const struc
 /* Fails for a file that is mapped whole, as data, and not segment by segment. */
 static bool place_by_segments(const struct program *program, struct module *module)
 {
-    GElf_Phdr segment;
     bool is_first = true;
 
-    for (int i = 0; gelf_getphdr(module->elf, i, &segment); i++) {
-        if (segment.p_type != PT_LOAD)
+    VECTOR_FOR_EACH (segment, &module->image->segments) {
+        if (segment->p_type != PT_LOAD)
             continue;
         if (is_first)
-            module->bias = module->start - (segment.p_vaddr - segment.p_offset);
+            module->bias = module->start - (segment->p_vaddr - segment->p_offset);
         is_first = false;
 
-        uint64_t address = module->bias + segment.p_vaddr;
+        uint64_t address = module->bias + segment->p_vaddr;
         const struct mapping *mapping = program_mapping_at(program, address);
 
-        if (segment.p_filesz && mapping && mapping->path &&
-            mapping->file_offset + (address - mapping->start) != segment.p_offset)
+        if (segment->p_filesz && mapping && mapping->path &&
+            mapping->file_offset + (address - mapping->start) != segment->p_offset)
             return false;
-        module->end = address + segment.p_memsz;
+        module->end = address + segment->p_memsz;
     }
     return !is_first;
 }
@@ -135,16 +126,17 @@ static bool module_from(struct program *program, const struct mapping *mapping,
     };
     if (!module->file)
         return false;
-    module->elf = module->file->elf;
-    if (!module->elf && has_page) {
-        const struct object_file *copy = copy_from_memory(program, mapping);
+    module->image = &module->file->image;
+    if (module->image->elf || !has_page)
+        return place_by_segments(program, module);
 
-        module->elf = copy ? copy->elf : NULL;
-        if (module->elf && !place_by_segments(program, module))
-            module->elf = NULL;
-        return true;
-    }
-    return module->elf && place_by_segments(program, module);
+    const struct object_file *copy = copy_from_memory(program, mapping);
+
+    if (copy)
+        module->image = &copy->image;
+    if (!place_by_segments(program, module))
+        module->image = &module->file->image;
+    return true;
 }
 
 void program_find_modules(struct program *program)
@@ -173,12 +165,12 @@ const struct module *program_find_symbol(const struct program *program, const ch
                                          uint64_t *address)
 {
     VECTOR_FOR_EACH (module, &program->modules) {
-        uint64_t value, size;
+        const struct symbol *symbol = image_symbol_named(object_file_symbols(module->file), name);
 
-        if (!object_file_find_symbol(module->file, name, &value, &size))
+        if (!symbol)
             continue;
         if (address)
-            *address = value + module->bias;
+            *address = symbol->address + module->bias;
         return module;
     }
     return NULL;
@@ -186,33 +178,19 @@ const struct module *program_find_symbol(const struct program *program, const ch
 
 const uint8_t *module_bytes_at(const struct module *module, uint64_t address, size_t *available)
 {
-    size_t file_size = 0;
-    const uint8_t *file = module->elf ? (uint8_t *)elf_rawfile(module->elf, &file_size) : NULL;
-    GElf_Phdr segment;
-
-    for (int i = 0; file && gelf_getphdr(module->elf, i, &segment); i++) {
-        uint64_t offset = address - module->bias - segment.p_vaddr;
-
-        if (segment.p_type != PT_LOAD || offset >= segment.p_filesz ||
-            segment.p_offset > file_size || offset >= file_size - segment.p_offset)
-            continue;
-        *available = MIN(segment.p_filesz, file_size - segment.p_offset) - offset;
-        return file + segment.p_offset + offset;
-    }
-    return NULL;
+    return image_bytes_at(module->image, address - module->bias, available);
 }
 
 static struct module_notes notes_of(const struct module *module)
 {
     struct module_notes notes = {0};
-    GElf_Phdr segment;
-    size_t size = 0;
+    size_t size;
 
-    for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++) {
-        const uint8_t *bytes = module_bytes_at(module, module->bias + segment.p_vaddr, &size);
+    VECTOR_FOR_EACH (segment, &module->image->segments) {
+        const uint8_t *bytes = image_bytes_at(module->image, segment->p_vaddr, &size);
 
-        if (segment.p_type == PT_NOTE && bytes && segment.p_filesz <= size)
-            sfc_read_notes(bytes_over(bytes, segment.p_filesz, segment.p_vaddr), &notes);
+        if (segment->p_type == PT_NOTE && bytes && segment->p_filesz <= size)
+            sfc_read_notes(bytes_over(bytes, segment->p_filesz, segment->p_vaddr), &notes);
     }
     return notes;
 }
@@ -231,5 +209,6 @@ bool module_may_have_lost_table(const struct module *module)
 {
     struct coro_table table;
 
-    return !module->elf || (notes_of(module).coro.table_size && !module_open_table(module, &table));
+    return !module->image->elf ||
+           (notes_of(module).coro.table_size && !module_open_table(module, &table));
 }

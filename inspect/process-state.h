@@ -3,7 +3,7 @@
 #ifndef INSPECT_PROCESS_STATE_H
 #define INSPECT_PROCESS_STATE_H
 
-#include "inspect/process.h"
+#include "inspect/program.h"
 
 struct process_state {
     pid_t live_id; /* a thread to reach memory through: the first one may have exited */

@@ -19,6 +19,7 @@
 #include <sys/wait.h>
 
 #include "inspect/proc-files.h"
+#include "inspect/process.h"
 #include "inspect/registers.h"
 
 #define PTRACE_SCOPE_PATH "/proc/sys/kernel/yama/ptrace_scope"
@@ -164,8 +165,7 @@ static void read_blocked_registers(const struct program *process, struct thread 
         thread->registers.size = sizeof thread->registers;
         thread->registers.pc = strtoull(pc, NULL, 16);
         thread->registers.marks = SFRAME_CORO_MARK_EXACT_PC;
-        registers_set(&thread->registers, machine_stack_pointer(process->machine),
-                      strtoull(sp, NULL, 16));
+        registers_set(&thread->registers, process->machine->stack_pointer, strtoull(sp, NULL, 16));
     }
     free(line);
 }
@@ -178,8 +178,8 @@ static bool read_registers(const struct program *process, struct thread *thread)
 
     if (ptrace(PTRACE_GETREGSET, thread->id, NT_PRSTATUS, &general) != 0)
         return false;
-    if (process->machine == EM_AARCH64)
-        ptrace(PTRACE_GETREGSET, thread->id, NT_ARM_TLS, &pointer);
+    if (process->machine->thread_pointer_note)
+        ptrace(PTRACE_GETREGSET, thread->id, process->machine->thread_pointer_note, &pointer);
     return thread_set_registers(thread, process->machine, set, general.iov_len);
 }
 

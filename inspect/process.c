@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Reads a live process through /proc and process_vm_readv. */
-#include "inspect/process-state.h"
+#include "inspect/process.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "inspect/proc-files.h"
+#include "inspect/process-state.h"
 #include "inspect/registers.h"
 
 #define PAGE_IS_PRESENT (UINT64_C(1) << 63)
@@ -134,10 +135,10 @@ static void read_identity(struct program *process)
     char *vector = proc_read(state->live_id, "auxv", &size);
 
     if (executable >= 0 && read(executable, &header, sizeof header) == sizeof header)
-        process->machine = header.e_machine;
+        process->machine = machine_for(header.e_machine);
     if (executable >= 0)
         close(executable);
-    if (vector)
+    if (vector && process->machine)
         program_read_auxiliary_vector(process, vector, size);
     free(vector);
     if (state->page_map >= 0)
@@ -229,9 +230,9 @@ static bool open_process(struct program *process, const char *sysroot, struct pr
         process->root = xasprintf("/proc/self/fd/%d", state->root_directory);
     if (!process_refresh(process))
         return explain_failure(process, problem);
-    if (process->machine == EM_NONE)
+    if (!process->machine)
         return fail_without_permission(process->pid, problem);
-    if (!machine_is_supported(process->machine))
+    if (!process->machine->registers)
         return fail(problem, "it is not a program for x86-64, i386 or AArch64");
     return true;
 }

@@ -96,7 +96,7 @@ void program_warn(struct program *program, const char *format, ...)
 
 void program_read_auxiliary_vector(struct program *program, const void *bytes, size_t size)
 {
-    unsigned word_size = program->machine == EM_386 ? sizeof(uint32_t) : sizeof(uint64_t);
+    unsigned word_size = program->machine->word_size;
     struct bytes vector = bytes_over(bytes, size, 0);
     uint64_t type;
 

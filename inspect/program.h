@@ -40,9 +40,9 @@ struct mapping {
 struct module {
     uint64_t start;
     uint64_t end;
-    uint64_t bias;            /* run-time address less link-time address */
-    struct object_file *file; /* never NULL */
-    Elf *elf;                 /* the file's, else a copy from memory, else NULL */
+    uint64_t bias;             /* run-time address less link-time address */
+    struct object_file *file;  /* never NULL */
+    const struct image *image; /* the file's, or a copy from memory; empty if there is neither */
 };
 
 struct thread {
@@ -71,7 +71,7 @@ struct program {
     char *root;                    /* what the mappings' paths are relative to, or NULL */
 
     pid_t pid;
-    uint16_t machine;
+    const struct machine *machine;
     uint64_t entry;        /* AT_ENTRY */
     uint64_t random_bytes; /* AT_RANDOM */
     uint64_t vdso;         /* AT_SYSINFO_EHDR */

@@ -9,16 +9,9 @@ enum {
     LARGEST_REGISTER_SET = 34 * sizeof(uint64_t)
 };
 
-bool machine_is_supported(uint16_t machine);
-
-/* The DWARF number of the stack pointer. */
-unsigned machine_stack_pointer(uint16_t machine);
-
-/* The name that gdb gives a DWARF register, or NULL. */
-const char *register_name(uint16_t machine, unsigned number);
-
 /* Fills in a thread's registers from an NT_PRSTATUS set. Fails if that is too short. */
-bool thread_set_registers(struct thread *thread, uint16_t machine, const void *set, size_t size);
+bool thread_set_registers(struct thread *thread, const struct machine *machine, const void *set,
+                          size_t size);
 
 static inline void registers_set(struct sframe_coro_registers *registers, unsigned number,
                                  uint64_t value)

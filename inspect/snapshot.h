@@ -47,10 +47,6 @@ struct snapshot {
     VECTOR(struct address_range) dead_stacks;
 };
 
-/* The program must not run meanwhile. `snapshot` has its `program` and `parts`, and is else zero.
- */
-void snapshot_take(struct snapshot *snapshot);
-
 /* Adds to the program's warnings those about the files that the snapshot's frames are in. */
 void snapshot_check_files(const struct snapshot *snapshot);
 

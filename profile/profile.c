@@ -111,15 +111,16 @@ static void symbolize_location(struct profile *profile, struct profile_location 
     }
 
     struct object_file *file = profile->modules.items[frame.module - 1];
-    struct source_place place = object_file_lookup(file, frame.address);
+    struct frame_site site = {frame.address, frame.is_suspended, frame.has_no_line};
+    struct source_calls calls = object_file_calls(file, site);
 
-    for (size_t i = frame.has_no_line ? place.count - 1 : 0; i < place.count; i++) {
-        const struct source_call *source = &place.calls[i];
+    for (size_t i = 0; i < calls.count; i++) {
+        const struct source_call *source = &calls.items[i];
         struct profile_call call = {
             .function = add_function_name(profile, source->function, file),
             .symbol = profile_add_text(profile, source->symbol),
             .file = profile_add_text(profile, source->file),
-            .line = frame.has_no_line ? 0 : source->line,
+            .line = source->line,
         };
 
         VECTOR_PUSH(&location->calls, call);

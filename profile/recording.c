@@ -101,7 +101,8 @@ static void warn_of_missing_tables(const struct profile *profile)
     for (size_t i = 0; i < profile->modules.count; i++) {
         const struct object_file *file = profile->modules.items[i];
 
-        if (file->elf && !object_file_has_coro_table(file) && has_sampled_coroutine(profile, i + 1))
+        if (file->image.elf && !object_file_has_coro_table(file) &&
+            has_sampled_coroutine(profile, i + 1))
             report_warning(file->path, "its coroutines have no awaiters in the profile; link it "
                                        "with $(sframe-coro flags), or run sframe-coro annotate");
     }

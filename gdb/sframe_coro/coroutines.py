@@ -1,17 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Suspended coroutines: their chains, and their variables."""
 
-import re
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
 from . import library
 from .library import Json
-
-_COMPLETE_ENDS = ("complete", "joined")
-_PROMISE_NAMES = ("_Coro_promise", "__promise")
-_COMPILERS_OWN = re.compile(r"_Coro_.*|__coro_.*|frame_ptr|Is|Fs|(Aw|Yd|T0)\d+|.*\..*")
 
 
 def address_of(expression: str) -> int:
@@ -38,27 +33,27 @@ def describe(frame: Json) -> str:
 def chain_lines(chain: Json) -> Iterator[str]:
     for number, frame in enumerate(chain["frames"]):
         yield f"#{number:<2} {frame['coroutine'] or '-':<14} {describe(frame)}"
-    if chain["end"] not in _COMPLETE_ENDS:
+    if library.ask("end", end=chain["end"])["is_loss"]:
         yield f"    (the chain ends early: {chain['end']})"
 
 
-def _symbols_in_scope(pc: int) -> Iterator[gdb.Symbol]:
-    """The coroutine's own symbols at a PC, outermost first: not those of calls inlined there."""
-    functions: List[List[gdb.Symbol]] = [[]]
+def _symbols_in_scope(pc: int) -> List[Tuple[gdb.Symbol, str]]:
+    """The coroutine's own variables at a PC and their roles, outermost first.
+
+    Those of calls that are inlined there are left out.
+    """
+    functions: List[List[Tuple[gdb.Symbol, str]]] = [[]]
     block: Any = gdb.block_for_pc(pc)
     while block and not block.is_static:
-        functions[-1][:0] = block
+        symbols = [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
+        roles = library.ask("roles", names=[symbol.name for symbol in symbols])["roles"]
+        functions[-1][:0] = zip(symbols, roles)
         if block.function:
             functions.append([])
         block = block.superblock
     # GCC may split a coroutine's body and inline it in itself again.
-    bodies = [symbols for symbols in functions if any(s.name == "frame_ptr" for s in symbols)]
-    return iter(bodies[0] if bodies else functions[max(len(functions) - 2, 0)])
-
-
-def _is_users(symbol: gdb.Symbol) -> bool:
-    is_data = symbol.is_variable or symbol.is_argument
-    return is_data and not _COMPILERS_OWN.fullmatch(symbol.name)
+    bodies = [found for found in functions if any(role == "frame" for _, role in found)]
+    return bodies[0] if bodies else functions[max(len(functions) - 2, 0)]
 
 
 def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
@@ -68,9 +63,8 @@ def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
     found = library.ask("variables", address=int(frame["coroutine"], 16))["variables"]
     addresses = {(variable["name"], variable["line"]): variable["address"] for variable in found}
     values: Dict[str, Optional[gdb.Value]] = {}
-    for symbol in _symbols_in_scope(int(frame["pc"], 16) - 1):
-        is_promise = symbol.name in _PROMISE_NAMES
-        if symbol.type is None or not (is_promise or _is_users(symbol)):
+    for symbol, role in _symbols_in_scope(int(frame["pc"], 16) - 1):
+        if symbol.type is None or role not in ("user", "promise"):
             continue
         address = addresses.get((symbol.name, symbol.line))
         value = None
@@ -78,5 +72,5 @@ def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
             value = gdb.Value(address).cast(symbol.type.pointer()).dereference()
         elif symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
             value = symbol.value()
-        values["(promise)" if is_promise else symbol.name] = value
+        values["(promise)" if role == "promise" else symbol.name] = value
     return list(values.items())

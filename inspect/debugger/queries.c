@@ -6,10 +6,12 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "inspect/debugger/variables.h"
+#include "inspect/capture.h"
 #include "inspect/fibers/fibers.h"
+#include "inspect/frame-calls.h"
 #include "inspect/registers.h"
 #include "inspect/report/report.h"
+#include "inspect/variables.h"
 
 struct query {
     struct program *program;
@@ -23,7 +25,7 @@ static uint64_t number_member(json_object *object, const char *key)
     return json_object_get_uint64(json_object_object_get(object, key));
 }
 
-struct thread thread_from_json(uint16_t machine, json_object *object)
+struct thread thread_from_json(const struct machine *machine, json_object *object)
 {
     json_object *values = json_object_object_get(object, "registers");
     struct thread thread = {
@@ -36,11 +38,11 @@ struct thread thread_from_json(uint16_t machine, json_object *object)
     /* A thread was interrupted; a fiber stopped in a call. */
     if (thread.id)
         thread.registers.marks = SFRAME_CORO_MARK_EXACT_PC;
-    for (unsigned number = 0; (name = register_name(machine, number)); number++) {
+    for (unsigned number = 0; (name = machine_register_name(machine, number)); number++) {
         if (json_object_object_get(values, name))
             registers_set(&thread.registers, number, number_member(values, name));
     }
-    registers_set(&thread.registers, machine_stack_pointer(machine), number_member(values, "sp"));
+    registers_set(&thread.registers, machine->stack_pointer, number_member(values, "sp"));
     return thread;
 }
 
@@ -69,8 +71,8 @@ static json_object *append_edit(json_object *edits, const struct sframe_coro_fra
 static void add_function(const struct query *query, json_object *edit,
                          const struct sframe_coro_frame *frame)
 {
-    struct source_place place = frame_place(query->program, frame);
-    const char *function = place.calls[place.count - 1].function;
+    struct source_calls calls = frame_calls(query->program, frame);
+    const char *function = calls.items[calls.count - 1].function;
 
     if (function)
         add_text(edit, "function", function);
@@ -156,8 +158,8 @@ static bool answer_chain(const struct query *query)
 /* The "address" of a coroutine -> its "variables": {"name", "line", "address"}. */
 static bool answer_variables(const struct query *query)
 {
-    variable_list variables =
-        coroutine_variables(query->program, number_member(query->request, "address"));
+    uint64_t coroutine = number_member(query->request, "address");
+    frame_local_list variables = coroutine_variables(query->program, coroutine);
     json_object *array = add_array(query->answer, "variables");
 
     VECTOR_FOR_EACH (variable, &variables) {
@@ -165,9 +167,41 @@ static bool answer_variables(const struct query *query)
 
         add_text(object, "name", variable->name);
         add_number(object, "line", variable->line);
-        add_number(object, "address", variable->address);
+        add_number(object, "address", coroutine + variable->offset);
     }
     VECTOR_FREE(&variables);
+    return true;
+}
+
+/* The "names" of variables in a coroutine's body -> their "roles". */
+static bool answer_roles(const struct query *query)
+{
+    static const char *const role_names[] = {
+        [VARIABLE_USERS] = "user",
+        [VARIABLE_PROMISE] = "promise",
+        [VARIABLE_FRAME_PARAMETER] = "frame",
+        [VARIABLE_COMPILERS] = "compiler",
+    };
+    json_object *names = json_object_object_get(query->request, "names");
+    json_object *roles = add_array(query->answer, "roles");
+
+    for (size_t i = 0; i < json_object_array_length(names); i++) {
+        const char *name = json_object_get_string(json_object_array_get_idx(names, i));
+
+        json_object_array_add(roles, json_object_new_string(role_names[variable_role(name)]));
+    }
+    return true;
+}
+
+/* The name of an "end" -> whether it "is_loss". */
+static bool answer_end(const struct query *query)
+{
+    const char *name = json_object_get_string(json_object_object_get(query->request, "end"));
+    uint32_t end = 0;
+
+    while (end < UINT8_MAX && strcmp(sframe_coro_end_name(end), name) != 0)
+        end++;
+    add_boolean(query->answer, "is_loss", sframe_coro_end_is_loss(end));
     return true;
 }
 
@@ -185,12 +219,12 @@ static bool answer_context(const struct query *query)
                     address);
 
     const struct sframe_coro_registers *registers = &fiber.registers;
-    unsigned stack_pointer = machine_stack_pointer(program->machine);
+    unsigned stack_pointer = program->machine->stack_pointer;
 
     /* gdb will take it for a return address, and look at the byte before. */
     add_number(query->answer, "pc",
                registers->pc + (registers->marks & SFRAME_CORO_MARK_EXACT_PC ? 1 : 0));
-    for (unsigned number = 0; (name = register_name(program->machine, number)); number++) {
+    for (unsigned number = 0; (name = machine_register_name(program->machine, number)); number++) {
         if (registers->known >> number & 1)
             add_number(query->answer, number == stack_pointer ? "sp" : name,
                        registers->value[number]);
@@ -215,10 +249,15 @@ bool answer_query(FILE *out, struct program *program, json_object *request, stru
         bool (*answer)(const struct query *query);
         unsigned snapshot_parts; /* with no function, the answer is what `stack --json` prints */
     } kinds[] = {
-        {"splice", answer_splice, 0},      {"trace", answer_trace, 0},
-        {"chain", answer_chain, 0},        {"variables", answer_variables, 0},
-        {"context", answer_context, 0},    {"tasks", NULL, SNAPSHOT_TASKS},
+        {"splice", answer_splice, 0},
+        {"trace", answer_trace, 0},
+        {"chain", answer_chain, 0},
+        {"variables", answer_variables, 0},
+        {"context", answer_context, 0},
+        {"tasks", NULL, SNAPSHOT_TASKS},
         {"fibers", NULL, SNAPSHOT_FIBERS},
+        {"roles", answer_roles, 0},
+        {"end", answer_end, 0},
     };
     const char *name = json_object_get_string(json_object_object_get(request, "query"));
     size_t kind = 0;

@@ -19,6 +19,6 @@ bool answer_query(FILE *out, struct program *program, json_object *request,
                   struct problem *problem);
 
 /* A thread from {"id", "registers"}. */
-struct thread thread_from_json(uint16_t machine, json_object *object);
+struct thread thread_from_json(const struct machine *machine, json_object *object);
 
 #endif

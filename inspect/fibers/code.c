@@ -36,7 +36,7 @@ static uint64_t skip_optional(const struct program *program, uint64_t address, c
 
 bool is_fiber_start(struct program *program, uint64_t pc)
 {
-    if (program->machine != EM_X86_64)
+    if (!program->machine->has_known_fibers)
         return false;
 
     uint64_t first = skip_optional(program, pc, ENDBR64);

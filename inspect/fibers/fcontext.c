@@ -103,12 +103,10 @@ static void find_switches(struct context_reader *reader, const struct module *mo
 
 static void prepare(struct context_reader *reader)
 {
-    GElf_Phdr segment;
-
     VECTOR_FOR_EACH (module, &reader->program->modules) {
-        for (int i = 0; module->elf && gelf_getphdr(module->elf, i, &segment); i++) {
-            if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-                find_switches(reader, module, module->bias + segment.p_vaddr);
+        VECTOR_FOR_EACH (segment, &module->image->segments) {
+            if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+                find_switches(reader, module, module->bias + segment->p_vaddr);
         }
     }
 }

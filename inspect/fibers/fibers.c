@@ -82,7 +82,7 @@ bool read_fiber_context(struct program *program, uint64_t address, struct fiber 
     bool found = false;
 
     /* Backward, since what looks like a ucontext_t is the least proof. */
-    for (size_t i = ARRAY_SIZE(types); i > 0 && !found && program->machine == EM_X86_64; i--)
+    for (size_t i = ARRAY_SIZE(types); i > 0 && !found && program->machine->has_known_fibers; i--)
         found = read_as(&reader, types[i - 1], address, fiber);
     VECTOR_FREE(&reader.fcontext_layouts);
     return found;
@@ -246,7 +246,7 @@ static void keep_deepest(struct fiber_search *search)
 
 void find_fibers(struct snapshot *snapshot)
 {
-    if (snapshot->program->machine != EM_X86_64) {
+    if (!snapshot->program->machine->has_known_fibers) {
         if (snapshot->parts & SNAPSHOT_FIBERS)
             program_warn(snapshot->program, "fibers can be found on x86-64 only");
         return;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "inspect/fibers/contexts.h"
+#include "inspect/frame-calls.h"
 
 static const char *symbol_at(const struct program *program, uint64_t address)
 {

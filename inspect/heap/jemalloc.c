@@ -68,7 +68,7 @@ static bool is_sound_slab(const struct edata *slab, uint64_t size)
     return size % class_size(slab->size_class) == 0 && free_count == slab->free_count;
 }
 
-static bool read_extent(const struct page_map *map, uint64_t entry, struct extent *extent)
+static bool read_run(const struct page_map *map, uint64_t entry, struct page_run *run)
 {
     struct edata record;
 
@@ -78,7 +78,7 @@ static bool read_extent(const struct page_map *map, uint64_t entry, struct exten
     uint64_t start = record.address >> PAGE_SHIFT << PAGE_SHIFT;
     uint64_t size = record.size >> PAGE_SHIFT << PAGE_SHIFT;
 
-    *extent = (struct extent){
+    *run = (struct page_run){
         .range = {start, start + size},
         .record = entry & ENTRY_RECORD_MASK,
         .is_free = record.state != 0,
@@ -86,26 +86,26 @@ static bool read_extent(const struct page_map *map, uint64_t entry, struct exten
     };
     if (!program_mapping_at(map->program, start) || size > UINT32_MAX * (uint64_t)PAGE_BYTES)
         return false;
-    if (extent->is_free || !record.is_slab)
+    if (run->is_free || !record.is_slab)
         return true;
     if (record.size_class >= SMALL_CLASS_LIMIT)
         return false;
-    extent->object_size = class_size(record.size_class);
+    run->object_size = class_size(record.size_class);
     return is_sound_slab(&record, size);
 }
 
-static bool is_free(const struct page_map *map, const struct extent *extent, uint64_t address)
+static bool is_free(const struct page_map *map, const struct page_run *run, uint64_t address)
 {
     const block_queries *cached = map->allocator;
     const struct block_query *nearest = VECTOR_FLOOR(cached, address);
 
     if (nearest && nearest->address == address)
         return true;
-    if (!extent->object_size)
+    if (!run->object_size)
         return false;
 
-    uint64_t number = (address - extent->first_object) / extent->object_size;
-    uint64_t bitmap = extent->record + offsetof(struct edata, free_bitmap);
+    uint64_t number = (address - run->first_object) / run->object_size;
+    uint64_t bitmap = run->record + offsetof(struct edata, free_bitmap);
     uint64_t word = program_word(map->program, bitmap + number / WORD_BITS * sizeof word);
 
     return word >> (number % WORD_BITS) & 1;
@@ -136,7 +136,8 @@ static void add_bin(struct program *program, const struct cache_bin *bin, block_
 static void add_thread_cache(struct program *program, uint64_t thread_pointer,
                              block_queries *cached)
 {
-    uint64_t start = program->machine == EM_AARCH64 ? thread_pointer : thread_pointer - TLS_REACH;
+    uint64_t start =
+        program->machine->tls_control_block_size ? thread_pointer : thread_pointer - TLS_REACH;
     uint64_t last_added = 0;
     struct cache_bin pair[2];
 
@@ -155,7 +156,7 @@ void classify_jemalloc(struct program *program, block_queries *queries)
 {
     const struct module *module = program_find_symbol(program, "mallctl", NULL);
     block_queries cached = {0};
-    struct page_map map = {program, PAGE_SHIFT, read_extent, is_free, &cached, 0};
+    struct page_map map = {program, PAGE_SHIFT, read_run, is_free, &cached, 0};
 
     if (!module)
         return;

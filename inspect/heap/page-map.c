@@ -16,18 +16,18 @@ struct root_search {
     const block_queries *samples;
 };
 
-static bool holds(const struct extent *extent, uint64_t address)
+static bool holds(const struct page_run *run, uint64_t address)
 {
-    return address >= extent->range.start && address < extent->range.end;
+    return address >= run->range.start && address < run->range.end;
 }
 
 /* An entry may be stale, so it counts only if its extent still has the page. */
 static bool read_entry(const struct page_map *map, uint64_t leaf, uint64_t page,
-                       struct extent *extent)
+                       struct page_run *run)
 {
     uint64_t entry = program_word(map->program, leaf + page % LEAF_ENTRIES * sizeof entry);
 
-    return entry && map->read_extent(map, entry, extent) && holds(extent, page << map->page_shift);
+    return entry && map->read_run(map, entry, run) && holds(run, page << map->page_shift);
 }
 
 static void try_as_leaf(const struct root_search *search, uint64_t slot, uint64_t leaf)
@@ -35,14 +35,14 @@ static void try_as_leaf(const struct root_search *search, uint64_t slot, uint64_
     struct page_map *map = search->map;
     const struct mapping *mapping = program_mapping_at(map->program, leaf);
     size_t step = howmany(search->samples->count, SAMPLES_TRIED);
-    struct extent extent;
+    struct page_run run;
 
     if (!mapping || !mapping->is_writable || leaf % sizeof leaf)
         return;
     for (size_t i = 0; i < search->samples->count && !map->root; i += step) {
         uint64_t page = search->samples->items[i].address >> map->page_shift;
 
-        if (read_entry(map, leaf, page, &extent))
+        if (read_entry(map, leaf, page, &run))
             map->root = slot - page / LEAF_ENTRIES * sizeof leaf;
     }
 }
@@ -68,8 +68,8 @@ bool page_map_locate(struct page_map *map, const struct module *module,
 }
 
 /* Only the first and last pages of a large extent have entries, so look back for the first. */
-static bool find_extent(const struct page_map *map, uint64_t address, uint64_t lowest_address,
-                        struct extent *extent)
+static bool find_run(const struct page_map *map, uint64_t address, uint64_t lowest_address,
+                     struct page_run *run)
 {
     for (uint64_t page = address >> map->page_shift;
          page > 0 && page >= lowest_address >> map->page_shift; page--) {
@@ -77,24 +77,24 @@ static bool find_extent(const struct page_map *map, uint64_t address, uint64_t l
 
         if (!leaf)
             return false;
-        if (read_entry(map, leaf, page, extent))
-            return holds(extent, address);
+        if (read_entry(map, leaf, page, run))
+            return holds(run, address);
     }
     return false;
 }
 
-static void answer(const struct page_map *map, const struct extent *extent,
+static void answer(const struct page_map *map, const struct page_run *run,
                    struct block_query *query)
 {
-    struct address_range block = {extent->first_object, extent->range.end};
+    struct address_range block = {run->first_object, run->range.end};
 
-    if (extent->object_size) {
-        block.start = query->address - (query->address - block.start) % extent->object_size;
-        block.end = block.start + extent->object_size;
+    if (run->object_size) {
+        block.start = query->address - (query->address - block.start) % run->object_size;
+        block.end = block.start + run->object_size;
     }
 
-    bool is_free = extent->is_free || query->address < block.start ||
-                   (map->is_free && map->is_free(map, extent, block.start));
+    bool is_free = run->is_free || query->address < block.start ||
+                   (map->is_free && map->is_free(map, run, block.start));
 
     query->block = block;
     query->state = is_free ? BLOCK_FREE : BLOCK_USED;
@@ -102,14 +102,14 @@ static void answer(const struct page_map *map, const struct extent *extent,
 
 void page_map_classify(const struct page_map *map, block_queries *queries)
 {
-    struct extent extent = {0};
+    struct page_run run = {0};
     uint64_t searched = 0; /* an extent that starts below this has been seen already */
 
     VECTOR_FOR_EACH (query, queries) {
-        if (!holds(&extent, query->address) && !find_extent(map, query->address, searched, &extent))
-            extent = (struct extent){0};
+        if (!holds(&run, query->address) && !find_run(map, query->address, searched, &run))
+            run = (struct page_run){0};
         else if (query->state == BLOCK_UNKNOWN)
-            answer(map, &extent, query);
+            answer(map, &run, query);
         searched = query->address;
     }
 }

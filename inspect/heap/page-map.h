@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * jemalloc and tcmalloc both map each page, by a two-level table, to the record of the extent that
+ * jemalloc and tcmalloc both map each page, by a two-level table, to the record of the run that
  * it is in. The table has no symbol, so it is recognized by working.
  */
 #ifndef INSPECT_HEAP_PAGE_MAP_H
@@ -9,7 +9,7 @@
 #include "inspect/heap/blocks.h"
 
 /* A run of pages that is free, holds one object, or holds many of one size. */
-struct extent {
+struct page_run {
     struct address_range range;
     uint64_t record;
     bool is_free;
@@ -20,10 +20,10 @@ struct extent {
 struct page_map {
     struct program *program;
     unsigned page_shift;
-    /* Reads the extent that an entry of the table stands for. Fails if it makes no sense. */
-    bool (*read_extent)(const struct page_map *map, uint64_t entry, struct extent *extent);
+    /* Reads the run that an entry of the table stands for. Fails if it makes no sense. */
+    bool (*read_run)(const struct page_map *map, uint64_t entry, struct page_run *run);
     /* May be NULL. Whether the object that starts at `address` is free. */
-    bool (*is_free)(const struct page_map *map, const struct extent *extent, uint64_t address);
+    bool (*is_free)(const struct page_map *map, const struct page_run *run, uint64_t address);
     const void *allocator;
     uint64_t root;
 };

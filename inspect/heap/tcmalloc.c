@@ -38,7 +38,7 @@ static void search_class_sizes(void *context, struct words words)
         *class_sizes = words.address + (found - (const char *)words.items);
 }
 
-static bool read_extent(const struct page_map *map, uint64_t entry, struct extent *extent)
+static bool read_run(const struct page_map *map, uint64_t entry, struct page_run *run)
 {
     const uint64_t *class_sizes = map->allocator;
     struct span span;
@@ -50,21 +50,21 @@ static bool read_extent(const struct page_map *map, uint64_t entry, struct exten
     if (!program_read(map->program, *class_sizes + span.size_class * sizeof size, &size,
                       sizeof size))
         return false;
-    *extent = (struct extent){
+    *run = (struct page_run){
         .range = {span.first_page << PAGE_SHIFT, (span.first_page + span.page_count) << PAGE_SHIFT},
         .record = entry,
         .is_free = span.location != 0,
         .first_object = span.first_page << PAGE_SHIFT,
         .object_size = size,
     };
-    return program_mapping_at(map->program, extent->range.start) != NULL;
+    return program_mapping_at(map->program, run->range.start) != NULL;
 }
 
 void classify_tcmalloc(struct program *program, block_queries *queries)
 {
     const struct module *module = program_find_symbol(program, "tc_malloc", NULL);
     uint64_t class_sizes = 0;
-    struct page_map map = {program, PAGE_SHIFT, read_extent, NULL, &class_sizes, 0};
+    struct page_map map = {program, PAGE_SHIFT, read_run, NULL, &class_sizes, 0};
 
     if (!module)
         return;

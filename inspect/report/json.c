@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
 
+#include "inspect/frame-calls.h"
+
 static json_object *address_string(uint64_t address)
 {
     return owned_string(xasprintf("%#" PRIx64, address));
@@ -40,18 +42,17 @@ static void add_walk(json_object *object, const struct program *program,
 void append_frame_json(json_object *array, const struct program *program,
                        const struct sframe_coro_frame *frame)
 {
-    struct source_place place = frame_place(program, frame);
-    bool has_line = !(frame->marks & SFRAME_CORO_MARK_NO_LINE);
+    struct source_calls calls = frame_calls(program, frame);
 
-    for (size_t i = 0; i < place.count; i++) {
-        const struct source_call *call = &place.calls[i];
+    for (size_t i = 0; i < calls.count; i++) {
+        const struct source_call *call = &calls.items[i];
         json_object *object = append_object(array);
 
         add_text(object, "function", call->function);
         add_text(object, "symbol", call->symbol);
         add_text(object, "file", call->file);
-        add_unless_zero(object, "line", has_line ? call->line : 0);
-        add_boolean(object, "inlined", i + 1 < place.count);
+        add_unless_zero(object, "line", call->line);
+        add_boolean(object, "inlined", i + 1 < calls.count);
         add_walk(object, program, frame);
     }
 }

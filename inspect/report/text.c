@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "binary/names.h"
+#include "inspect/frame-calls.h"
 #include "support/text.h"
 
 static const char *const loss_reasons[] = {
@@ -45,12 +46,12 @@ static void print_call(FILE *out, const struct program *program,
     const struct module *module = program_module_at(program, frame_lookup_address(frame));
     char *function = name_abbreviated(call->function ? call->function : "??");
 
-    fprintf(out, "0x%0*" PRIx64, program->machine == EM_386 ? 8 : 12, frame->pc);
+    fprintf(out, "0x%0*" PRIx64, program->machine->word_size == 4 ? 8 : 12, frame->pc);
     print_text(out, " ", function);
     free(function);
     if (call->file) {
         print_text(out, " at ", call->file);
-        if (call->line && !(frame->marks & SFRAME_CORO_MARK_NO_LINE))
+        if (call->line)
             fprintf(out, ":%d", call->line);
     } else if (module) {
         print_text(out, " in ", module->file->path);
@@ -71,12 +72,12 @@ static void print_trace(FILE *out, const struct program *program, const struct t
     unsigned number = 0;
 
     VECTOR_FOR_EACH (frame, &trace->frames) {
-        struct source_place place = frame_place(program, frame);
+        struct source_calls calls = frame_calls(program, frame);
 
-        for (size_t i = 0; i < place.count; i++) {
+        for (size_t i = 0; i < calls.count; i++) {
             fprintf(out, "#%-2u ", number++);
-            print_call(out, program, frame, &place.calls[i]);
-            if (i + 1 < place.count)
+            print_call(out, program, frame, &calls.items[i]);
+            if (i + 1 < calls.count)
                 fputs(" [inlined]", out);
             else
                 print_marks(out, frame);

@@ -1,54 +1,20 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Turns addresses into functions and lines. Opening a file only maps it and its debug file, so
- * it is cheap and outlasts the process; symbols and DWARF are read at the first look-up.
+ * The one way from a frame to the calls that it stands for. It needs no process: a path or a
+ * build ID, and an address. Symbols and DWARF are read at the first look-up, and every answer is
+ * kept. Several threads may open files and look addresses up at once.
  */
-#ifndef INSPECT_SYMBOLIZER_H
-#define INSPECT_SYMBOLIZER_H
+#ifndef INSPECT_SYMBOLS_SYMBOLIZER_H
+#define INSPECT_SYMBOLS_SYMBOLIZER_H
 
-#include <elfutils/libdw.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "binary/calls.h"
+#include "inspect/symbols/object-file.h"
 
-enum {
-    BUILD_ID_LIMIT = 64
-};
-
-struct build_id {
-    size_t size; /* 0: there is none, or it is not known */
-    uint8_t bytes[BUILD_ID_LIMIT];
-};
-
-/* One source-level call. Its strings live as long as the symbolizer. */
-struct source_call {
-    const char *function; /* readable, or NULL */
-    const char *symbol;   /* as the compiler spelled it, or NULL */
-    const char *file;     /* or NULL */
-    int line;             /* or 0 */
-    bool is_inlined;      /* into the next call */
-};
-
-/* What one address stands for, innermost first. There is always at least one call. */
-struct source_place {
-    size_t count;
-    const struct source_call *calls;
-};
-
-struct object_file {
-    char *path;               /* as the process knows it */
-    struct build_id build_id; /* the one asked for, else the file's own */
-    Elf *elf;                 /* NULL if there is a problem */
-    char *problem;            /* why the file cannot be used, or NULL */
-    char *mismatch;           /* why a substitute with another build ID was passed over, or NULL */
-    struct object_symbols *symbols;
-};
-
-struct object_request {
-    const char *path;
-    const char *root;         /* what `path` is relative to, or NULL */
-    const char *substitute;   /* tried before `path`, or NULL: /proc/PID/exe, the user's EXE */
-    struct build_id build_id; /* if known, a file with another one is refused */
+/* Where a frame is in its file. */
+struct frame_site {
+    uint64_t address;  /* at link time, inside an instruction: a return address less 1 */
+    bool is_suspended; /* an awaiter that is a coroutine */
+    bool has_no_line;  /* SFRAME_CORO_MARK_NO_LINE */
 };
 
 /* `debug_directories` is NULL, or ends with NULL and outlives the symbolizer. */
@@ -65,27 +31,21 @@ struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const c
 
 /*
  * Gives a problem to each file that has been rewritten in place since it was opened, and so would
- * give false names or fault. It must come before the first object_file_lookup.
+ * give false names or fault. It must come before the first object_file_calls, and while no other
+ * thread uses the symbolizer.
  */
 void symbolizer_drop_rewritten(struct symbolizer *symbolizer);
 
-/* `address` is a link-time address, inside an instruction: a return address less 1. Cached. */
-struct source_place object_file_lookup(struct object_file *file, uint64_t address);
+/* The result lives as long as the symbolizer. */
+struct source_calls object_file_calls(struct object_file *file, struct frame_site site);
 
-/* The DW_TAG_subprogram that holds `address`. */
-bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function);
+/* The file's image, with its symbols read. */
+const struct image *object_file_symbols(struct object_file *file);
 
-/* Only the symbol of the function that holds `address`, or NULL. It reads no DWARF. */
+/* The symbol of the function that holds `address`, or NULL. It reads no DWARF. */
 const char *object_file_symbol_at(struct object_file *file, uint64_t address);
 
-/* The link-time address and the size of a function or variable that the file defines. */
-bool object_file_find_symbol(struct object_file *file, const char *name, uint64_t *address,
-                             uint64_t *size);
-
-/* Whether it has a .sframe_coro section. */
-bool object_file_has_coro_table(const struct object_file *file);
-
-/* Lower-case hexadecimal. The caller frees it. */
-char *build_id_text(const struct build_id *id);
+/* The DW_TAG_subprogram that holds `address`. Use it only while no other thread looks up. */
+bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function);
 
 #endif

@@ -6,6 +6,7 @@
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 
+#include "inspect/frame-calls.h"
 #include "libsframe-coro/formats/coro-table.h"
 
 struct chain_builder {
@@ -194,7 +195,7 @@ static void add_chains(struct chain_builder *builder)
 
 void find_tasks(struct snapshot *snapshot)
 {
-    if (snapshot->program->machine == EM_386) {
+    if (snapshot->program->machine->word_size != sizeof(uint64_t)) {
         program_warn(snapshot->program, "tasks cannot be found in a 32-bit program");
         return;
     }

@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A coroutine frame starts with a resume pointer that a table lists, and a destroy pointer. */
-#include <string.h>
 
+#include "binary/lowering.h"
 #include "inspect/heap/scan.h"
 #include "inspect/tasks/tasks.h"
 #include "libsframe-coro/formats/coro-table.h"
-
-#define CLANG_CLEANUP_SUFFIX ".cleanup"
 
 struct known_coroutine {
     uint64_t resume;
@@ -56,7 +54,7 @@ static bool is_destroy(const struct known_coroutine *coroutine, uint64_t address
 
     const char *symbol = object_file_symbol_at(module->file, address - module->bias);
 
-    return !symbol || strstr(symbol, CLANG_CLEANUP_SUFFIX) || coroutine->destroy == 0;
+    return !symbol || is_cleanup_name(symbol) || coroutine->destroy == 0;
 }
 
 /* GCC makes the index odd to destroy a frame, which tells even where a pool keeps the memory. */

@@ -71,6 +71,11 @@ enum sframe_coro_mark {
     SFRAME_CORO_MARK_NO_LINE = 8   /* pc - 1 is in the right function, but not at the co_await */
 };
 
+/*
+ * To symbolize a frame, look up pc - 1 unless it is marked SFRAME_CORO_MARK_EXACT_PC. An awaiter
+ * whose `coroutine` is not 0 is suspended, and so in no call: if the debug information has calls
+ * inlined at that address, drop them, and keep the outermost function with its own line.
+ */
 struct sframe_coro_frame {
     size_t size;
     uint64_t pc;

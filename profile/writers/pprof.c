@@ -117,7 +117,7 @@ static void describe_mapping(struct profile *profile, size_t position, Pprof__Ma
     mapping->id = position + 1;
     mapping->file = profile_add_text(profile, file->path);
     mapping->build_id = profile_add_text(profile, build_id);
-    set_code_range(mapping, file->elf);
+    set_code_range(mapping, file->image.elf);
     free(build_id);
 }
 
