@@ -27,6 +27,9 @@ INSTALL_STEPS =
 
 include libsframe-coro/formats/local.mk
 include libsframe-coro/local.mk
+if SHARED
+include hooks/local.mk
+endif
 include doc/man/local.mk
 
 if TOOLS

@@ -9,9 +9,10 @@ AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR
 LT_INIT([pic-only])
+AM_CONDITIONAL([SHARED], [test "$enable_shared" = yes])
 
 AC_ARG_ENABLE([tools],
-    [AS_HELP_STRING([--disable-tools], [build the reader library alone])],
+    [AS_HELP_STRING([--disable-tools], [build the reader and the hooks alone])],
     [], [enable_tools=yes])
 AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
 

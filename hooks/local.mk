@@ -1,0 +1,72 @@
+include_HEADERS += hooks/include/sframe-coro-hooks.h
+AM_CPPFLAGS += -I$(srcdir)/hooks/include
+EXTRA_DIST += hooks/sframe-coro-hooks.map hooks/sframe-coro-hooks.pc.in
+
+# -fno-lto: the hooks count their own frames.
+HOOKS_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-lto
+
+# All that a static link may take. Global names start with sfc_.
+noinst_LTLIBRARIES += hooks/libhooks.la
+hooks_libhooks_la_CFLAGS = $(HOOKS_CFLAGS)
+hooks_libhooks_la_SOURCES = \
+	hooks/exceptions/current.c hooks/exceptions/current.h \
+	hooks/exceptions/traces.c hooks/exceptions/traces.h \
+	hooks/exceptions/type-info.c \
+	hooks/loader/module.c hooks/loader/module.h \
+	hooks/loader/next.c hooks/loader/next.h \
+	hooks/stand-in.h \
+	hooks/tracers/backtrace.c \
+	hooks/tracers/registers.h \
+	hooks/tracers/unwind.c
+
+# libtool is not told of the reader, or it would link again on installing, with a fixed run path.
+HOOKS_LDFLAGS = -shared -Wl,-z,now -Wl,-z,nodelete \
+	-Wl,libsframe-coro/.libs/libsframe-coro.so -Wl,-rpath,'$$ORIGIN'
+
+# The shared library adds the files that define other libraries' names.
+lib_LTLIBRARIES += hooks/libsframe-coro-hooks.la
+hooks_libsframe_coro_hooks_la_CFLAGS = $(HOOKS_CFLAGS)
+hooks_libsframe_coro_hooks_la_SOURCES = hooks/interpose.c
+hooks_libsframe_coro_hooks_la_LIBADD = hooks/libhooks.la
+hooks_libsframe_coro_hooks_la_LDFLAGS = $(HOOKS_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/hooks/sframe-coro-hooks.map
+EXTRA_hooks_libsframe_coro_hooks_la_DEPENDENCIES = \
+	hooks/sframe-coro-hooks.map libsframe-coro/libsframe-coro.la
+
+noinst_LTLIBRARIES += hooks/libwrap.la
+hooks_libwrap_la_CFLAGS = $(HOOKS_CFLAGS)
+hooks_libwrap_la_SOURCES = hooks/wrap.c
+
+# The linker option that sends calls to the functions of wrap.c.
+WRAP_OPTION = -Wl,--undefined=sframe_coro_wrap$$(grep -o '__wrap_[A-Za-z_]*' \
+	'$(srcdir)/hooks/wrap.c' | sort -u | sed 's/^__wrap_/,--wrap=/' | tr -d '\n')
+
+# The link flags name this stub, which has the library's soname and calls but no stand-ins. If the
+# linker saw a shared __cxa_throw, it would export a static one, and plugins would throw through a
+# runtime that is not theirs.
+hookslinkdir = $(pkglibdir)/link
+noinst_DATA = hooks/stub.so
+CLEANFILES += hooks/stub.so
+
+hooks/stub.so: hooks/sframe-coro-hooks.map
+	@$(MKDIR_P) hooks
+	$(AM_V_CCLD)sed -n 's/^ *\(sframe_coro_.*\);/void \1(void) {}/p' $< | \
+		$(CC) $(LDFLAGS) -shared -nostdlib -Wl,-soname,libsframe-coro-hooks.so.0 \
+		-Wl,--version-script=$< -x c - -o $@
+
+install-hooks: install-pkgconfig
+	$(MKDIR_P) '$(DESTDIR)$(hookslinkdir)'
+	$(INSTALL_DATA) hooks/.libs/libhooks.a '$(DESTDIR)$(libdir)/libsframe-coro-hooks.a'
+	$(INSTALL_DATA) hooks/.libs/libwrap.a '$(DESTDIR)$(hookslinkdir)/libsframe-coro-wrap.a'
+	$(INSTALL_DATA) hooks/stub.so '$(DESTDIR)$(hookslinkdir)/libsframe-coro-hooks.so'
+	sed -e "s|@WRAP_OPTION[@]|$(WRAP_OPTION)|" -e 's|@VERSION[@]|$(VERSION)|' \
+		'$(srcdir)/hooks/sframe-coro-hooks.pc.in' >'$(DESTDIR)$(pkgconfigdir)/sframe-coro-hooks.pc'
+	chmod 644 '$(DESTDIR)$(pkgconfigdir)/sframe-coro-hooks.pc'
+
+uninstall-hooks:
+	rm -f '$(DESTDIR)$(libdir)/libsframe-coro-hooks.a' \
+		'$(DESTDIR)$(hookslinkdir)/libsframe-coro-wrap.a' \
+		'$(DESTDIR)$(hookslinkdir)/libsframe-coro-hooks.so' \
+		'$(DESTDIR)$(pkgconfigdir)/sframe-coro-hooks.pc'
+
+INSTALL_STEPS += install-hooks
