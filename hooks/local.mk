@@ -1,9 +1,13 @@
-include_HEADERS += hooks/include/sframe-coro-hooks.h
+include_HEADERS += hooks/include/sframe-coro-hooks.h hooks/include/sframe-coro.hpp
 AM_CPPFLAGS += -I$(srcdir)/hooks/include
 EXTRA_DIST += hooks/sframe-coro-hooks.map hooks/sframe-coro-hooks.pc.in
 
 # -fno-lto: the hooks count their own frames.
 HOOKS_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-lto
+
+HOOKS_LOADER_SOURCES = \
+	hooks/loader/module.c hooks/loader/module.h \
+	hooks/loader/next.c hooks/loader/next.h
 
 # All that a static link may take. Global names start with sfc_.
 noinst_LTLIBRARIES += hooks/libhooks.la
@@ -12,8 +16,7 @@ hooks_libhooks_la_SOURCES = \
 	hooks/exceptions/current.c hooks/exceptions/current.h \
 	hooks/exceptions/traces.c hooks/exceptions/traces.h \
 	hooks/exceptions/type-info.c \
-	hooks/loader/module.c hooks/loader/module.h \
-	hooks/loader/next.c hooks/loader/next.h \
+	$(HOOKS_LOADER_SOURCES) \
 	hooks/stand-in.h \
 	hooks/tracers/backtrace.c \
 	hooks/tracers/registers.h \
@@ -32,6 +35,12 @@ hooks_libsframe_coro_hooks_la_LDFLAGS = $(HOOKS_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/hooks/sframe-coro-hooks.map
 EXTRA_hooks_libsframe_coro_hooks_la_DEPENDENCIES = \
 	hooks/sframe-coro-hooks.map libsframe-coro/libsframe-coro.la
+
+lib_LTLIBRARIES += hooks/libsframe-coro-unw-step.la
+hooks_libsframe_coro_unw_step_la_CFLAGS = $(HOOKS_CFLAGS)
+hooks_libsframe_coro_unw_step_la_SOURCES = hooks/tracers/unw-step.c $(HOOKS_LOADER_SOURCES)
+hooks_libsframe_coro_unw_step_la_LDFLAGS = $(HOOKS_LDFLAGS)
+EXTRA_hooks_libsframe_coro_unw_step_la_DEPENDENCIES = libsframe-coro/libsframe-coro.la
 
 noinst_LTLIBRARIES += hooks/libwrap.la
 hooks_libwrap_la_CFLAGS = $(HOOKS_CFLAGS)
