@@ -46,8 +46,9 @@ noinst_LTLIBRARIES += hooks/libwrap.la
 hooks_libwrap_la_CFLAGS = $(HOOKS_CFLAGS)
 hooks_libwrap_la_SOURCES = hooks/wrap.c
 
-# The linker option that sends calls to the functions of wrap.c.
-WRAP_OPTION = -Wl,--undefined=sframe_coro_wrap$$(grep -o '__wrap_[A-Za-z_]*' \
+# The linker option that sends calls to the functions of wrap.c. GCC omits --eh-frame-hdr from a
+# static link, and the reader needs it.
+WRAP_OPTION = -Wl,--eh-frame-hdr,--undefined=sframe_coro_wrap$$(grep -o '__wrap_[A-Za-z_]*' \
 	'$(srcdir)/hooks/wrap.c' | sort -u | sed 's/^__wrap_/,--wrap=/' | tr -d '\n')
 
 # The link flags name this stub, which has the library's soname and calls but no stand-ins. If the

@@ -11,10 +11,17 @@
 #include <sframe-coro-hooks.h>
 
 #define OPTIONAL __attribute__((weak, visibility("default")))
-/* A program that already wraps one of these keeps its own. */
-#define REPLACEABLE __attribute__((weak))
+/*
+ * A program that already wraps one of these keeps its own. They are not hidden, since GNU ld wraps
+ * shared libraries' references too, and refuses to bind those to a hidden symbol.
+ */
+#define REPLACEABLE __attribute__((weak, visibility("protected")))
 
+#ifdef __GLIBC__
+backtrace_function __real_backtrace;
+#else
 OPTIONAL backtrace_function __real_backtrace;
+#endif
 OPTIONAL backtrace_function __real_unw_backtrace;
 OPTIONAL throw_function __real___cxa_throw;
 OPTIONAL init_exception_function __real___cxa_init_primary_exception;
@@ -31,20 +38,22 @@ REPLACEABLE int __wrap_sframe_coro_exception_collect(uint64_t *pcs, uint8_t *mar
 
 STAND_IN int __wrap_backtrace(void **pcs, int max)
 {
-    int count = sframe_coro_hook_backtrace(pcs, max, __real_backtrace != NULL);
+    backtrace_function *real = __real_backtrace;
+    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
 
-    if (count > 0 || !__real_backtrace)
+    if (count > 0 || !real)
         return count;
-    JUMP_TO __real_backtrace(pcs, max);
+    JUMP_TO real(pcs, max);
 }
 
 STAND_IN int __wrap_unw_backtrace(void **pcs, int max)
 {
-    int count = sframe_coro_hook_backtrace(pcs, max, __real_unw_backtrace != NULL);
+    backtrace_function *real = __real_unw_backtrace;
+    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
 
-    if (count > 0 || !__real_unw_backtrace)
+    if (count > 0 || !real)
         return count;
-    JUMP_TO __real_unw_backtrace(pcs, max);
+    JUMP_TO real(pcs, max);
 }
 
 _Unwind_Reason_Code __wrap__Unwind_Backtrace(_Unwind_Trace_Fn callback, void *argument)

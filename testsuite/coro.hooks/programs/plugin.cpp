@@ -7,11 +7,14 @@
 
 static int alive;
 
+namespace
+{
 struct Counted {
     Counted() { alive++; }
     Counted(const Counted &) { alive++; }
     ~Counted() { alive--; }
 };
+} // namespace
 
 static _Unwind_Reason_Code count_frame(_Unwind_Context *context, void *count)
 {

@@ -6,7 +6,8 @@
 // expect: throw leaf middle top main
 // expect: made
 // expect: library
-#include <coroutine>
+#include "task.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -47,33 +48,25 @@ struct Counted {
 };
 
 // Each level catches what the one below threw, and throws it again.
-struct Task {
+struct Rethrowing {
     struct promise_type;
     using Handle = std::coroutine_handle<promise_type>;
 
-    struct HandBack : std::suspend_always {
-        std::coroutine_handle<> await_suspend(Handle done) noexcept
-        {
-            return done.promise().awaiter;
-        }
-    };
-
-    struct promise_type {
-        std::coroutine_handle<> awaiter = std::noop_coroutine();
+    struct promise_type : PlainLink {
         std::exception_ptr failure;
 
-        Task get_return_object() { return {Handle::from_promise(*this)}; }
+        Rethrowing get_return_object() { return {Handle::from_promise(*this)}; }
         std::suspend_always initial_suspend() noexcept { return {}; }
         HandBack final_suspend() noexcept { return {}; }
         void return_void() {}
         void unhandled_exception() { failure = std::current_exception(); }
     };
 
-    ~Task() { handle.destroy(); }
+    ~Rethrowing() { handle.destroy(); }
     bool await_ready() { return false; }
     Handle await_suspend(std::coroutine_handle<> waiting)
     {
-        handle.promise().awaiter = waiting;
+        handle.promise().continuation = waiting;
         return handle;
     }
     void await_resume() { std::rethrow_exception(handle.promise().failure); }
@@ -86,13 +79,14 @@ struct Task {
     throw Counted(); // @throw
 }
 
-static Task leaf()
+static Rethrowing leaf()
 {
+    co_await Pause{};
     fail(); // @leaf
     co_return;
 }
 
-static Task middle()
+static Rethrowing middle()
 {
     try {
         co_await leaf(); // @middle
@@ -102,7 +96,7 @@ static Task middle()
     }
 }
 
-static Task top()
+static Rethrowing top()
 {
     co_await middle(); // @top
 }
@@ -205,8 +199,8 @@ int main()
 
     CHECK(depth_of_throw() == 0);
     {
-        Task task = top();
-        task.handle.resume(); // @main
+        Rethrowing task = top();
+        run_loop(task.handle); // @main
         failure = task.handle.promise().failure;
     }
     handle(failure, print_throw);
