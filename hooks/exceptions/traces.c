@@ -20,7 +20,7 @@
 enum {
     ROOT_BITS = 8,
     CHILD_BITS = 2,
-    FIRST_CAPACITY = 16,
+    FIRST_ROOM = 16,
     CACHE_LINE = 64,
     CHUNK_SIZE = 256 * 1024
 };
@@ -30,7 +30,8 @@ struct record {
     struct record *_Atomic children[1 << CHILD_BITS];
     destructor_function *destructor;
     bool is_thrown;
-    int capacity;
+    int room;
+    uint64_t *pcs; /* room for so many, then for their marks */
     struct throw_trace trace;
 };
 
@@ -119,42 +120,50 @@ static struct record *claim(const void *object)
     }
 }
 
+static uint8_t *marks_of(const struct record *record)
+{
+    return (uint8_t *)(record->pcs + record->room);
+}
+
+/* Doubles the room of a record that is full. */
 static bool grow(struct record *record)
 {
-    struct throw_trace *trace = &record->trace;
-    int capacity = record->capacity ? 2 * record->capacity : FIRST_CAPACITY;
+    int room = OWN_FRAMES + (record->room ? 2 * (record->room - OWN_FRAMES) : FIRST_ROOM);
 
-    if (capacity > SFRAME_CORO_EXCEPTION_FRAMES)
+    if (room > OWN_FRAMES + SFRAME_CORO_EXCEPTION_FRAMES)
         return false;
 
-    uint64_t *pcs = allocate(capacity * (sizeof *trace->pcs + sizeof *trace->marks));
+    uint64_t *pcs = allocate(room * (sizeof(uint64_t) + sizeof(uint8_t)));
 
     if (!pcs)
         return false;
-    if (trace->count > 0) {
-        memcpy(pcs, trace->pcs, trace->count * sizeof *trace->pcs);
-        memcpy(pcs + capacity, trace->marks, trace->count);
+    if (record->room > 0) {
+        memcpy(pcs, record->pcs, record->room * sizeof *pcs);
+        memcpy(pcs + room, marks_of(record), record->room);
     }
-    trace->pcs = pcs;
-    trace->marks = (uint8_t *)(pcs + capacity);
-    record->capacity = capacity;
+    record->pcs = pcs;
+    record->room = room;
     return true;
 }
 
+/* The hooks' own frames are collected too, since the reader is quickest at a whole stack. */
 static void fill(struct record *record, struct sframe_coro_cursor *cursor)
 {
-    struct throw_trace *trace = &record->trace;
+    enum sframe_coro_end end = SFRAME_CORO_END_LIMIT;
+    int count = 0;
 
-    trace->count = 0;
-    trace->trace_end = SFRAME_CORO_END_LIMIT;
-    while (trace->trace_end == SFRAME_CORO_END_LIMIT &&
-           (trace->count < record->capacity || grow(record))) {
-        trace->count +=
-            sframe_coro_collect(cursor, trace->pcs + trace->count, trace->marks + trace->count,
-                                record->capacity - trace->count);
-        trace->trace_end = sframe_coro_trace_end(cursor);
+    while (end == SFRAME_CORO_END_LIMIT && (count < record->room || grow(record))) {
+        count += sframe_coro_collect(cursor, record->pcs + count, marks_of(record) + count,
+                                     record->room - count);
+        end = sframe_coro_trace_end(cursor);
     }
-    trace->splice_end = sframe_coro_splice_end(cursor);
+    record->trace =
+        (struct throw_trace){.trace_end = end, .splice_end = sframe_coro_splice_end(cursor)};
+    if (count > OWN_FRAMES) {
+        record->trace.pcs = record->pcs + OWN_FRAMES;
+        record->trace.marks = marks_of(record) + OWN_FRAMES;
+        record->trace.count = count - OWN_FRAMES;
+    }
 }
 
 static void destroy(void *object)
@@ -170,13 +179,16 @@ static void destroy(void *object)
 CALLED_BY_STAND_IN destructor_function *
 sframe_coro_hook_exception(void *object, destructor_function *destructor, bool is_thrown)
 {
+    if (destructor == destroy)
+        return destructor;
+
     struct record *record = find(object);
 
     /*
      * One exception can pass several stand-ins. Any other record for its address is left from a
      * make_exception_ptr whose constructor threw, and for which no destructor ever ran.
      */
-    if (destructor == destroy || (record && record->is_thrown))
+    if (record && record->is_thrown)
         return destructor;
     record = record ? record : claim(object);
     if (!record)
@@ -185,10 +197,8 @@ sframe_coro_hook_exception(void *object, destructor_function *destructor, bool i
     record->is_thrown = is_thrown;
 
     struct sframe_coro_cursor cursor;
-    uint64_t own[OWN_FRAMES];
 
     sframe_coro_start(&cursor, NULL);
-    sframe_coro_collect(&cursor, own, NULL, OWN_FRAMES);
     fill(record, &cursor);
     return destroy;
 }

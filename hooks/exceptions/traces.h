@@ -6,8 +6,8 @@
 #include <sframe-coro.h>
 
 struct throw_trace {
-    uint64_t *pcs;
-    uint8_t *marks;
+    const uint64_t *pcs;
+    const uint8_t *marks;
     int count;
     enum sframe_coro_end trace_end;
     enum sframe_coro_end splice_end;
