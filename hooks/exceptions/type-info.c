@@ -56,9 +56,12 @@ static const struct type_info *only_base(const struct type_info *type)
 /* A runtime may derive a kind of its own, as libstdc++ does for std::ios_base::failure. */
 static bool is_or_extends(const struct type_info *kind, const char *name)
 {
-    while (kind && !is_named(kind, name))
-        kind = is_named(kind->virtual_table[-1], SINGLE_BASE_KIND) ? only_base(kind) : NULL;
-    return kind != NULL;
+    if (!kind || is_named(kind, name))
+        return kind != NULL;
+    if (is_named(kind->virtual_table[-1], SINGLE_BASE_KIND))
+        return is_or_extends(only_base(kind), name);
+    return is_named(kind->virtual_table[-1], MANY_BASES_KIND) &&
+           is_or_extends(((const struct many_bases_type_info *)kind)->bases[0].type, name);
 }
 
 static const char *base_within(const char *object, const struct base_class *base)
