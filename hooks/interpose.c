@@ -14,16 +14,43 @@ EXPORTED backtrace_function unw_backtrace;
 EXPORTED throw_function __cxa_throw;
 EXPORTED init_exception_function __cxa_init_primary_exception;
 
-__attribute__((constructor)) static void note_loading(void)
+enum {
+    BACKTRACE,
+    UNW_BACKTRACE,
+    UNWIND_BACKTRACE,
+    GET_IP,
+    SET_IP,
+    GET_CFA,
+    GET_REGISTER,
+    THROW,
+    INIT_EXCEPTION,
+    FUNCTION_COUNT
+};
+
+static struct next_function next[FUNCTION_COUNT] = {
+    [BACKTRACE] = {.name = "backtrace"},
+    [UNW_BACKTRACE] = {.name = "unw_backtrace"},
+    [UNWIND_BACKTRACE] = {.name = "_Unwind_Backtrace", .family = "_Unwind_"},
+    [GET_IP] = {.name = "_Unwind_GetIPInfo", .family = "_Unwind_"},
+    [SET_IP] = {.name = "_Unwind_SetIP", .family = "_Unwind_"},
+    [GET_CFA] = {.name = "_Unwind_GetCFA", .family = "_Unwind_"},
+    [GET_REGISTER] = {.name = "_Unwind_GetGR", .family = "_Unwind_"},
+    [THROW] = {.name = "__cxa_throw", .family = "__cxa_"},
+    [INIT_EXCEPTION] = {.name = "__cxa_init_primary_exception", .family = "__cxa_"},
+};
+
+/* A search takes a lock, which a first call from a signal handler should not have to. */
+__attribute__((constructor)) static void find_real_functions(void)
 {
     /* What dlopen loads is not among the program's own symbols, at least not yet. */
     sfc_note_loading(dlsym(dlopen(NULL, RTLD_LAZY), "sframe_coro_hook_exception") != NULL);
+    for (int index = 0; index < FUNCTION_COUNT; index++)
+        sfc_next(&next[index], NULL);
 }
 
 STAND_IN int backtrace(void **pcs, int max)
 {
-    static struct next_function next = {.name = "backtrace"};
-    backtrace_function *real = sfc_next(&next, CALLER);
+    backtrace_function *real = sfc_next(&next[BACKTRACE], CALLER);
     int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
 
     if (count > 0 || !real)
@@ -33,8 +60,7 @@ STAND_IN int backtrace(void **pcs, int max)
 
 STAND_IN int unw_backtrace(void **pcs, int max)
 {
-    static struct next_function next = {.name = "unw_backtrace"};
-    backtrace_function *real = sfc_next(&next, CALLER);
+    backtrace_function *real = sfc_next(&next[UNW_BACKTRACE], CALLER);
     int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
 
     if (count > 0 || !real)
@@ -44,17 +70,12 @@ STAND_IN int unw_backtrace(void **pcs, int max)
 
 EXPORTED _Unwind_Reason_Code _Unwind_Backtrace(_Unwind_Trace_Fn callback, void *argument)
 {
-    static struct next_function walk = {.name = "_Unwind_Backtrace", .family = "_Unwind_"};
-    static struct next_function get_ip = {.name = "_Unwind_GetIPInfo", .family = "_Unwind_"};
-    static struct next_function set_ip = {.name = "_Unwind_SetIP", .family = "_Unwind_"};
-    static struct next_function get_cfa = {.name = "_Unwind_GetCFA", .family = "_Unwind_"};
-    static struct next_function get_register = {.name = "_Unwind_GetGR", .family = "_Unwind_"};
     const struct unwinder unwinder = {
-        .backtrace = sfc_next(&walk, CALLER),
-        .get_ip = sfc_next(&get_ip, CALLER),
-        .set_ip = sfc_next(&set_ip, CALLER),
-        .get_cfa = sfc_next(&get_cfa, CALLER),
-        .get_register = sfc_next(&get_register, CALLER),
+        .backtrace = sfc_next(&next[UNWIND_BACKTRACE], CALLER),
+        .get_ip = sfc_next(&next[GET_IP], CALLER),
+        .set_ip = sfc_next(&next[SET_IP], CALLER),
+        .get_cfa = sfc_next(&next[GET_CFA], CALLER),
+        .get_register = sfc_next(&next[GET_REGISTER], CALLER),
     };
 
     if (!unwinder.backtrace || !unwinder.get_ip || !unwinder.set_ip || !unwinder.get_cfa ||
@@ -65,8 +86,7 @@ EXPORTED _Unwind_Reason_Code _Unwind_Backtrace(_Unwind_Trace_Fn callback, void *
 
 STAND_IN void __cxa_throw(void *object, void *type, destructor_function *destructor)
 {
-    static struct next_function next = {.name = "__cxa_throw", .family = "__cxa_"};
-    throw_function *real = sfc_next(&next, CALLER);
+    throw_function *real = sfc_next(&next[THROW], CALLER);
 
     /* The object came from a C++ runtime, so there is one. */
     if (!real)
@@ -78,8 +98,7 @@ STAND_IN void __cxa_throw(void *object, void *type, destructor_function *destruc
 STAND_IN void *__cxa_init_primary_exception(void *object, void *type,
                                             destructor_function *destructor)
 {
-    static struct next_function next = {.name = "__cxa_init_primary_exception", .family = "__cxa_"};
-    init_exception_function *real = sfc_next(&next, CALLER);
+    init_exception_function *real = sfc_next(&next[INIT_EXCEPTION], CALLER);
 
     if (!real)
         abort();

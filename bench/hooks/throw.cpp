@@ -64,7 +64,7 @@ static Task under_awaiters(int count, const char *stack)
     co_return 0;
 }
 
-int main()
+int main() // NOLINT(bugprone-exception-escape): each throw is caught
 {
     under_frames(0, "shallow");
     under_frames(30, "30 native frames");

@@ -1,6 +1,6 @@
 // A leaf that the loop resumes, so that no awaiter is on the native stack.
 // expect: leaf inner recurse recurse top main
-#include "task.h"
+#include "../../cases/task.h"
 
 Task leaf()
 {

@@ -17,7 +17,8 @@ static void *run(const char *path)
     void (*work)(void) = (void (*)(void))dlsym(plugin, "work");
 
     /* A throw must not disturb an error that has yet to be read. */
-    dlsym(plugin, "missing");
+    if (dlsym(plugin, "missing"))
+        exit(1);
     work();
     if (!dlerror())
         puts("the error was lost");

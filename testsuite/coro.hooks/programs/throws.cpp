@@ -6,7 +6,7 @@
 // expect: throw leaf middle top main
 // expect: made
 // expect: library
-#include "task.h"
+#include "../../cases/task.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +14,7 @@
 #include <sframe-coro-hooks.h>
 #include <stdexcept>
 #include <thread>
+#include <unwind.h>
 #include <vector>
 
 #define CHECK(condition)                                                                           \
@@ -167,6 +168,32 @@ static void keep_many()
     }
 }
 
+// Its exception_ptr is given up half made, so that no destructor runs.
+struct Uncopyable : Counted {
+    Uncopyable() = default;
+    Uncopyable(const Uncopyable &other) : Counted(other) { throw 0; }
+};
+
+static void check_odd_exceptions()
+{
+    static _Unwind_Exception foreign[2];
+
+    for (int round = 0; round < 3; round++) {
+        handle(std::make_exception_ptr(Uncopyable()), [] { CHECK(depth_of_throw() > 0); });
+        try {
+            fail();
+        } catch (const Counted &) {
+            CHECK(depth_of_throw() > 0 && alive == 1);
+        }
+    }
+    try {
+        _Unwind_RaiseException(&foreign[1]);
+        CHECK(false);
+    } catch (...) {
+        CHECK(depth_of_throw() == 0);
+    }
+}
+
 static long resident_pages()
 {
     std::FILE *file = std::fopen("/proc/self/statm", "r");
@@ -230,5 +257,6 @@ int main()
     keep_many();
     other.join();
     check_memory();
+    check_odd_exceptions();
     CHECK(alive == 0);
 }

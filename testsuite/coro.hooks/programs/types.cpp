@@ -15,7 +15,7 @@ struct Padding {
 };
 
 struct Second : Padding, std::logic_error {
-    Second() : std::logic_error("second base") {}
+    using std::logic_error::logic_error;
 };
 
 struct Virtual : Padding, virtual std::exception {
@@ -24,7 +24,7 @@ struct Virtual : Padding, virtual std::exception {
 };
 
 struct Private : Padding, private std::runtime_error {
-    Private() : std::runtime_error("private base") {}
+    using std::runtime_error::runtime_error;
 };
 
 static void describe()
@@ -58,9 +58,9 @@ template <class Thrower> static void describe_twice(Thrower thrower)
 int main()
 {
     describe_twice([] { throw std::runtime_error("plain"); });
-    describe_twice([] { throw Second(); });
+    describe_twice([] { throw Second("second base"); });
     describe_twice([] { throw Virtual(); });
-    describe_twice([] { throw Private(); });
+    describe_twice([] { throw Private("private base"); });
     describe_twice([] { throw 1; });
     describe_twice([] { throw "text"; });
     describe_twice([] {

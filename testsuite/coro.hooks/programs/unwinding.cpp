@@ -1,7 +1,7 @@
 // Leaves a tracer's callback, at each frame in turn, by an exception or by cancellation. Both must
 // pass through the native frames alone: the running coroutine's objects are destroyed, and those
 // of its awaiters are not.
-#include "task.h"
+#include "../../cases/task.h"
 
 #include <pthread.h>
 #include <stdio.h>
