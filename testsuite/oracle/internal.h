@@ -12,6 +12,15 @@
 
 #include "oracle.h"
 
+struct oracle_program {
+    void (*body)(void);
+    const struct oracle_mark *marks;
+    const struct oracle_mark *marks_end;
+    char *image;
+    char *code; /* the executable segment */
+    char *code_end;
+};
+
 /* The machine just before an instruction. */
 struct step {
     const ucontext_t *context;
@@ -22,6 +31,7 @@ struct step {
     /* If the last instruction was a call: where it returns, and the stack pointer then. */
     uintptr_t return_address;
     uintptr_t caller_sp;
+    bool was_called_directly;
 };
 
 /*
@@ -40,6 +50,7 @@ struct task {
     unsigned born; /* its count of runs when it was last created */
     unsigned line; /* of the co_await at which it last suspended */
     bool is_known; /* it has run, and has not been destroyed */
+    bool is_freed;
     struct task *awaiter;
     unsigned long last_spliced;  /* the number of that step */
     unsigned long awaited_since; /* orders the awaits */

@@ -6,6 +6,7 @@
  * awaiter that does not wait, a coroutine shown twice, or one shown as a caller after handing over.
  * Short: all that is shown is true, but an awaiter is missing. That needs a reason.
  */
+#include <link.h>
 #include <sframe-coro.h>
 #include <signal.h>
 #include <stdio.h>
@@ -115,7 +116,7 @@ static const char *hear_awaiters(struct hearing *hearing, int level)
 
     /* An anchor splices the awaiters of the task that it is about to resume, or has just left. */
     if (frame && frame->kind == SFRAME_CORO_KIND_AWAITER &&
-        (!call->task || hearing->shown[level] < 0))
+        (!call->task || hearing->shown[level] < 0 || frame[-1].kind == SFRAME_CORO_KIND_NATIVE))
         task = truth_awaited_by(frame->coroutine);
     hearing->spliced_from[level] = task;
     while ((frame = next_frame(hearing)) && frame->kind == SFRAME_CORO_KIND_AWAITER) {
@@ -310,12 +311,33 @@ static bool judge(const struct step *step)
     return !truth->unwinds || truth->unwindings <= UNWINDINGS_STEPPED;
 }
 
-void oracle_examine(const struct oracle_program *program)
+/* The first module is the executable. Linkers agree on no symbol for the start of its code. */
+static int find_code(struct dl_phdr_info *module, size_t size, void *result)
+{
+    struct oracle_program *program = result;
+
+    (void)size;
+    program->image = (char *)module->dlpi_addr;
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)) {
+            program->code = program->image + segment->p_vaddr;
+            program->code_end = program->code + segment->p_memsz;
+        }
+    }
+    return 1;
+}
+
+void oracle_examine(void (*body)(void), const struct oracle_mark *marks,
+                    const struct oracle_mark *marks_end)
 {
     static char signal_stack[1 << 18];
+    struct oracle_program program = {.body = body, .marks = marks, .marks_end = marks_end};
 
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
-    truth_begin(program);
-    stepper_run(program, judge);
-    findings_print(program);
+    dl_iterate_phdr(find_code, &program);
+    truth_begin(&program);
+    stepper_run(&program, judge);
+    findings_print(&program);
 }

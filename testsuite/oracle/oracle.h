@@ -19,7 +19,8 @@ enum oracle_event {
     ORACLE_SUSPENDS,      /* (frame, line): it stops running; line 0 is not a co_await's */
     ORACLE_HANDS_OVER,    /* (frame, line): likewise, and it resumes what await_suspend returns */
     ORACLE_DOES_NOT_WAIT, /* (frame): await_suspend returns false after all */
-    /* For a library that has no marks: a new coroutine is awaited by the last one that ran. */
+    ORACLE_FREES_ITSELF,  /* (): the innermost coroutine is done, and has no final suspend */
+    /* For a library that has no marks: whichever was resumed before a new coroutine awaits it. */
     ORACLE_CREATORS_AWAIT,
 };
 
@@ -39,27 +40,16 @@ struct oracle_mark {
                      ".popsection" ::"n"(event),                                                   \
                      "nr"((uintptr_t)(frame)), "nr"((uintptr_t)(operand)))
 
-struct oracle_program {
-    void (*body)(void);
-    const struct oracle_mark *marks;
-    const struct oracle_mark *marks_end;
-    char *image;
-    char *code;
-    char *code_end;
-};
-
 /* Runs the body one instruction at a time, and prints the findings. */
-void oracle_examine(const struct oracle_program *program);
+void oracle_examine(void (*body)(void), const struct oracle_mark *marks,
+                    const struct oracle_mark *marks_end);
 
 /* Defines main. The program must be position-independent. */
 #define ORACLE_MAIN(body)                                                                          \
     extern "C" const oracle_mark __start_oracle_marks[], __stop_oracle_marks[];                    \
-    extern "C" char __ehdr_start[], _init[], etext[];                                              \
     int main()                                                                                     \
     {                                                                                              \
-        oracle_program program = {                                                                 \
-            body, __start_oracle_marks, __stop_oracle_marks, __ehdr_start, _init, etext};          \
-        oracle_examine(&program);                                                                  \
+        oracle_examine(body, __start_oracle_marks, __stop_oracle_marks);                           \
     }
 
 #ifdef __cplusplus

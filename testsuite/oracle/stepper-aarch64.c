@@ -36,9 +36,14 @@ static bool ends_stub(size_t index)
            (originals[index - 1] & 0xffc003ff) == 0x91000210;              /* add x16, x16, N */
 }
 
+static bool is_direct_call(uint32_t word)
+{
+    return (word & 0xfc000000) == 0x94000000;
+}
+
 static bool is_call(uint32_t word)
 {
-    return (word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000;
+    return is_direct_call(word) || (word & 0xfefff000) == 0xd63f0000;
 }
 
 static bool leaves(uint32_t word, const mcontext_t *machine)
@@ -71,6 +76,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
     if (was_call && !has_left) {
         step.return_address = machine->regs[30];
         step.caller_sp = step.sp;
+        step.was_called_directly = previous && is_direct_call(originals[previous - code]);
     }
     was_call = is_call(word);
     has_left = leaves(word, machine) || ends_stub(place - code + 1);

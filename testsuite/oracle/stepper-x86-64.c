@@ -17,7 +17,13 @@ static bool (*observer)(const struct step *);
 static const struct oracle_program *examined;
 static volatile sig_atomic_t is_stepping;
 
-static bool is_call(const uint8_t *code)
+enum call_kind {
+    NO_CALL,
+    DIRECT_CALL,
+    INDIRECT_CALL,
+};
+
+static enum call_kind call_at(const uint8_t *code)
 {
     enum {
         CALL_RELATIVE = 0xe8,
@@ -28,17 +34,21 @@ static bool is_call(const uint8_t *code)
 
     while ((*code & 0xf0) == REX || (*code && strchr("\x2e\x3e\x64\x66\x67\xf2", *code)))
         code++;
-    return code[0] == CALL_RELATIVE || (code[0] == GROUP_5 && (code[1] >> 3 & 7) == GROUP_5_CALL);
+    if (code[0] == CALL_RELATIVE)
+        return DIRECT_CALL;
+    return code[0] == GROUP_5 && (code[1] >> 3 & 7) == GROUP_5_CALL ? INDIRECT_CALL : NO_CALL;
 }
 
-static size_t code_size(void)
+static void protect_code(int protection)
 {
-    return examined->code_end - examined->code;
+    char *first_page = examined->code - (uintptr_t)examined->code % getpagesize();
+
+    mprotect(first_page, examined->code_end - first_page, protection);
 }
 
 static void on_trap(int number, siginfo_t *info, void *context)
 {
-    static bool was_call;
+    static enum call_kind last_call;
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     struct step step = {
         .context = context,
@@ -49,25 +59,26 @@ static void on_trap(int number, siginfo_t *info, void *context)
     };
 
     if (number == SIGSEGV) {
-        assert(step.pc - (uintptr_t)examined->code < code_size() &&
+        assert((char *)step.pc >= examined->code && (char *)step.pc < examined->code_end &&
                info->si_addr == (void *)step.pc);
-        mprotect(examined->code, code_size(), PROT_READ | PROT_EXEC);
+        protect_code(PROT_READ | PROT_EXEC);
     }
     if (!is_stepping) {
         registers[REG_EFL] &= ~TRAP_FLAG;
         return;
     }
     registers[REG_EFL] |= TRAP_FLAG;
-    if (was_call) {
+    if (last_call != NO_CALL) {
+        step.was_called_directly = last_call == DIRECT_CALL;
         step.return_address = *(uintptr_t *)step.sp;
         step.caller_sp = step.sp + sizeof step.return_address;
     }
-    was_call = is_call((const uint8_t *)step.pc);
+    last_call = call_at((const uint8_t *)step.pc);
     if (!observer(&step)) {
         /* The way back into the program now faults. */
-        mprotect(examined->code, code_size(), PROT_READ);
+        protect_code(PROT_READ);
         registers[REG_EFL] &= ~TRAP_FLAG;
-        was_call = false;
+        last_call = NO_CALL;
     }
 }
 
@@ -77,7 +88,6 @@ void stepper_run(const struct oracle_program *program, bool (*observe)(const str
 
     observer = observe;
     examined = program;
-    assert((uintptr_t)program->code % getpagesize() == 0);
     sigaction(SIGTRAP, &action, NULL);
     sigaction(SIGSEGV, &action, NULL);
     is_stepping = true;

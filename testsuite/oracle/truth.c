@@ -71,7 +71,7 @@ struct task *truth_awaiter(const struct task *task)
 
 static bool has_finished(const struct task *task)
 {
-    return *(const uintptr_t *)task->frame == 0;
+    return task->is_freed || *(const uintptr_t *)task->frame == 0;
 }
 
 struct task *truth_awaited_by(uintptr_t frame)
@@ -114,6 +114,16 @@ static uintptr_t operand_value(const struct step *step, const char *text)
 {
     text += *text == '$' || *text == '#';
     return isdigit(*text) ? strtoul(text, NULL, 10) : stepper_register(step->context, text);
+}
+
+static void free_innermost_task(void)
+{
+    struct call *call = &truth.calls[truth.depth - 1];
+
+    while (!call->task)
+        call--;
+    call->activity = ACTIVITY_SUSPENDED;
+    call->task->is_freed = true;
 }
 
 static void follow_mark(const struct step *step, const struct oracle_mark *mark)
@@ -190,6 +200,9 @@ static void follow_entry(const struct step *step, struct call *call)
     call->activity = destroys ? ACTIVITY_DESTROYING : ACTIVITY_RUNNING;
     call->task = task;
     call->task_runs = ++task->runs;
+    /* GCC's ramp may call the body to reach the initial suspend, before anything awaits it. */
+    if (creators_await && step->was_called_directly && !destroys)
+        return;
     if (creators_await && !destroys && !task->is_known)
         note_creator(task);
     task->is_known = !destroys;
@@ -233,6 +246,8 @@ const struct truth *truth_follow(const struct step *step)
     follow_entry(step, innermost);
     if (mark && mark->event == ORACLE_CREATORS_AWAIT)
         creators_await = true;
+    else if (mark && mark->event == ORACLE_FREES_ITSELF)
+        free_innermost_task();
     else if (mark)
         follow_mark(step, mark);
     return &truth;
