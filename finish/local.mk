@@ -55,10 +55,12 @@ finish_libfinish_la_SOURCES = \
 	finish/infer/body/suspend-paths.c finish/infer/body/suspend-paths.h \
 	finish/flow/callee.c finish/flow/callee.h \
 	finish/flow/comparison.c \
+	finish/flow/edges.c finish/flow/edges.h \
 	finish/flow/flow.c finish/flow/flow.h \
 	finish/flow/graph.c finish/flow/graph.h \
 	finish/flow/holders.c finish/flow/holders.h \
 	finish/flow/jump-table.c finish/flow/jump-table.h \
+	finish/flow/junctions.c finish/flow/junctions.h \
 	finish/flow/state.c finish/flow/state.h \
 	finish/flow/path.c finish/flow/path.h \
 	finish/flow/value.c finish/flow/value.h

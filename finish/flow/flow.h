@@ -3,23 +3,7 @@
 #ifndef FINISH_FLOW_FLOW_H
 #define FINISH_FLOW_FLOW_H
 
-#include "finish/flow/graph.h"
-
-/* Where paths may meet, and so where a state is kept. One for each node. */
-struct junction {
-    bool is_target;
-    bool is_landing_pad;
-    bool is_queued;
-    bool has_several_sources;
-    uint32_t source;
-    struct state *state; /* state_size() bytes, or NULL */
-};
-
-struct flow {
-    struct graph graph;
-    struct junction *junctions;
-    size_t junction_count;
-};
+#include "finish/flow/junctions.h"
 
 /*
  * Fails if some edge may be missing, since no claim is safe then. `symbol` names the function, or

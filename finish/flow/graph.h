@@ -40,6 +40,8 @@ struct node {
     bool is_reached;
     bool leaves;              /* it returns, or is a tail call */
     bool stores_lasting_data; /* in a global, or through the frame */
+    bool stores_elsewhere;    /* than in the frame or on the stack */
+    bool frees_frame;
     uint32_t first_edge;
     uint32_t edge_count;
     struct holders before;
