@@ -7,6 +7,15 @@
 #include "inspect/tables/notation.h"
 #include "tools/commands.h"
 
+enum {
+    OPTION_STRICT = 0x200
+};
+
+struct verify_options {
+    struct user_options build;
+    bool is_strict;
+};
+
 static void report_missing_table(const struct file_tables *tables, const struct image *image)
 {
     if (!image_is_supported(image)) {
@@ -86,22 +95,26 @@ static bool check_tables(const struct file_tables *tables, const struct image *i
 }
 
 static bool report_coverage(const struct file_tables *tables, const struct image *image,
-                            const struct user_options *options)
+                            const struct verify_options *options)
 {
     struct model model = {0};
     struct problem problem;
-    bool is_described = finish_examine(image, options, &model, &problem);
+    bool passes = finish_examine(image, &options->build, &model, &problem);
 
     coverage_print(tables, image);
-    if (is_described)
-        coverage_report_gaps(tables, image, &model, user_options_are_given(options));
-    else
+    if (!passes) {
         report_error(image->path, "%s", problem.text);
+    } else if (coverage_report_gaps(tables, image, &model,
+                                    user_options_are_given(&options->build)) &&
+               options->is_strict) {
+        report_error(image->path, "some awaiters may not be traced, which --strict does not allow");
+        passes = false;
+    }
     model_free(&model);
-    return is_described;
+    return passes;
 }
 
-static bool verify_file(const char *path, const struct user_options *options)
+static bool verify_file(const char *path, const struct verify_options *options)
 {
     struct file_tables tables = {0};
     struct image image;
@@ -120,19 +133,34 @@ static bool verify_file(const char *path, const struct user_options *options)
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
+    struct verify_options *options = state->input;
+
     (void)argument;
-    if (key == ARGP_KEY_NO_ARGS)
+    switch (key) {
+    case OPTION_STRICT:
+        options->is_strict = true;
+        return 0;
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->build;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
         argp_error(state, "no file given");
-    if (key != ARGP_KEY_INIT)
+        return 0;
+    default:
         return ARGP_ERR_UNKNOWN;
-    state->child_inputs[0] = state->input;
-    return 0;
+    }
 }
 
 int command_verify(int argc, char **argv)
 {
+    static const struct argp_option known[] = {
+        {"strict", OPTION_STRICT,
+         .doc = "Give exit status 1 also if some awaiter may not be traced"},
+        {0},
+    };
     static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
     static const struct argp parser = {
+        .options = known,
         .parser = parse_option,
         .args_doc = "FILE...",
         .doc = "Check the tables of linked files, and say what will not be traced, and why."
@@ -140,7 +168,7 @@ int command_verify(int argc, char **argv)
                "warning; a damaged, stale or missing table gives exit status 1.",
         .children = children,
     };
-    struct user_options options = {0};
+    struct verify_options options = {0};
     int status = EXIT_SUCCESS;
     int first;
 
@@ -149,6 +177,6 @@ int command_verify(int argc, char **argv)
         if (!verify_file(argv[index], &options))
             status = EXIT_FAILURE;
     }
-    user_options_free(&options);
+    user_options_free(&options.build);
     return status;
 }

@@ -22,8 +22,11 @@ bool sframe_matches_file(const struct sframe_section *section, const struct imag
 /* Prints how much of the program the table lets a tracer see. */
 void coverage_print(const struct file_tables *tables, const struct image *image);
 
-/* Warns of what will not be traced. `model` is a fresh analysis, with the user's options if any. */
-void coverage_report_gaps(const struct file_tables *tables, const struct image *image,
+/*
+ * Warns of what will not be traced, and returns whether that may be an awaiter. `model` is a fresh
+ * analysis, with the user's options if any.
+ */
+bool coverage_report_gaps(const struct file_tables *tables, const struct image *image,
                           const struct model *model, bool has_options);
 
 /* Whether `size` bytes at an address lie in one loaded segment that has these PF_* flags. */

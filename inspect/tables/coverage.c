@@ -119,19 +119,28 @@ void coverage_print(const struct file_tables *tables, const struct image *image)
     printf("  anchors:       in %s\n", count_phrase(count_anchors(tables, image), "function").text);
 }
 
-/* One warning for all the coroutines that have a gap, naming the first. */
-static void report_gap(const struct coro_table *table, const struct image *image,
-                       coroutine_test *has_gap, const char *gap, const char *advice)
+/* `first` gets the resume function of the first, if there is one. */
+static uint32_t count_coroutines(const struct coro_table *table, coroutine_test *has_gap,
+                                 uint64_t *first)
 {
-    uint64_t first = 0;
     uint32_t count = 0;
 
     for (uint32_t index = 0; index < coro_table_count(table, CORO_PART_COROUTINES); index++) {
         const struct coro_coroutine *coroutine = coro_table_coroutine(table, index);
 
         if (has_gap(coroutine) && count++ == 0)
-            first = coro_table_address(table, coroutine->resume);
+            *first = coro_table_address(table, coroutine->resume);
     }
+    return count;
+}
+
+/* One warning for all the coroutines that have a gap, naming the first. */
+static void report_gap(const struct coro_table *table, const struct image *image,
+                       coroutine_test *has_gap, const char *gap, const char *advice)
+{
+    uint64_t first = 0;
+    uint32_t count = count_coroutines(table, has_gap, &first);
+
     if (count == 0)
         return;
 
@@ -169,25 +178,33 @@ static bool model_fits_table(const struct model *model, const struct coro_table 
     return true;
 }
 
-static void report_remarks(const struct model *model, enum remark_kind kind, const char *path)
+/* Returns whether there are any. */
+static bool report_remarks(const struct model *model, enum remark_kind kind, const char *path)
 {
+    bool has_any = false;
+
     VECTOR_FOR_EACH (remark, &model->remarks) {
         if (remark->kind != kind)
             continue;
+        has_any = true;
         if (kind == REMARK_GAP)
             report_warning(path, "%s", text_make_printable(remark->text));
         else
             printf("  note: %s\n", text_make_printable(remark->text));
     }
+    return has_any;
 }
 
-void coverage_report_gaps(const struct file_tables *tables, const struct image *image,
+bool coverage_report_gaps(const struct file_tables *tables, const struct image *image,
                           const struct model *model, bool has_options)
 {
+    uint64_t first;
+    bool lacks_link = count_coroutines(&tables->coro, is_unlinked, &first) > 0;
+
     if (!image->has_symbol_table) {
         puts("  note: the file has no symbols, so only what the table says is reported");
         report_table_gaps(&tables->coro, image);
-        return;
+        return lacks_link;
     }
     if (!model_fits_table(model, &tables->coro)) {
         printf("  note: the table was made with other options or other debug information; %s\n",
@@ -195,9 +212,9 @@ void coverage_report_gaps(const struct file_tables *tables, const struct image *
                            : "give verify the build's --runtime options to learn more");
         if (!has_options) {
             report_table_gaps(&tables->coro, image);
-            return;
+            return lacks_link;
         }
     }
     report_remarks(model, REMARK_FACT, image->path);
-    report_remarks(model, REMARK_GAP, image->path);
+    return report_remarks(model, REMARK_GAP, image->path) || lacks_link;
 }
