@@ -14,6 +14,12 @@ static char *step_text(const struct coro_step *step)
                            : xasprintf("load %+d", step->offset);
     case CORO_STEP_MASK:
         return xasprintf("mask %d", step->offset);
+    case CORO_STEP_REQUIRE_BITS:
+    case CORO_STEP_REFUSE_BITS:
+        return xasprintf("require u%u at %+d & %#x %s 0", step->size * 8U, step->offset,
+                         step->value, step->operation == CORO_STEP_REQUIRE_BITS ? "!=" : "==");
+    case CORO_STEP_CHECK:
+        return xasprintf("check waits %#x", (unsigned)step->offset);
     default:
         return xasprintf("require u%u at %+d %s %u", step->size * 8U, step->offset,
                          step->operation == CORO_STEP_REQUIRE ? "==" : "!=", step->value);

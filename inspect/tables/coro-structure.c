@@ -138,11 +138,12 @@ static const char *check_step(const struct coro_table *table, const void *entry,
                               const void *previous)
 {
     const struct coro_step *step = entry;
-    bool compares = step->operation == CORO_STEP_REQUIRE || step->operation == CORO_STEP_REFUSE;
+    bool compares =
+        step->operation >= CORO_STEP_REQUIRE && step->operation <= CORO_STEP_REFUSE_BITS;
 
     (void)table;
     (void)previous;
-    if (step->operation > CORO_STEP_REFUSE)
+    if (step->operation > CORO_STEP_CHECK)
         return "has an unknown operation";
     return compares && !is_field_size(step->size) ? "compares an impossible size" : NULL;
 }

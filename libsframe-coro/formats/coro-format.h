@@ -66,6 +66,7 @@ enum coro_part_kind {
     CORO_PART_STEPS,
     CORO_PART_ANCHORS,
     CORO_PART_OBJECTS,
+    CORO_PART_WAITS, /* a uint32_t of enum coro_wait for each point, at the point's index */
     CORO_PART_KIND_LIMIT
 };
 
@@ -138,8 +139,8 @@ enum coro_link_source {
     CORO_SOURCE_NONE,
     CORO_SOURCE_DIRECTIVE,
     CORO_SOURCE_DESCRIPTION,
-    CORO_SOURCE_CODE,        /* it is what the final suspend resumes */
-    CORO_SOURCE_UNCONFIRMED, /* the promise's only candidate */
+    CORO_SOURCE_CODE,        /* it is what the coroutine wakes as it ends */
+    CORO_SOURCE_UNCONFIRMED, /* awaiters store themselves there, but no code is seen to read it */
 };
 
 /* Sorted by resume. A frame starts with the addresses of its resume and destroy functions. */
@@ -161,6 +162,13 @@ struct coro_point {
     uint32_t pc; /* from base; like a return address: pc - 1 has the line of the co_await */
 };
 
+/* What a point can wait for. Where the table does not say, it is CORO_WAIT_ANY. */
+enum coro_wait {
+    CORO_WAIT_ANY = 1,         /* some coroutine */
+    CORO_WAIT_NOT_STARTED = 2, /* nothing: this is the initial suspend */
+    CORO_WAIT_FIRST_KIND = 4,  /* this and each higher bit: the coroutines whose links check it */
+};
+
 /* What the pointer that a link's steps produce points at. */
 enum coro_target {
     CORO_TARGET_COROUTINE, /* a coroutine frame */
@@ -171,6 +179,8 @@ enum coro_target {
 enum coro_link_flag {
     /* The return address of a node that has no next is in a frame that the native walk shows. */
     CORO_LINK_SKIP_LAST_NODE = 1,
+    /* Show the coroutine only at CORO_WAIT_ANY. Pass over one that has not started. */
+    CORO_LINK_CHECKED = 2,
 };
 
 /* A way from one pointer to another. */
@@ -191,6 +201,11 @@ enum coro_operation {
     CORO_STEP_MASK,    /* p &= offset, sign-extended; nothing if that is null */
     CORO_STEP_REQUIRE, /* nothing unless the `size` bytes at p + offset equal `value` */
     CORO_STEP_REFUSE,  /* nothing if they do */
+
+    CORO_STEP_REQUIRE_BITS, /* nothing unless they have one of the bits of `value` */
+    CORO_STEP_REFUSE_BITS,  /* nothing if they have */
+    /* In doubt unless p is a coroutine whose point has one of the waits in `offset`. */
+    CORO_STEP_CHECK,
 };
 
 struct coro_step {

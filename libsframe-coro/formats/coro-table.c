@@ -83,6 +83,7 @@ static const struct entry_layout {
     [CORO_PART_STEPS] = LAYOUT_OF(struct coro_step),
     [CORO_PART_ANCHORS] = LAYOUT_OF(struct coro_anchor),
     [CORO_PART_OBJECTS] = LAYOUT_OF(struct coro_object),
+    [CORO_PART_WAITS] = LAYOUT_OF(uint32_t),
 };
 
 static bool part_is_sound(const struct coro_part *part, size_t table_size)

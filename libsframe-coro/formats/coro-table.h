@@ -94,6 +94,20 @@ static inline const struct coro_point *coro_table_point(const struct coro_table 
     return coro_table_entry(table, CORO_PART_POINTS, (uint64_t)coroutine->first_point + number);
 }
 
+/* Bits of enum coro_wait, for a point of this table or NULL. */
+static inline uint32_t coro_table_waits(const struct coro_table *table,
+                                        const struct coro_point *point)
+{
+    if (!point)
+        return CORO_WAIT_ANY;
+
+    const struct coro_part *points = table->parts[CORO_PART_POINTS];
+    uint32_t position = (const uint8_t *)point - (const uint8_t *)table->header - points->offset;
+    const uint32_t *waits = coro_table_entry(table, CORO_PART_WAITS, position / points->entry_size);
+
+    return waits ? *waits : CORO_WAIT_ANY;
+}
+
 /* The state at an address, or NULL. `range`, if not NULL, receives the range that it is in. */
 const struct coro_state *sfc_coro_find_state(const struct coro_table *table, uint64_t address,
                                              const struct coro_range **range);
