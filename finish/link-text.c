@@ -19,7 +19,9 @@ static char *step_text(const struct coro_step *step)
         return xasprintf("require u%u at %+d & %#x %s 0", step->size * 8U, step->offset,
                          step->value, step->operation == CORO_STEP_REQUIRE_BITS ? "!=" : "==");
     case CORO_STEP_CHECK:
-        return xasprintf("check waits %#x", (unsigned)step->offset);
+        return xasprintf("%s waits %#x", step->value ? "require" : "check", (unsigned)step->offset);
+    case CORO_STEP_RESTART:
+        return xstrdup("restart");
     default:
         return xasprintf("require u%u at %+d %s %u", step->size * 8U, step->offset,
                          step->operation == CORO_STEP_REQUIRE ? "==" : "!=", step->value);

@@ -204,8 +204,10 @@ enum coro_operation {
 
     CORO_STEP_REQUIRE_BITS, /* nothing unless they have one of the bits of `value` */
     CORO_STEP_REFUSE_BITS,  /* nothing if they have */
-    /* In doubt unless p is a coroutine whose point has one of the waits in `offset`. */
+    /* Unless p is a coroutine at one of the waits in `offset`: doubt, or nothing if `value` is 1.
+     */
     CORO_STEP_CHECK,
+    CORO_STEP_RESTART, /* p = the link's first pointer */
 };
 
 struct coro_step {
