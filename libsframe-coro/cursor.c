@@ -34,6 +34,7 @@ static struct cursor *enter(struct sframe_coro_cursor *opaque)
     if (cursor->walk.native.given)
         cursor->walk.native.given = &cursor->given;
     cursor->is_at_limit = false;
+    space_allow_guard(&cursor->walk.space, false);
     return cursor;
 }
 
@@ -110,7 +111,8 @@ bool sframe_coro_start_task(struct sframe_coro_cursor *opaque,
     if (!cursor || coroutine == 0)
         return refuse(cursor);
     cursor->is_task = true;
-    sfc_walk_splice(&cursor->walk, chain_at(coroutine));
+    cursor->walk.chain = chain_at(coroutine);
+    walk_start_splice(&cursor->walk);
     cursor->walk.ahead.upcoming = (struct upcoming){.is_known = true};
     return true;
 }
@@ -151,7 +153,6 @@ bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_fram
 
     struct walk *walk = &cursor->walk;
 
-    walk->wants_methods = true;
     if (!cursor->has_queued && !sfc_walk_next(walk, &cursor->queued))
         return false;
     *frame = (struct sframe_coro_frame){
@@ -167,7 +168,7 @@ bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_fram
 
     bool was_splicing = walk->is_splicing;
 
-    cursor->has_queued = sfc_walk_next_awaiter(walk, &cursor->queued);
+    cursor->has_queued = was_splicing && sfc_walk_next_awaiter(walk, &cursor->queued);
     if (was_splicing && !cursor->has_queued)
         frame->splice_end = walk->chain.end;
     return true;
@@ -189,7 +190,8 @@ int sframe_coro_collect(struct sframe_coro_cursor *opaque, uint64_t *pcs, uint8_
             *marks++ = cursor->queued.marks;
     }
     sfc_walk_collect(&cursor->walk, &list, marks);
-    cursor->has_queued = sfc_walk_next_awaiter(&cursor->walk, &cursor->queued);
+    cursor->has_queued =
+        cursor->walk.is_splicing && sfc_walk_next_awaiter(&cursor->walk, &cursor->queued);
     cursor->is_at_limit = !walk_is_over(&cursor->walk);
     return list.next - pcs;
 }
@@ -216,8 +218,12 @@ enum sframe_coro_end sframe_coro_splice_end(const struct sframe_coro_cursor *opa
 
     if (!is_open(cursor))
         return SFRAME_CORO_END_BAD_ARGUMENT;
-    if (cursor->is_at_limit && cursor->has_queued &&
-        !sframe_coro_end_is_loss(cursor->walk.splice_end))
+    if (cursor->is_at_limit && cursor->has_queued && !end_is_loss(cursor->walk.splice_end))
         return SFRAME_CORO_END_LIMIT;
     return cursor->walk.splice_end;
+}
+
+bool sframe_coro_end_is_loss(uint32_t end)
+{
+    return end_is_loss(end);
 }

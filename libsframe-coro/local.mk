@@ -6,65 +6,77 @@ noinst_LTLIBRARIES += libsframe-coro/libreader.la
 libsframe_coro_libreader_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-lto
 libsframe_coro_libreader_la_LIBADD = libsframe-coro/formats/libformats.la
 libsframe_coro_libreader_la_SOURCES = \
+	libsframe-coro/arch/aarch64-code.c \
 	libsframe-coro/arch/aarch64.c \
 	libsframe-coro/arch/arch.h \
 	libsframe-coro/arch/i386.c \
+	libsframe-coro/arch/instruction.h \
+	libsframe-coro/arch/x86-64-code.c \
 	libsframe-coro/arch/x86-64.c \
-	libsframe-coro/splice/anchor.c \
-	libsframe-coro/splice/anchor.h \
 	libsframe-coro/backtrace.c \
-	libsframe-coro/native/cache.c \
-	libsframe-coro/native/cache.h \
-	libsframe-coro/splice/chain.c \
-	libsframe-coro/splice/chain.h \
 	libsframe-coro/cursor.c \
 	libsframe-coro/entry.h \
+	libsframe-coro/linux/generated-code.c \
+	libsframe-coro/linux/loader.c \
+	libsframe-coro/linux/loader.h \
+	libsframe-coro/linux/modules.c \
+	libsframe-coro/linux/thread.c \
+	libsframe-coro/memory/guard.c \
+	libsframe-coro/memory/guard.h \
+	libsframe-coro/memory/history.c \
+	libsframe-coro/memory/history.h \
+	libsframe-coro/memory/safe-read.c \
+	libsframe-coro/memory/safe-read.h \
+	libsframe-coro/memory/scratch.c \
+	libsframe-coro/memory/scratch.h \
+	libsframe-coro/memory/self.h \
+	libsframe-coro/memory/seqlock.h \
+	libsframe-coro/memory/snapshot.c \
+	libsframe-coro/memory/snapshot.h \
+	libsframe-coro/memory/space.c \
+	libsframe-coro/memory/space.h \
+	libsframe-coro/names.c \
+	libsframe-coro/native/cache.c \
+	libsframe-coro/native/cache.h \
 	libsframe-coro/native/image.c \
 	libsframe-coro/native/image.h \
-	libsframe-coro/splice/look-ahead.c \
-	libsframe-coro/splice/look-ahead.h \
 	libsframe-coro/native/module.c \
 	libsframe-coro/native/module.h \
-	libsframe-coro/names.c \
 	libsframe-coro/native/native.c \
 	libsframe-coro/native/native.h \
-	libsframe-coro/native/plain-rule.c \
-	libsframe-coro/native/plain-rule.h \
+	libsframe-coro/native/no-table.c \
+	libsframe-coro/native/no-table.h \
 	libsframe-coro/native/plain.c \
 	libsframe-coro/native/plain.h \
 	libsframe-coro/native/position.h \
 	libsframe-coro/native/registers.h \
 	libsframe-coro/native/replay.c \
 	libsframe-coro/native/replay.h \
-	libsframe-coro/memory/scratch.c \
-	libsframe-coro/memory/scratch.h \
-	libsframe-coro/memory/self.h \
-	libsframe-coro/memory/seqlock.h \
-	libsframe-coro/splice/shown.h \
 	libsframe-coro/native/site-cache.c \
+	libsframe-coro/native/site-cache.h \
 	libsframe-coro/native/site.c \
 	libsframe-coro/native/site.h \
-	libsframe-coro/memory/space.c \
-	libsframe-coro/memory/space.h \
 	libsframe-coro/native/step.c \
 	libsframe-coro/native/step.h \
-	libsframe-coro/splice/trusted-chain.c \
-	libsframe-coro/splice/trusted-chain.h \
+	libsframe-coro/splice/anchor.c \
+	libsframe-coro/splice/anchor.h \
+	libsframe-coro/splice/cached-chain.c \
+	libsframe-coro/splice/cached-chain.h \
+	libsframe-coro/splice/chain.c \
+	libsframe-coro/splice/chain.h \
+	libsframe-coro/splice/link-step.h \
+	libsframe-coro/splice/look-ahead.c \
+	libsframe-coro/splice/look-ahead.h \
+	libsframe-coro/splice/policy.h \
+	libsframe-coro/splice/shown.h \
 	libsframe-coro/splice/walk.c \
-	libsframe-coro/splice/walk.h \
-	libsframe-coro/linux/generated-code.c \
-	libsframe-coro/linux/loader.c \
-	libsframe-coro/linux/loader.h \
-	libsframe-coro/linux/modules.c \
-	libsframe-coro/memory/safe-read.c \
-	libsframe-coro/memory/safe-read.h \
-	libsframe-coro/memory/snapshot.c \
-	libsframe-coro/linux/thread.c
+	libsframe-coro/splice/walk.h
 
+# nodelete: the handler for guarded reads must outlive a dlclose.
 lib_LTLIBRARIES += libsframe-coro/libsframe-coro.la
 libsframe_coro_libsframe_coro_la_SOURCES =
 libsframe_coro_libsframe_coro_la_LIBADD = libsframe-coro/libreader.la
-libsframe_coro_libsframe_coro_la_LDFLAGS = -version-info 1:0:1 -pthread -Wl,-z,now \
+libsframe_coro_libsframe_coro_la_LDFLAGS = -version-info 1:0:1 -pthread -Wl,-z,now,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/libsframe-coro/sframe-coro.map
 EXTRA_libsframe_coro_libsframe_coro_la_DEPENDENCIES = libsframe-coro/sframe-coro.map
 EXTRA_DIST += libsframe-coro/sframe-coro.map libsframe-coro/sframe-coro.pc.in

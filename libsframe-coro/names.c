@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* The names and meanings of the public enumerations. */
+/* The names of the public enumerations. */
 #include <sframe-coro.h>
 
 #define NAME_IN(names, value)                                                                      \
     ((value) < sizeof(names) / sizeof((names)[0]) && (names)[value] ? (names)[value] : "unknown")
-
-bool sframe_coro_end_is_loss(uint32_t end)
-{
-    return end > SFRAME_CORO_END_JOINED;
-}
 
 const char *sframe_coro_end_name(uint32_t end)
 {
@@ -27,6 +22,7 @@ const char *sframe_coro_end_name(uint32_t end)
         [SFRAME_CORO_END_UNKNOWN_TARGET] = "unknown-target",
         [SFRAME_CORO_END_FINISHED] = "finished",
         [SFRAME_CORO_END_CYCLE] = "cycle",
+        [SFRAME_CORO_END_STALE_LINK] = "stale-link",
     };
 
     return NAME_IN(names, end);

@@ -27,7 +27,7 @@ static inline double least(double left, double right)
 
 static inline void report(const char *work, const char *method, double ns)
 {
-    printf("%-44s %-26s %9.1f ns\n", work, method, ns);
+    printf("%-28s %-22s %8.1f ns\n", work, method, ns);
 }
 
 static inline void require(int condition, const char *claim)

@@ -23,6 +23,7 @@ static const char *const loss_reasons[] = {
     [SFRAME_CORO_END_UNKNOWN_TARGET] = "its link leads to nothing that a table describes",
     [SFRAME_CORO_END_FINISHED] = "its awaiter has finished or been destroyed",
     [SFRAME_CORO_END_CYCLE] = "its link leads back into the chain",
+    [SFRAME_CORO_END_STALE_LINK] = "it has suspended, and may have been resumed since",
 };
 
 static void print_text(FILE *out, const char *before, const char *text)

@@ -34,7 +34,8 @@ const struct arch sfc_arch_aarch64 = {
     .frame_pointer_rule.frame_pointer = {RULE_AT_CFA, .offset = -16},
     .entry_rule.cfa = {RULE_REGISTER, SP},
     .entry_rule.return_address = {RULE_REGISTER, LR},
-    .stub_jump = 0xd61f0220, /* br x17 */
+    .decode = sfc_decode_aarch64,
+    .pushed_by_plt = sfc_pushed_by_plt_aarch64,
 
     /* mov x8, #__NR_rt_sigreturn; svc #0 */
     .sigreturn_size = 8,
@@ -90,4 +91,22 @@ __asm__(".macro with_caller name, body\n"
         ".endm\n"
         "with_caller sframe_coro_backtrace, sfc_backtrace_from\n"
         "with_caller sframe_coro_start, sfc_start_from\n");
+
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".globl sfc_guarded_load, sfc_guarded_load_failed\n"
+        ".hidden sfc_guarded_load, sfc_guarded_load_failed\n"
+        ".type sfc_guarded_load, %function\n"
+        ".p2align 4\n"
+        "sfc_guarded_load:\n"
+        "    .cfi_startproc\n"
+        "    ldr x0, [x0]\n"
+        "    ret\n"
+        "sfc_guarded_load_failed:\n"
+        "    mov x0, " TEXT_OF_MACRO(GUARDED_LOAD_FAILED) "\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size sfc_guarded_load, . - sfc_guarded_load\n"
+        ".popsection\n");
+/* clang-format on */
 #endif

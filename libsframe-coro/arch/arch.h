@@ -3,6 +3,7 @@
 #ifndef ARCH_ARCH_H
 #define ARCH_ARCH_H
 
+#include "libsframe-coro/arch/instruction.h"
 #include "libsframe-coro/formats/rule.h"
 
 enum {
@@ -27,8 +28,9 @@ struct arch {
     bool signs_return_addresses;
     struct frame_rule frame_pointer_rule;
     struct frame_rule entry_rule; /* at a function's first instruction */
-    /* The 4-byte jump that ends a PLT entry, where linkers give those no tables; or 0. */
-    uint32_t stub_jump;
+    /* As in instruction.h, or NULL. */
+    struct instruction (*decode)(uint64_t bytes);
+    int (*pushed_by_plt)(const uint8_t *code, unsigned offset);
 
     /* The code that a signal handler returns to, and the ucontext_t that it finds on the stack. */
     uint8_t sigreturn_size;
@@ -53,8 +55,24 @@ struct caller {
     uint64_t saved[ARCH_MAX_SAVED]; /* in the order of arch.saved */
 };
 
+/* As a pointer it is in the first page, and as a suspend index it is never cached. */
+#define GUARDED_LOAD_FAILED 0xff
+#define TEXT_OF(number) #number
+#define TEXT_OF_MACRO(name) TEXT_OF(name)
+
+/* Its first instruction loads the word. If that faults, guard.c goes on in the second function. */
+uint64_t sfc_guarded_load(uint64_t address) __attribute__((visibility("hidden")));
+uint64_t sfc_guarded_load_failed(void) __attribute__((visibility("hidden")));
+
 #if defined __x86_64__ && defined __LP64__
 #define HOST_ARCH sfc_arch_x86_64
+
+/* As in HOST_ARCH, for the loops that cannot wait for a load. */
+enum {
+    HOST_SP = DWARF_X86_64_SP,
+    HOST_FP = DWARF_X86_64_FP,
+    HOST_SAVED_COUNT = 5,
+};
 
 static inline uint64_t host_signature_mask(void)
 {
@@ -62,6 +80,12 @@ static inline uint64_t host_signature_mask(void)
 }
 #elif defined __AARCH64EL__ && defined __LP64__
 #define HOST_ARCH sfc_arch_aarch64
+
+enum {
+    HOST_SP = DWARF_AARCH64_SP,
+    HOST_FP = DWARF_AARCH64_FP,
+    HOST_SAVED_COUNT = 10,
+};
 
 /* The bits that XPACLRI clears, which depend on the size of the address space. */
 static inline uint64_t host_signature_mask(void)

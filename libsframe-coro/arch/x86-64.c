@@ -44,6 +44,8 @@ const struct arch sfc_arch_x86_64 = {
     .frame_pointer_rule.frame_pointer = {RULE_AT_CFA, .offset = -16},
     .entry_rule.cfa = {RULE_REGISTER, RSP, .offset = 8},
     .entry_rule.return_address = {RULE_AT_CFA, .offset = -8},
+    .decode = sfc_decode_x86_64,
+    .pushed_by_plt = sfc_pushed_by_plt_x86_64,
 
     /* mov $__NR_rt_sigreturn, %rax; syscall */
     .sigreturn_size = 9,
@@ -102,4 +104,22 @@ __asm__(".macro with_caller name, body\n"
         ".endm\n"
         "with_caller sframe_coro_backtrace, sfc_backtrace_from\n"
         "with_caller sframe_coro_start, sfc_start_from\n");
+
+/* clang-format off */
+__asm__(".pushsection .text\n"
+        ".globl sfc_guarded_load, sfc_guarded_load_failed\n"
+        ".hidden sfc_guarded_load, sfc_guarded_load_failed\n"
+        ".type sfc_guarded_load, @function\n"
+        ".p2align 4\n"
+        "sfc_guarded_load:\n"
+        "    .cfi_startproc\n"
+        "    mov (%rdi), %rax\n"
+        "    ret\n"
+        "sfc_guarded_load_failed:\n"
+        "    mov $" TEXT_OF_MACRO(GUARDED_LOAD_FAILED) ", %eax\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size sfc_guarded_load, . - sfc_guarded_load\n"
+        ".popsection\n");
+/* clang-format on */
 #endif

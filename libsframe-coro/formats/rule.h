@@ -89,7 +89,7 @@ struct frame_rule {
     struct value_rule cfa;
     struct value_rule return_address;
     struct value_rule frame_pointer;
-    uint8_t flags;
+    uint32_t flags; /* wide, so that there is no padding and rules can be compared as bytes */
 };
 
 /* A rule, or RULE_UNKNOWN if the register or the offset does not fit one. */
@@ -99,6 +99,13 @@ static inline struct value_rule value_rule_of(enum rule_kind kind, uint64_t dwar
     if (dwarf_register >= RULE_REGISTER_LIMIT || offset != (int32_t)offset)
         return (struct value_rule){.kind = RULE_UNKNOWN};
     return (struct value_rule){.kind = kind, .dwarf_register = dwarf_register, .offset = offset};
+}
+
+/* Whether it leads to a caller, or says that there is none. */
+static inline bool frame_rule_is_usable(const struct frame_rule *rule)
+{
+    return (rule->flags & RULE_OUTERMOST) ||
+           (rule->cfa.kind != RULE_UNKNOWN && rule->return_address.kind != RULE_UNKNOWN);
 }
 
 static inline bool value_rule_equal(struct value_rule left, struct value_rule right)

@@ -49,13 +49,14 @@ enum sframe_coro_end {
     SFRAME_CORO_END_BAD_ARGUMENT,   /* the cursor was not started */
     SFRAME_CORO_END_UNREADABLE,     /* memory is gone, or every safe way to read it is refused */
     SFRAME_CORO_END_NO_RULE,        /* no allowed method finds the caller */
-    SFRAME_CORO_END_BAD_STACK,      /* the caller's frame cannot be where the rule puts it */
+    SFRAME_CORO_END_BAD_STACK,      /* the rule leads to something that cannot be a caller */
     SFRAME_CORO_END_BAD_TABLE,      /* a table is damaged, or newer than this library */
     SFRAME_CORO_END_NO_FRAME,       /* the coroutine's frame is not known at this PC */
     SFRAME_CORO_END_NO_LINK,        /* the table has no way from this coroutine to its awaiter */
     SFRAME_CORO_END_UNKNOWN_TARGET, /* a link leads to something that no table describes */
     SFRAME_CORO_END_FINISHED,       /* a link leads to a coroutine that has finished */
-    SFRAME_CORO_END_CYCLE           /* a link leads back into the chain */
+    SFRAME_CORO_END_CYCLE,          /* a link leads back into the chain */
+    SFRAME_CORO_END_STALE_LINK      /* the coroutine has suspended, and may have moved on since */
 };
 
 enum sframe_coro_kind {
@@ -212,14 +213,20 @@ SFRAME_CORO_API const char *sframe_coro_kind_name(uint32_t kind);
 
 /* How this process reads its own memory where that may be gone. */
 enum sframe_coro_reading {
-    SFRAME_CORO_READ_AUTO,       /* process_vm_readv, and a pipe once that has been refused */
+    SFRAME_CORO_READ_AUTO,       /* process_vm_writev, process_vm_readv or a pipe, as allowed */
     SFRAME_CORO_READ_PROCESS_VM, /* process_vm_readv alone */
-    SFRAME_CORO_READ_PIPE        /* a pipe alone */
+    SFRAME_CORO_READ_PIPE,       /* a pipe alone */
+    /*
+     * Plain loads, with a handler for SIGSEGV and SIGBUS that recovers from them and passes every
+     * other signal on. As AUTO wherever a fault would not reach that handler, under a sanitizer,
+     * and in sframe_coro_next. The handler is installed once, and stays: install yours first.
+     */
+    SFRAME_CORO_READ_GUARDED
 };
 
 /*
- * Chooses the way for all threads, ahead of a seccomp filter that kills. It overrides
- * SFRAME_CORO_READ=auto|process-vm|pipe in the environment. Returns false for an unknown way.
+ * Chooses the way for all threads, as is needed ahead of a seccomp filter that kills. It overrides
+ * SFRAME_CORO_READ=auto|process-vm|pipe|guarded in the environment. False for an unknown way.
  */
 SFRAME_CORO_API bool sframe_coro_set_reading(enum sframe_coro_reading reading);
 

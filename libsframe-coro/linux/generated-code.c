@@ -7,7 +7,7 @@
  * waits for a trace.
  */
 #include "libsframe-coro/formats/sframe-section.h"
-#include "libsframe-coro/native/site.h"
+#include "libsframe-coro/native/replay.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -119,8 +119,10 @@ static void forget_cached_rules(uint64_t start)
 {
     struct loaded_image image;
 
-    if (sfc_self_find_image(start, &image))
-        sfc_site_forget_all();
+    if (!sfc_self_find_image(start, &image))
+        return;
+    sfc_cache_clear();
+    sfc_replay_forget_all();
 }
 
 int sframe_coro_register_code(const void *code, size_t code_size, const void *sframe,

@@ -3,7 +3,7 @@
  * This process's modules, and how to tell one from its successor.
  *
  * After dlclose, the next library may get the same address and the same link_map. So a module that
- * can be unloaded keeps its cache tags only while its build ID is found where it was, which every
+ * can be unloaded keeps its cache labels only while its build ID is found where it was, which every
  * walk checks on entering it.
  */
 #include "libsframe-coro/linux/loader.h"

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The two ways to read safely, and the choice between them.
+ * The ways to read safely, and the choice between them.
+ *
+ * process_vm_readv pins each page that it reads, which takes ten times as long as copying from it.
+ * process_vm_writev pins only the page that it writes to, and copies from the others.
  *
  * The pipe is made for each read and closed again. A descriptor that was kept could be closed by
  * the program and come to name one of its files, and a child would share it after fork.
  */
 #include "libsframe-coro/memory/safe-read.h"
+
+#include "libsframe-coro/memory/guard.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +18,8 @@
 #include <sframe-coro.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,28 +29,66 @@ enum {
     CLOCK_KIND_BITS = 3, /* the kernel's ID for a thread's CPU clock is ~tid above these */
 };
 
+/* In the order in which they are tried, where there is a choice. */
+enum way {
+    WAY_WRITEV,
+    WAY_READV,
+    WAY_PIPE,
+};
+
 static _Atomic int chosen = NOT_CHOSEN;
-
-/* As a constructor, it runs before any thread can change the environment. */
-__attribute__((constructor)) static void choose_by_environment(void)
-{
-    const char *name = getenv("SFRAME_CORO_READ");
-    int reading = SFRAME_CORO_READ_AUTO;
-    int unset = NOT_CHOSEN;
-
-    if (name && strcmp(name, "pipe") == 0)
-        reading = SFRAME_CORO_READ_PIPE;
-    else if (name && strcmp(name, "process-vm") == 0)
-        reading = SFRAME_CORO_READ_PROCESS_VM;
-    atomic_compare_exchange_strong(&chosen, &unset, reading);
-}
+static _Atomic int first_allowed = WAY_WRITEV;
+/* This process's ID or 0, in a page that any kind of fork clears; NULL if there is no such page. */
+static _Atomic pid_t *_Atomic known_process;
 
 bool sframe_coro_set_reading(enum sframe_coro_reading reading)
 {
-    if ((unsigned)reading > SFRAME_CORO_READ_PIPE)
+    if ((unsigned)reading > SFRAME_CORO_READ_GUARDED)
         return false;
+    if (reading == SFRAME_CORO_READ_GUARDED)
+        sfc_guard_install();
     chosen = reading;
     return true;
+}
+
+static int find_choice(void)
+{
+    static const char *const names[] = {
+        [SFRAME_CORO_READ_AUTO] = "auto",
+        [SFRAME_CORO_READ_PROCESS_VM] = "process-vm",
+        [SFRAME_CORO_READ_PIPE] = "pipe",
+        [SFRAME_CORO_READ_GUARDED] = "guarded",
+    };
+
+    if (chosen != NOT_CHOSEN)
+        return chosen;
+
+    const char *name = getenv("SFRAME_CORO_READ");
+    int reading = SFRAME_CORO_READ_GUARDED;
+    int unset = NOT_CHOSEN;
+
+    while (reading != SFRAME_CORO_READ_AUTO && !(name && strcasecmp(name, names[reading]) == 0))
+        reading--;
+    atomic_compare_exchange_strong(&chosen, &unset, reading);
+    return chosen;
+}
+
+/* It runs before any thread can change the environment, and before the program's own filters. */
+__attribute__((constructor)) static void set_up(void)
+{
+    int saved_errno = errno;
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (page != MAP_FAILED && madvise(page, 1, MADV_WIPEONFORK) == 0)
+        known_process = page;
+    errno = saved_errno;
+    if (find_choice() == SFRAME_CORO_READ_GUARDED)
+        sfc_guard_install();
+}
+
+bool sfc_may_load_guarded(void)
+{
+    return chosen == SFRAME_CORO_READ_GUARDED && sfc_guard_is_ready();
 }
 
 /* The C library keeps the ID, and renews it in a child, but gives it out only in this form. */
@@ -78,23 +122,43 @@ static size_t read_by_pipe(const struct iovec *to, size_t to_count, const struct
     return copied > 0 ? copied : 0;
 }
 
+/* A write to a stale ID would land in another process, so the C library's word is not enough. */
+static pid_t process_id(void)
+{
+    _Atomic pid_t *known = known_process;
+    pid_t id = known ? *known : 0;
+
+    if (id != 0)
+        return id;
+    id = syscall(SYS_getpid);
+    /* A child of vfork shares its parent's memory, and has its parent's thread ID there. */
+    if (known && sfc_thread_id() == syscall(SYS_gettid))
+        *known = id;
+    return id;
+}
+
 static size_t read_by_choice(const struct iovec *to, size_t to_count, const struct iovec *from,
                              size_t from_count)
 {
-    if (chosen == NOT_CHOSEN)
-        choose_by_environment();
+    int reading = find_choice();
+    int way = first_allowed;
 
-    int reading = chosen;
-
-    if (reading != SFRAME_CORO_READ_PIPE) {
-        long copied = syscall(SYS_process_vm_readv, (long)sfc_thread_id(), to, to_count, from,
-                              from_count, 0L);
+    if (reading == SFRAME_CORO_READ_PROCESS_VM)
+        way = WAY_READV;
+    else if (reading == SFRAME_CORO_READ_PIPE)
+        way = WAY_PIPE;
+    for (; way != WAY_PIPE; way++) {
+        long copied = way == WAY_WRITEV ? syscall(SYS_process_vm_writev, (long)process_id(), from,
+                                                  from_count, to, to_count, 0L)
+                                        : syscall(SYS_process_vm_readv, (long)sfc_thread_id(), to,
+                                                  to_count, from, from_count, 0L);
 
         if (copied >= 0)
             return copied;
         if (errno == EFAULT || reading == SFRAME_CORO_READ_PROCESS_VM)
             return 0;
-        atomic_compare_exchange_strong(&chosen, &reading, SFRAME_CORO_READ_PIPE);
+        /* It was refused; or the first thread, whose ID the process has, is gone. */
+        first_allowed = way + 1;
     }
     return read_by_pipe(to, to_count, from, from_count);
 }

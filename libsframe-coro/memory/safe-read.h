@@ -3,16 +3,20 @@
 #ifndef MEMORY_SAFE_READ_H
 #define MEMORY_SAFE_READ_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 #include <sys/uio.h>
 
 /*
  * Copies the `from` spans, in order, into the `to` spans. Returns how many bytes came before the
- * first span that is unreadable. No `from` span may cross a page, and all hold at most 4096 bytes.
+ * first span that is unreadable. No `from` span may cross a page, and all hold at most 8192 bytes.
  */
 size_t sfc_safe_read(const struct iovec *to, size_t to_count, const struct iovec *from,
                      size_t from_count);
+
+/* Whether guarded reads have been chosen, and are safe on this thread for now. */
+bool sfc_may_load_guarded(void);
 
 /* gettid, without the system call. */
 pid_t sfc_thread_id(void);

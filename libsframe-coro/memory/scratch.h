@@ -7,7 +7,7 @@
 #define MEMORY_SCRATCH_H
 
 enum {
-    SCRATCH_SIZE = 952
+    SCRATCH_SIZE = 1144
 };
 
 /* SCRATCH_SIZE bytes, aligned for anything; or NULL. */

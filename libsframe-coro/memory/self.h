@@ -45,19 +45,6 @@ extern THREAD_LOCAL struct stack_range sfc_self_stack __attribute__((visibility(
 /* Extends sfc_self_stack down to `sp`. Returns false if that is not on this thread's own stack. */
 bool sfc_self_extend_stack(uint64_t sp);
 
-/* A walk's claim on a copy of the memory that it has read. Start with zero. */
-struct snapshot_claim {
-    uint64_t count;
-    uint8_t number; /* from 1 */
-};
-
-/*
- * Reads 1 to 16 bytes that may be unmapped. If that takes a system call, it also fetches what is
- * at `next`, unless that is 0.
- */
-bool sfc_self_read(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
-                   uint64_t next);
-
 uint64_t sfc_self_thread_pointer(void);
 uint64_t sfc_self_thread_specific(uint32_t key);
 

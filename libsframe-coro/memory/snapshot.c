@@ -2,242 +2,255 @@
 /*
  * Makes one system call do for many reads.
  *
- * A walk reads through a snapshot: copies of small blocks of memory. The snapshot stays behind,
- * filed under the first address that the walk read. The next walk that starts there fetches afresh,
- * in one call, every block that the last one used, and so usually finds all it needs. Only the
- * addresses are a guess: no walk ever sees bytes that were copied before it began.
+ * When a walk reads an address that its snapshot lacks, the call fetches every block that an
+ * earlier walk read along with that address. If there was none, it fetches the whole page, since
+ * frames that were allocated in turn tend to be neighbours. Only the addresses are a guess: no walk
+ * ever sees bytes that were copied before it began.
  *
- * A snapshot is locked only during the call. Any walk may take it over at any other time, which
+ * A snapshot is locked only while it changes. Any walk may take it over at any other time, which
  * its former user notices by the lock's count.
  */
+#include "libsframe-coro/memory/snapshot.h"
+
+#include "libsframe-coro/memory/history.h"
 #include "libsframe-coro/memory/safe-read.h"
-#include "libsframe-coro/memory/self.h"
-#include "libsframe-coro/memory/seqlock.h"
 
 enum {
-    SNAPSHOT_COUNT = 28,
-    BLOCK_COUNT = 32,
-    BLOCK_SIZE = 128,
-    GUESS_COUNT = 64,
-    READ_AHEAD = 4, /* blocks */
+    SNAPSHOT_COUNT = 16,
+    NO_START = 1,
 };
 
-struct snapshot {
-    _Alignas(BLOCK_SIZE) seqlock lock;
-    _Atomic uint32_t used;           /* a bit for each block */
-    uint64_t addresses[BLOCK_COUNT]; /* 0 where a block holds nothing */
-    uint8_t guesses[GUESS_COUNT];    /* which block has an address, by its low bits */
-    uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
-    /* The call's arguments, which are too large for a signal stack. */
-    uint8_t order[BLOCK_COUNT];
-    struct iovec to[BLOCK_COUNT];
-    struct iovec from[BLOCK_COUNT];
-};
+static struct snapshot {
+    _Alignas(64) struct snapshot_blocks blocks;
+    unsigned count;
+    uint64_t page;                /* the address of the one that was fetched, or NO_START */
+    uint64_t wanted[BLOCK_COUNT]; /* the address for which each block was first fetched */
+    /* These are too large for a signal stack. */
+    uint64_t group[BLOCK_COUNT];
+    struct iovec from[BLOCK_COUNT + 1];
+} snapshots[SNAPSHOT_COUNT];
 
-static struct snapshot snapshots[SNAPSHOT_COUNT];
-static _Atomic uint64_t first_addresses[SNAPSHOT_COUNT];
-static _Atomic unsigned next_victim;
+/* The kernel pins each page that it writes to, which costs as much as ten blocks. */
+static struct copies {
+    _Alignas(SMALLEST_PAGE) uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
+    uint8_t page[SMALLEST_PAGE];
+} copies[SNAPSHOT_COUNT];
 
-static inline int find_block(const struct snapshot *snapshot, uint64_t address)
+static _Atomic unsigned snapshots_given;
+/* From 1. A thread keeps to one, and so has it in its processor's cache. */
+static THREAD_LOCAL uint8_t own_snapshot;
+
+static struct snapshot *snapshot_of(const struct snapshot_claim *claim)
 {
-    int guess = snapshot->guesses[address / BLOCK_SIZE % GUESS_COUNT];
+    return (struct snapshot *)claim->blocks;
+}
 
-    if (snapshot->addresses[guess] == address)
-        return guess;
+static uint64_t round_down(uint64_t address, uint64_t unit)
+{
+    return address - address % unit;
+}
+
+static int find_block(const struct snapshot *snapshot, uint64_t address)
+{
     for (int block = 0; block < BLOCK_COUNT; block++) {
-        if (snapshot->addresses[block] == address)
+        if (snapshot->blocks.starts[block] == round_down(address, BLOCK_SIZE))
             return block;
     }
     return -1;
 }
 
-/* Returns the new number of spans. */
-static size_t add_span(struct iovec *spans, size_t count, uint64_t start, bool may_join)
+static void add_block(struct snapshot *snapshot, uint64_t address)
 {
-    if (count > 0 && may_join &&
-        (uint64_t)spans[count - 1].iov_base + spans[count - 1].iov_len == start) {
-        spans[count - 1].iov_len += BLOCK_SIZE;
-        return count;
-    }
-    spans[count] = (struct iovec){(void *)start, BLOCK_SIZE};
-    return count + 1;
+    uint64_t start = round_down(address, BLOCK_SIZE);
+
+    snapshot->blocks.guesses[hash_bits(start, GUESS_BITS)] = snapshot->count;
+    snapshot->blocks.starts[snapshot->count] = start;
+    snapshot->wanted[snapshot->count++] = address;
 }
 
-/* Fills the first `count` blocks of snapshot->order. Returns how many could be read. */
-static unsigned fetch(struct snapshot *snapshot, unsigned count)
+static void keep_blocks(struct snapshot *snapshot, unsigned count)
 {
-    size_t to_count = 0;
-    size_t from_count = 0;
-
-    for (unsigned index = 0; index < count; index++) {
-        unsigned block = snapshot->order[index];
-        uint64_t address = snapshot->addresses[block];
-
-        snapshot->guesses[address / BLOCK_SIZE % GUESS_COUNT] = block;
-        to_count = add_span(snapshot->to, to_count, (uint64_t)snapshot->blocks[block], true);
-        from_count = add_span(snapshot->from, from_count, address, address % SMALLEST_PAGE != 0);
-    }
-
-    unsigned filled =
-        sfc_safe_read(snapshot->to, to_count, snapshot->from, from_count) / BLOCK_SIZE;
-
-    for (unsigned index = filled; index < count; index++)
-        snapshot->addresses[snapshot->order[index]] = 0;
-    return filled;
+    while (snapshot->count > count)
+        snapshot->blocks.starts[--snapshot->count] = NO_START;
 }
 
-/* Keeps the blocks that were used, sorted so that neighbours share a span, and fetches them. */
-static void refresh(struct snapshot *snapshot, uint32_t used)
+/* Fills the blocks from `first` on, and the page unless it is 0. Drops what is unreadable. */
+static void fetch(struct snapshot *snapshot, unsigned first, uint64_t page)
 {
-    unsigned count = 0;
+    struct copies *copy = &copies[snapshot - snapshots];
+    size_t blocks_size = (size_t)(snapshot->count - first) * BLOCK_SIZE;
+    struct iovec to[] = {{copy->blocks[first], blocks_size}, {copy->page, SMALLEST_PAGE}};
+    size_t span_count = 0;
 
-    for (unsigned block = 0; block < BLOCK_COUNT; block++) {
-        uint64_t address = snapshot->addresses[block];
-        unsigned place = count;
+    for (unsigned block = first; block < snapshot->count; block++) {
+        uint64_t start = snapshot->blocks.starts[block];
 
-        snapshot->addresses[block] = 0;
-        if (address == 0 || !(used >> block & 1))
+        if (block > first && start == snapshot->blocks.starts[block - 1] + BLOCK_SIZE &&
+            start % SMALLEST_PAGE != 0)
+            snapshot->from[span_count - 1].iov_len += BLOCK_SIZE;
+        else
+            snapshot->from[span_count++] = (struct iovec){(void *)start, BLOCK_SIZE};
+    }
+    if (page != 0)
+        snapshot->from[span_count++] = (struct iovec){(void *)page, SMALLEST_PAGE};
+
+    size_t copied = sfc_safe_read(to, page != 0 ? 2 : 1, snapshot->from, span_count);
+
+    if (page != 0)
+        snapshot->page = copied == blocks_size + SMALLEST_PAGE ? page : NO_START;
+    keep_blocks(snapshot, first + copied / BLOCK_SIZE);
+}
+
+/* Returns whether the address has been fetched, by what earlier walks read with it. */
+static bool fetch_as_before(struct snapshot *snapshot, uint64_t address)
+{
+    unsigned first = snapshot->count;
+    size_t count = sfc_history_recall(address, snapshot->group, BLOCK_COUNT - first);
+
+    if (count == 0)
+        return false;
+    for (size_t index = 0; index < count; index++) {
+        if (first == 0 || find_block(snapshot, snapshot->group[index]) < 0)
+            add_block(snapshot, snapshot->group[index]);
+    }
+    if (snapshot->count > first)
+        fetch(snapshot, first, 0);
+    return find_block(snapshot, address) >= 0;
+}
+
+/* There must be room for a block. */
+static void fetch_anew(struct snapshot *snapshot, uint64_t address, uint64_t next)
+{
+    struct copies *copy = &copies[snapshot - snapshots];
+    uint64_t page = round_down(address, SMALLEST_PAGE);
+    uint64_t next_page = round_down(next, SMALLEST_PAGE);
+
+    /* An address in the kernel's half would make the whole call fail. */
+    if (page != snapshot->page && next_page != 0 && next_page != page &&
+        next < CACHE_PERMANENT_VIEW.size / 2) {
+        add_block(snapshot, address);
+        fetch(snapshot, snapshot->count - 1, next_page);
+        return;
+    }
+    if (page != snapshot->page)
+        fetch(snapshot, snapshot->count, page);
+    if (page != snapshot->page)
+        return;
+    __builtin_memcpy(copy->blocks[snapshot->count],
+                     &copy->page[round_down(address - page, BLOCK_SIZE)], BLOCK_SIZE);
+    add_block(snapshot, address);
+}
+
+/* Sorted, so that neighbours will share a span. */
+static void add_to_history(struct snapshot *snapshot, uint32_t used)
+{
+    uint64_t *group = snapshot->group;
+    size_t count = 0;
+
+    for (; used != 0; used &= used - 1) {
+        uint64_t address = snapshot->wanted[__builtin_ctz(used)];
+        size_t place = count++;
+
+        for (; place > 0 && group[place - 1] > address; place--)
+            group[place] = group[place - 1];
+        group[place] = address;
+    }
+    sfc_history_add(group, count);
+}
+
+static bool lock_claimed(struct snapshot_claim *claim)
+{
+    return claim->blocks && seqlock_try_write(&claim->blocks->lock, claim->lock_count);
+}
+
+/* Locks the thread's snapshot; or another, if some walk has taken that one from it. */
+static bool lock_any(struct snapshot_claim *claim)
+{
+    bool moves = claim->blocks || own_snapshot == 0;
+
+    for (unsigned tried = 0; tried < SNAPSHOT_COUNT; tried++, moves = true) {
+        if (moves)
+            own_snapshot = snapshots_given++ % SNAPSHOT_COUNT + 1;
+
+        struct snapshot *snapshot = &snapshots[own_snapshot - 1];
+
+        if (!seqlock_try_write(&snapshot->blocks.lock, seqlock_count(&snapshot->blocks.lock)))
             continue;
-        for (; place > 0 && snapshot->addresses[place - 1] > address; place--)
-            snapshot->addresses[place] = snapshot->addresses[place - 1];
-        snapshot->addresses[place] = address;
-        snapshot->order[count] = count;
-        count++;
+        if (!snapshot->blocks.data)
+            snapshot->count = BLOCK_COUNT;
+        snapshot->blocks.data = copies[snapshot - snapshots].blocks[0];
+        snapshot->page = NO_START;
+        keep_blocks(snapshot, 0);
+        *claim = (struct snapshot_claim){.blocks = &snapshot->blocks};
+        return true;
     }
-    if (count > 0)
-        fetch(snapshot, count);
+    return false;
 }
 
-static bool take(struct snapshot_claim *claim, unsigned number, uint64_t address)
+static void make_room(struct snapshot_claim *claim)
 {
-    struct snapshot *snapshot = &snapshots[number];
+    if (snapshot_of(claim)->count < BLOCK_COUNT)
+        return;
+    if (claim->has_missed)
+        add_to_history(snapshot_of(claim), claim->used);
+    keep_blocks(snapshot_of(claim), 0);
+    claim->used = 0;
+    claim->has_missed = false;
+}
 
-    if (!seqlock_try_write(&snapshot->lock, seqlock_count(&snapshot->lock)))
+/* Returns false if no snapshot is to be had. Otherwise it has the address, if that is readable. */
+OWN_FRAME static bool extend(struct snapshot_claim *claim, uint64_t address, uint64_t next)
+{
+    if (!lock_claimed(claim) && !lock_any(claim))
         return false;
 
-    uint32_t used = atomic_exchange_explicit(&snapshot->used, 0, memory_order_relaxed);
+    struct snapshot *snapshot = snapshot_of(claim);
 
-    if (atomic_load_explicit(&first_addresses[number], memory_order_relaxed) != address) {
-        atomic_store_explicit(&first_addresses[number], address, memory_order_relaxed);
-        used = 0;
+    make_room(claim);
+    claim->has_missed |= snapshot->count > 0;
+    if (round_down(address, SMALLEST_PAGE) == snapshot->page ||
+        !fetch_as_before(snapshot, address)) {
+        make_room(claim);
+        claim->has_missed = true;
+        fetch_anew(snapshot, address, next);
     }
-    refresh(snapshot, used);
-    *claim = (struct snapshot_claim){seqlock_end_write(&snapshot->lock), number + 1};
+    claim->lock_count = seqlock_end_write(&snapshot->blocks.lock);
     return true;
 }
 
-static bool take_for(struct snapshot_claim *claim, uint64_t address)
+/* Returns false if the snapshot is another walk's by now. `*is_found` is set otherwise. */
+static bool copy_out(struct snapshot_claim *claim, uint64_t address, uint8_t *to, size_t size,
+                     bool *is_found)
 {
-    for (unsigned number = 0; number < SNAPSHOT_COUNT; number++) {
-        if (atomic_load_explicit(&first_addresses[number], memory_order_relaxed) == address &&
-            take(claim, number, address))
-            return true;
+    int block = find_block(snapshot_of(claim), address);
+
+    *is_found = block >= 0;
+    if (*is_found) {
+        const uint8_t *from = &claim->blocks->data[block * BLOCK_SIZE + address % BLOCK_SIZE];
+
+        for (size_t index = 0; index < size; index++)
+            to[index] = from[index];
+        claim->used |= UINT32_C(1) << block;
     }
-    return take(claim, atomic_fetch_add(&next_victim, 1) % SNAPSHOT_COUNT, address);
-}
-
-/* Gives the blocks from `start` on places that are not `*taken`. Returns the new count. */
-static unsigned plan(struct snapshot *snapshot, uint64_t start, uint32_t *taken, unsigned count)
-{
-    for (unsigned ahead = 0; ahead < READ_AHEAD && *taken != UINT32_MAX; ahead++) {
-        uint64_t address = start + ahead * BLOCK_SIZE;
-        int block = find_block(snapshot, address);
-
-        if (block < 0) {
-            /* An empty place if there is one, since what was read ahead may yet be wanted. */
-            block = find_block(snapshot, 0);
-            if (block < 0 || (*taken >> block & 1))
-                block = __builtin_ctz(~*taken);
-            snapshot->addresses[block] = address;
-            snapshot->order[count++] = block;
-        }
-        *taken |= UINT32_C(1) << block;
-    }
-    return count;
-}
-
-enum outcome {
-    OUTCOME_DONE,
-    OUTCOME_UNREADABLE,
-    OUTCOME_LOST, /* the snapshot is full, or another walk's */
-};
-
-OWN_FRAME static enum outcome extend(struct snapshot_claim *claim, uint64_t start, uint64_t next)
-{
-    struct snapshot *snapshot = &snapshots[claim->number - 1];
-    uint32_t taken = atomic_load_explicit(&snapshot->used, memory_order_relaxed);
-
-    if (taken == UINT32_MAX || !seqlock_try_write(&snapshot->lock, claim->count))
-        return OUTCOME_LOST;
-
-    unsigned count = plan(snapshot, start, &taken, 0);
-
-    if (next >= SMALLEST_PAGE)
-        count = plan(snapshot, next - next % BLOCK_SIZE, &taken, count);
-
-    unsigned filled = fetch(snapshot, count);
-
-    claim->count = seqlock_end_write(&snapshot->lock);
-    return filled > 0 ? OUTCOME_DONE : OUTCOME_UNREADABLE;
-}
-
-static void copy(uint8_t *to, const uint8_t *from, size_t size)
-{
-    if (size == sizeof(uint64_t)) {
-        __builtin_memcpy(to, from, sizeof(uint64_t));
-        return;
-    }
-    for (size_t index = 0; index < size; index++)
-        to[index] = from[index];
-}
-
-static enum outcome read_claimed(struct snapshot_claim *claim, uint64_t address, void *buffer,
-                                 size_t size, uint64_t next)
-{
-    struct snapshot *snapshot = &snapshots[claim->number - 1];
-    uint64_t start = address - address % BLOCK_SIZE;
-    int block = find_block(snapshot, start);
-
-    if (block < 0) {
-        enum outcome outcome = extend(claim, start, next);
-
-        if (outcome != OUTCOME_DONE)
-            return outcome;
-        block = find_block(snapshot, start);
-        if (block < 0)
-            return OUTCOME_LOST;
-    }
-    copy(buffer, &snapshot->blocks[block][address - start], size);
-    if (!seqlock_is_unchanged(&snapshot->lock, claim->count))
-        return OUTCOME_LOST;
-
-    uint32_t used = atomic_load_explicit(&snapshot->used, memory_order_relaxed);
-
-    atomic_store_explicit(&snapshot->used, used | UINT32_C(1) << block, memory_order_relaxed);
-
-    return OUTCOME_DONE;
+    return seqlock_is_unchanged(&claim->blocks->lock, claim->lock_count);
 }
 
 static bool read_in_block(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
                           uint64_t next)
 {
-    enum outcome outcome = OUTCOME_LOST;
-
-    if (claim->number != 0)
-        outcome = read_claimed(claim, address, buffer, size, next);
-    if (outcome == OUTCOME_LOST && take_for(claim, address))
-        outcome = read_claimed(claim, address, buffer, size, next);
-    if (outcome != OUTCOME_LOST)
-        return outcome == OUTCOME_DONE;
-
     struct iovec to = {buffer, size};
     struct iovec from = {(void *)address, size};
+    bool is_found;
 
+    if (claim->blocks && copy_out(claim, address, buffer, size, &is_found) && is_found)
+        return true;
+    if (extend(claim, address, next) && copy_out(claim, address, buffer, size, &is_found))
+        return is_found;
     return sfc_safe_read(&to, 1, &from, 1) == size;
 }
 
-bool sfc_self_read(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
-                   uint64_t next)
+bool sfc_snapshot_read(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
+                       uint64_t next)
 {
     for (uint8_t *to = buffer; size > 0;) {
         size_t room = BLOCK_SIZE - address % BLOCK_SIZE;
@@ -250,4 +263,16 @@ bool sfc_self_read(struct snapshot_claim *claim, uint64_t address, void *buffer,
         size -= part;
     }
     return true;
+}
+
+void sfc_snapshot_publish(struct snapshot_claim *claim, bool is_final)
+{
+    struct snapshot *snapshot = snapshot_of(claim);
+    bool has_waste = is_final && claim->used + UINT64_C(1) != UINT64_C(1) << snapshot->count;
+
+    if (!(claim->has_missed || has_waste) || claim->used == 0 || !lock_claimed(claim))
+        return;
+    add_to_history(snapshot, claim->used);
+    claim->has_missed = false;
+    claim->lock_count = seqlock_end_write(&snapshot->blocks.lock);
 }

@@ -2,6 +2,8 @@
 /* Sends each question about memory, modules and threads to this process or to the target. */
 #include "libsframe-coro/memory/space.h"
 
+#include "libsframe-coro/memory/safe-read.h"
+
 #define DEFAULT_SIGNATURE_MASK (~UINT64_C(0) << 48)
 
 static bool open_target(struct space *space, const struct sframe_coro_target *target)
@@ -33,7 +35,8 @@ bool sfc_space_open(struct space *space, const struct sframe_coro_options *optio
     space->methods = HOST_ARCH.methods;
     space->trusts_links = false;
     space->stack = (struct stack_range){0};
-    space->snapshot = (struct snapshot_claim){0};
+    space->guard = GUARD_OFF;
+    space->snapshot.blocks = NULL;
     space->view = CACHE_PERMANENT_VIEW;
     space->module.size = 0;
     if (!options)
@@ -51,7 +54,22 @@ static bool read_bytes(struct space *space, uint64_t address, void *buffer, size
 {
     if (space->target)
         return space->target->read(space->target->data, address, buffer, size);
-    return sfc_self_read(&space->snapshot, address, buffer, size, next);
+    return sfc_snapshot_read(&space->snapshot, address, buffer, size, next);
+}
+
+/* A failure proves nothing: the word may hold that value, or run past the bytes that are wanted. */
+static bool read_guarded(struct space *space, uint64_t address, size_t size, uint64_t *value)
+{
+    if (space->guard == GUARD_UNCHECKED)
+        space->guard = !space->target && sfc_may_load_guarded() ? GUARD_READY : GUARD_OFF;
+    if (space->guard != GUARD_READY || address < SMALLEST_PAGE)
+        return false;
+
+    uint64_t word = sfc_guarded_load(address);
+
+    if (word != GUARDED_LOAD_FAILED)
+        *value = low_bytes(word, size);
+    return word != GUARDED_LOAD_FAILED;
 }
 
 bool sfc_space_read(struct space *space, uint64_t address, size_t size, uint64_t next,
@@ -61,9 +79,27 @@ bool sfc_space_read(struct space *space, uint64_t address, size_t size, uint64_t
     if (size == 0 || size > sizeof *value)
         return false;
     if (!stack_range_holds(space->stack, address))
-        return read_bytes(space, address, value, size, next);
+        return read_guarded(space, address, size, value) ||
+               read_bytes(space, address, value, size, next);
     *value = load_integer(address, size);
     return true;
+}
+
+bool sfc_space_read_code(struct space *space, uint64_t address, size_t size, uint64_t *value)
+{
+    const struct module *module = sfc_space_module(space, address);
+
+    if (module) {
+        struct bytes code = bytes_from(module_bytes(module, module->code),
+                                       address - module->start - module->code.offset);
+        const uint8_t *start = bytes_skip(&code, size);
+
+        if (start) {
+            *value = load_integer((uint64_t)start, size);
+            return true;
+        }
+    }
+    return sfc_space_read(space, address, size, 0, value);
 }
 
 bool sfc_space_matches(struct space *space, uint64_t address, const uint8_t *code, size_t size)
@@ -122,6 +158,13 @@ const struct module *sfc_space_module(struct space *space, uint64_t address)
         space->target ? open_target_module(space, address) : open_own_module(space, address);
 
     return found && module_holds(&space->module, address) ? &space->module : NULL;
+}
+
+bool sfc_space_find_unloadable_fact(struct space *space, uint64_t owner, uint64_t key,
+                                    enum cache_kind kind, struct fact *fact)
+{
+    return space_select_view(space, owner) && !cache_view_is_permanent(&space->view) &&
+           cache_find(&space->view, key, kind, fact);
 }
 
 bool sfc_space_thread_pointer(struct space *space, uint64_t *pointer)

@@ -115,9 +115,23 @@ void sfc_module_open(struct module *module, const struct loaded_image *image)
 {
     uint64_t code_size = measure(module, image);
 
+    module->code =
+        locate(module, image, module->start - module->bias + module->code_start, module->code_size);
     module->sframe = (struct table_place){0};
     if (open_coro_table(module, image, code_size))
         module->sframe = locate_segment(module, image, SF_SEGMENT_TYPE);
     module->eh_frame_index = locate_segment(module, image, PT_GNU_EH_FRAME);
     module->eh_frame = locate_eh_frame(module, image);
+}
+
+/*
+ * Before version 3, gas encodes some rows wrongly instead of leaving them out: a CFA based on
+ * another register, or an undefined return address. A finished module's section is ours.
+ */
+bool sfc_module_open_sframe(const struct module *module, uint16_t machine,
+                            struct sframe_section *section)
+{
+    return module->sframe.size > 0 &&
+           sfc_sframe_open(section, module_bytes(module, module->sframe)) == FORMAT_OK &&
+           section->machine == machine && (module->coro.header || section->version >= SF_VERSION_3);
 }

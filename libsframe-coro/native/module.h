@@ -3,6 +3,7 @@
 #ifndef NATIVE_MODULE_H
 #define NATIVE_MODULE_H
 
+#include "libsframe-coro/formats/sframe-section.h"
 #include "libsframe-coro/native/image.h"
 
 /* What struct bytes holds, in half the room: a module is part of every walk. */
@@ -18,6 +19,7 @@ struct module {
     uint64_t bias;
     uint32_t code_start; /* from `start` */
     uint32_t code_size;
+    struct table_place code; /* its first executable segment, if that is readable */
     struct table_place sframe;
     struct table_place eh_frame;
     struct table_place eh_frame_index;
@@ -26,6 +28,10 @@ struct module {
 
 /* Leaves out each table that is missing, damaged or stale. */
 void sfc_module_open(struct module *module, const struct loaded_image *image);
+
+/* False if it has no .sframe for this machine that can be trusted. */
+bool sfc_module_open_sframe(const struct module *module, uint16_t machine,
+                            struct sframe_section *section);
 
 static inline bool module_holds(const struct module *module, uint64_t address)
 {

@@ -2,11 +2,15 @@
 /* Starts the native walk, drives its steps, and recovers registers when they are asked for. */
 #include "libsframe-coro/native/native.h"
 
+#include "libsframe-coro/native/no-table.h"
+#include "libsframe-coro/native/replay.h"
 #include "libsframe-coro/native/step.h"
 
 static void trust_stack(struct space *space, uint64_t sp)
 {
-    if (!space->target && !stack_range_holds(space->stack, sp) && sfc_self_extend_stack(sp))
+    if (space->target || stack_range_holds(space->stack, sp))
+        return;
+    if (stack_range_holds(sfc_self_stack, sp) || sfc_self_extend_stack(sp))
         space->stack = sfc_self_stack;
 }
 
@@ -14,15 +18,16 @@ static void trust_stack(struct space *space, uint64_t sp)
 static void forget_registers(struct native *native)
 {
     native->saved_at = native->at;
-    native->saved_known = 0;
-    native->saved_stored = 0;
+    native->saved.known = 0;
+    native->saved.stored = 0;
     native->context = 0;
     native->given = NULL;
 }
 
-static void begin(struct native *native, struct space *space, struct position position)
+INLINE void begin(struct native *native, struct space *space, struct position position)
 {
     native->at = position;
+    native->replayed.depth = 0;
     native->end = SFRAME_CORO_END_NONE;
     forget_registers(native);
     trust_stack(space, position.sp);
@@ -32,9 +37,8 @@ void sfc_native_start_caller(struct native *native, struct space *space,
                              const struct caller *caller)
 {
     begin(native, space, (struct position){.site = caller->pc, .sp = caller->sp, .fp = caller->fp});
-    for (unsigned index = 0; index < HOST_ARCH.saved_count; index++)
-        native->saved[index] = caller->saved[index];
-    native->saved_known = UINT16_MAX;
+    __builtin_memcpy(native->saved.value, caller->saved, HOST_SAVED_COUNT * sizeof(uint64_t));
+    native->saved.known = UINT32_MAX;
     if (!stack_range_holds(space->stack, caller->sp)) {
         /* A fiber's or a signal's stack. The page that is in use cannot go away. */
         space->stack.low = caller->sp - caller->sp % SMALLEST_PAGE;
@@ -58,10 +62,22 @@ bool sfc_native_start_given(struct native *native, struct space *space, uint64_t
           });
     native->given = given;
     for (unsigned index = 0; index < arch->saved_count; index++) {
-        native->saved[index] = given->value[arch->saved[index]];
-        native->saved_known |= is_given(given, arch->saved[index]) << index;
+        native->saved.value[index] = given->value[arch->saved[index]];
+        native->saved.known |= is_given(given, arch->saved[index]) << index;
     }
     return true;
+}
+
+/* Outside every module, only generated code that nobody has registered makes calls. */
+bool sfc_native_check_address(struct native *native, struct space *space)
+{
+    const struct position *at = &native->at;
+
+    if (at->is_exact || at->depth == 0 ||
+        (!sfc_space_module(space, at->site - 1) && sfc_follows_call(space, at->site)))
+        return true;
+    native->end = SFRAME_CORO_END_BAD_STACK;
+    return false;
 }
 
 static bool may_run_plain(const struct space *space, const struct position *at)
@@ -70,60 +86,73 @@ static bool may_run_plain(const struct space *space, const struct position *at)
            (space->methods & TABLE_METHODS) == TABLE_METHODS;
 }
 
-static void restore_saved(struct native *native, const struct arch *arch, const struct site *site,
-                          uint64_t base)
-{
-    for (unsigned index = 0; index < arch->saved_count; index++) {
-        uint16_t bit = 1U << index;
-
-        if (site->saved[index] == SAVED_UNKNOWN) {
-            native->saved_known &= ~bit;
-        } else if (site->saved[index] != SAVED_SAME && base != 0) {
-            native->saved[index] = base + site->saved[index] * sizeof(uint64_t);
-            native->saved_known |= bit;
-            native->saved_stored |= bit;
-        }
-    }
-    native->context = 0;
-    native->given = NULL;
-}
-
-/* The first pass has usually left a word for the frame, which is quicker to apply than its rule. */
-static bool step_by_word(const struct space *space, struct position *at)
+INLINE bool step_plainly(const struct space *space, struct position *at, const struct site *site)
 {
     struct plain_frame frame = position_frame(at);
-    uint64_t word;
 
-    if (!may_run_plain(space, at) || !stack_range_holds(space->stack, at->sp) ||
-        !cache_view_holds(&space->view, at->site) ||
-        !cache_find(&space->view, at->site, CACHE_FRAME, &word) ||
-        !plain_step(&frame, word, space->stack.high - WORD_SIZE, space->signature_mask))
+    if (!(site->flags & SITE_PLAIN) || at->sp_is_estimate ||
+        !stack_range_holds(space->stack, at->sp) ||
+        !plain_step(&frame, site, site_distance(site), stack_range_last(space->stack),
+                    host_signature_mask()) ||
+        frame.pc == 0)
         return false;
     position_move(at, frame, at->depth + 1);
+    at->is_exact = false;
+    return true;
+}
+
+/* The site may gain a rule. */
+static enum sframe_coro_end step_any(const struct native *native, struct space *space,
+                                     struct position *at, struct site *site)
+{
+    if ((site->method & FRAME_POINTER_METHODS) && !(site->flags & SITE_SIGRETURN))
+        sfc_find_rule_in_code(native, space, at, site);
+    return sfc_step(native, space, at, site);
+}
+
+/* Brings the held registers one frame further. */
+OWN_FRAME static bool step_with_registers(struct native *native, struct space *space)
+{
+    struct position *at = &native->saved_at;
+    struct position callee = *at;
+    struct site site;
+
+    sfc_site_find(space, at->site, REQUEST_DETAILED | position_request(at), &site);
+    if (!step_plainly(space, at, &site) && step_any(native, space, at, &site))
+        return false;
+    if (has_popped_frame(space->arch, &callee, &site.rule, at->sp)) {
+        site.kept |= site.stored;
+        site.stored = 0;
+    }
+    saved_registers_restore(&native->saved, ARCH_MAX_SAVED, &site,
+                            site.flags & SITE_SAVED_FROM_FP ? callee.fp : at->sp);
+    if (at->is_exact) {
+        native->context = 0;
+        native->given = NULL;
+    }
     return true;
 }
 
 /* Brings the held registers up to the current frame. */
-OWN_FRAME static void catch_up(struct native *native, struct space *space)
+static void catch_up(struct native *native, struct space *space)
 {
     struct position *at = &native->saved_at;
+    uint32_t depth = native->at.depth;
 
-    while (at->depth != native->at.depth) {
-        struct site site;
-        struct position callee = *at;
-
-        sfc_site_find(space, at->site, true, &site);
-        if (!step_by_word(space, at) && sfc_step(native, space, at, &site))
+    if (at->depth == 0 && depth == native->replayed.depth && depth != 0 &&
+        sfc_replay_registers(native->replayed, &native->saved)) {
+        *at = native->at;
+        return;
+    }
+    while (at->depth != depth) {
+        if (may_run_plain(space, at) && stack_range_holds(space->stack, at->sp))
+            sfc_plain_run_with_registers(at, &native->saved, &space->view,
+                                         stack_range_last(space->stack), depth);
+        if (at->depth != depth && !step_with_registers(native, space))
             break;
-
-        uint64_t base = site.flags & SITE_SAVED_FROM_FP ? callee.fp : at->sp;
-
-        if (has_popped_frame(space->arch, &callee, &site.rule, at->sp))
-            base = 0;
-        restore_saved(native, space->arch, &site, base);
     }
     /* The stack has changed since the first pass. */
-    if (at->depth != native->at.depth || at->sp != native->at.sp)
+    if (at->depth != depth || at->sp != native->at.sp)
         forget_registers(native);
 }
 
@@ -139,19 +168,19 @@ static void hold_context(struct native *native, const struct arch *arch, uint64_
     forget_registers(native);
     native->context = context;
     for (unsigned index = 0; index < arch->saved_count; index++)
-        native->saved[index] = context + arch->context_registers[arch->saved[index]];
-    native->saved_known = UINT16_MAX;
-    native->saved_stored = UINT16_MAX;
+        native->saved.value[index] = context + arch->context_registers[arch->saved[index]];
+    native->saved.known = UINT32_MAX;
+    native->saved.stored = UINT32_MAX;
 }
 
-void sfc_native_step(struct native *native, struct space *space, const struct site *site)
+OWN_FRAME static void step_slowly(struct native *native, struct space *space, struct site *site)
 {
     uint64_t sp = native->at.sp;
 
     prepare(native, space, site->rule.cfa);
     prepare(native, space, site->rule.return_address);
     prepare(native, space, site->rule.frame_pointer);
-    native->end = sfc_step(native, space, &native->at, site);
+    native->end = step_any(native, space, &native->at, site);
     if (native->end)
         return;
     if (site->flags & SITE_SIGRETURN)
@@ -159,21 +188,28 @@ void sfc_native_step(struct native *native, struct space *space, const struct si
     trust_stack(space, native->at.sp);
 }
 
+void sfc_native_step(struct native *native, struct space *space, struct site *site)
+{
+    if (!step_plainly(space, &native->at, site))
+        step_slowly(native, space, site);
+}
+
 void sfc_native_run_plain(struct native *native, struct space *space, struct pc_list *list)
 {
     struct position *at = &native->at;
+    enum run_end outcome;
 
     if (native->end || !may_run_plain(space, at))
         return;
-    while (!sfc_plain_run(at, space->stack, list)) {
-        size_t wanted = list ? (size_t)(list->end - list->next) : SIZE_MAX;
-
-        if (wanted == 0 || !stack_range_holds(space->stack, at->sp) ||
-            sfc_site_is_recorded(at->site) ||
-            !sfc_plain_learn(space, position_frame(at), space->stack.high - WORD_SIZE, wanted))
-            return;
-    }
-    native->end = SFRAME_CORO_END_COMPLETE;
+    if (at->depth == 0 && list)
+        native->replayed = sfc_replay(at, space->stack, list);
+    do
+        outcome = sfc_plain_run(at, space->stack, list);
+    while (outcome == RUN_UNCACHED &&
+           sfc_plain_learn(space, position_frame(at),
+                           list ? (size_t)(list->end - list->next) : SIZE_MAX));
+    if (outcome == RUN_OUTERMOST)
+        native->end = SFRAME_CORO_END_COMPLETE;
 }
 
 bool sfc_native_cfa(struct native *native, struct space *space, const struct site *site,
@@ -188,21 +224,26 @@ bool sfc_native_cfa(struct native *native, struct space *space, const struct sit
 bool sfc_native_locate(struct native *native, struct space *space, const struct site *site,
                        struct coro_location location, uint64_t *value)
 {
-    static const uint8_t rule_kinds[] = {
-        [CORO_LOCATION_UNKNOWN] = RULE_UNKNOWN,         [CORO_LOCATION_REGISTER] = RULE_REGISTER,
-        [CORO_LOCATION_AT_REGISTER] = RULE_AT_REGISTER, [CORO_LOCATION_CFA] = RULE_CFA,
-        [CORO_LOCATION_AT_CFA] = RULE_AT_CFA,
-    };
-    uint64_t cfa = 0;
+    uint64_t base;
 
-    if (location.kind >= sizeof rule_kinds)
+    switch (location.kind) {
+    case CORO_LOCATION_REGISTER:
+    case CORO_LOCATION_AT_REGISTER:
+        prepare(native, space, value_rule_of(RULE_REGISTER, location.dwarf_register, 0));
+        /* A table names a scratch register at a call only if nothing further in writes it. */
+        if (!sfc_step_register(native, space, &native->at, location.dwarf_register, &base) &&
+            !sfc_step_scratch_register(native, space, location.dwarf_register, &base))
+            return false;
+        break;
+    case CORO_LOCATION_CFA:
+    case CORO_LOCATION_AT_CFA:
+        if (!sfc_native_cfa(native, space, site, &base))
+            return false;
+        break;
+    default:
         return false;
-
-    struct value_rule rule =
-        value_rule_of(rule_kinds[location.kind], location.dwarf_register, location.offset);
-
-    if (is_from_cfa(rule) && !sfc_native_cfa(native, space, site, &cfa))
-        return false;
-    prepare(native, space, rule);
-    return sfc_step_value(native, space, rule, cfa, value);
+    }
+    *value = base + location.offset;
+    return location.kind == CORO_LOCATION_REGISTER || location.kind == CORO_LOCATION_CFA ||
+           space_read_word(space, *value, value);
 }

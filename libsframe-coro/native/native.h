@@ -9,17 +9,28 @@
 #define NATIVE_NATIVE_H
 
 #include "libsframe-coro/native/plain.h"
-#include "libsframe-coro/native/registers.h"
 
 void sfc_native_start_caller(struct native *native, struct space *space,
                              const struct caller *caller);
 
-/* `given` must outlive the first frame. Returns false if it lacks the stack pointer. */
+/* `given` must outlive the walk. Returns false if it lacks the stack pointer. */
 bool sfc_native_start_given(struct native *native, struct space *space, uint64_t pc, bool is_exact,
                             const struct given_registers *given);
 
-/* These take the site of the current frame. */
-void sfc_native_step(struct native *native, struct space *space, const struct site *site);
+/* Ends the walk unless the current frame's return address can be code. */
+bool sfc_native_check_address(struct native *native, struct space *space);
+
+/* Finds the current frame's site. Returns false, and ends the walk, if that is no frame at all. */
+static inline bool native_find_site(struct native *native, struct space *space, unsigned request,
+                                    struct site *site)
+{
+    sfc_site_find(space, native->at.site, request | position_request(&native->at), site);
+    return (site->flags & (SITE_IN_CODE | SITE_SIGRETURN)) ||
+           sfc_native_check_address(native, space);
+}
+
+/* These take the site of the current frame. A step may change one that has no table. */
+void sfc_native_step(struct native *native, struct space *space, struct site *site);
 bool sfc_native_cfa(struct native *native, struct space *space, const struct site *site,
                     uint64_t *cfa);
 bool sfc_native_locate(struct native *native, struct space *space, const struct site *site,

@@ -9,10 +9,14 @@
 #ifndef NATIVE_REPLAY_H
 #define NATIVE_REPLAY_H
 
-#include "libsframe-coro/native/plain-rule.h"
+#include "libsframe-coro/native/plain.h"
 
-/* Passes and lists the recorded frames, if they are there still. `last` is as for plain_step. */
-void sfc_replay(struct position *position, uint64_t last, struct pc_list *list);
+/* From a walk's first frame, passes and lists the recorded ones, if they are there still. */
+struct replayed sfc_replay(struct position *position, struct stack_range stack,
+                           struct pc_list *list);
+
+/* Brings the first frame's registers to where the replay ended, if the recording can. */
+bool sfc_replay_registers(struct replayed replayed, struct saved_registers *saved);
 
 void sfc_replay_forget_all(void);
 

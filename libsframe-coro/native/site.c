@@ -6,12 +6,6 @@
 #include "libsframe-coro/formats/sframe-section.h"
 #include "libsframe-coro/memory/scratch.h"
 
-static bool is_usable(const struct frame_rule *rule)
-{
-    return (rule->flags & RULE_OUTERMOST) ||
-           (rule->cfa.kind != RULE_UNKNOWN && rule->return_address.kind != RULE_UNKNOWN);
-}
-
 static bool is_wanted(const struct space *space, const struct site *site, uint8_t method)
 {
     return (site->flags & SITE_DETAILED) || (!site->method && (space->methods & method));
@@ -21,7 +15,7 @@ static void offer(const struct space *space, struct site *site, uint8_t method,
                   const struct frame_rule *rule)
 {
     site->methods_available |= method;
-    if (!site->method && (space->methods & method) && is_usable(rule)) {
+    if (!site->method && (space->methods & method) && frame_rule_is_usable(rule)) {
         site->method = method;
         site->rule = *rule;
     }
@@ -33,9 +27,7 @@ OWN_FRAME static void try_sframe(const struct space *space, const struct module 
     struct sframe_section section;
     struct frame_rule rule;
 
-    if (module->sframe.size > 0 &&
-        sfc_sframe_open(&section, module_bytes(module, module->sframe)) == FORMAT_OK &&
-        section.machine == space->arch->machine &&
+    if (sfc_module_open_sframe(module, space->arch->machine, &section) &&
         sfc_sframe_find_rule(&section, pc - module->bias, &rule) == FORMAT_OK)
         offer(space, site, SFRAME_CORO_METHOD_SFRAME, &rule);
 }
@@ -62,16 +54,17 @@ static void note_saved_registers(const struct arch *arch, const struct eh_row *r
     for (unsigned index = 0; index < arch->saved_count; index++) {
         struct value_rule rule = row->registers[arch->saved[index]];
         int32_t words = rule.offset / (int32_t)sizeof(uint64_t);
-        bool fits =
-            rule.offset % sizeof(uint64_t) == 0 && words > SAVED_UNKNOWN && words < INT16_MAX;
+        bool fits = rule.offset % sizeof(uint64_t) == 0 && words == (int16_t)words;
         bool is_stored =
             from_fp ? rule.kind == RULE_AT_REGISTER && rule.dwarf_register == arch->fp_register
                     : rule.kind == RULE_AT_CFA;
 
-        if (rule.kind == RULE_SAME)
-            site->saved[index] = SAVED_SAME;
-        else if (is_stored && fits)
+        if (rule.kind == RULE_SAME) {
+            site->kept |= 1U << index;
+        } else if (is_stored && fits) {
+            site->stored |= 1U << index;
             site->saved[index] = words;
+        }
     }
 }
 
@@ -103,7 +96,7 @@ static void try_eh_frame_in(struct eh_work *work, const struct space *space,
         return;
     offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &work->row.rule);
     /* SFrame does not track these, so they come from here whichever table gave the rule. */
-    if (site->method & TABLE_METHODS)
+    if ((site->method & TABLE_METHODS) && (site->flags & SITE_DETAILED))
         note_saved_registers(space->arch, &work->row, site);
 }
 
@@ -137,15 +130,27 @@ static void find_state(const struct module *module, uint64_t address, struct sit
     if (!state)
         return;
 
+    if (state->anchor != CORO_NO_ANCHOR)
+        site->flags |= SITE_ANCHOR;
+    if (state->phase == CORO_PHASE_NONE || state->phase > CORO_PHASE_RUNNING_IF_EVEN)
+        return;
+    site->phase = state->phase;
+    if (coro_table_coroutine(&module->coro, range->coroutine))
+        site->frame = state->frame;
+}
+
+uint64_t sfc_site_decode_resume(struct space *space, uint64_t address)
+{
+    const struct module *module = sfc_space_module(space, address - 1);
+    const struct coro_range *range;
+
+    if (!module || !module->coro.header ||
+        !sfc_coro_find_state(&module->coro, address - 1 - module->bias, &range))
+        return 0;
+
     const struct coro_coroutine *coroutine = coro_table_coroutine(&module->coro, range->coroutine);
 
-    site->state = *state;
-    if (coroutine)
-        site->resume_offset = module_coro_address(module, coroutine->resume) - address;
-    if (state->phase > CORO_PHASE_RUNNING_IF_EVEN)
-        site->state.phase = CORO_PHASE_NONE;
-    if (!coroutine)
-        site->state.frame.kind = CORO_LOCATION_UNKNOWN;
+    return coroutine ? module_coro_address(module, coroutine->resume) : 0;
 }
 
 /* The kernel's and musl's trampolines have no tables, or none that restore every register. */
@@ -159,30 +164,26 @@ static bool is_sigreturn(struct space *space, uint64_t address, const struct sit
     return is_candidate && sfc_space_matches(space, address, arch->sigreturn, arch->sigreturn_size);
 }
 
-static bool is_in_stub(struct space *space, uint64_t pc)
+/* Some linkers give their PLT no table. It makes no frame, so the frame pointer would skip one. */
+OWN_FRAME static void try_plt(struct space *space, uint64_t pc, struct site *site)
 {
-    enum {
-        MAX_STUB_SIZE = 24
-    };
-    uint32_t jump = space->arch->stub_jump;
-    uint64_t first = pc - pc % sizeof jump;
-    uint64_t instruction;
+    const struct arch *arch = space->arch;
+    uint64_t code[PLT_WINDOW / WORD_SIZE] = {0};
+    unsigned offset = pc % PLT_ALIGNMENT;
 
-    for (uint64_t at = first; jump && at < first + MAX_STUB_SIZE; at += sizeof jump) {
-        if (sfc_space_read(space, at, sizeof jump, 0, &instruction) && instruction == jump)
-            return true;
-    }
-    return false;
-}
-
-/* A PLT entry makes no frame, so the frame pointer would skip its caller. */
-static void try_stub(struct space *space, uint64_t pc, struct site *site)
-{
-    if (site->methods_available || !(site->flags & SITE_IN_CODE) || !is_in_stub(space, pc))
+    if (site->methods_available || !(site->flags & SITE_IN_CODE) || !arch->pushed_by_plt)
         return;
-    offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &space->arch->entry_rule);
-    for (unsigned index = 0; site->method && index < ARCH_MAX_SAVED; index++)
-        site->saved[index] = SAVED_SAME;
+    for (unsigned word = 0; word < PLT_WINDOW / WORD_SIZE; word++)
+        sfc_space_read_code(space, pc - offset + word * sizeof *code, sizeof *code, &code[word]);
+
+    struct frame_rule rule = arch->entry_rule;
+    int pushed = arch->pushed_by_plt((const uint8_t *)code, offset);
+
+    if (pushed < 0)
+        return;
+    rule.cfa.offset += pushed;
+    offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &rule);
+    site->kept = site->method ? UINT16_MAX : 0;
 }
 
 void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struct site *site)
@@ -191,9 +192,7 @@ void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struc
     uint64_t pc = address - 1;
     const struct module *module = sfc_space_module(space, pc);
 
-    *site = (struct site){.state.anchor = CORO_NO_ANCHOR, .flags = detailed ? SITE_DETAILED : 0};
-    for (unsigned index = 0; index < ARCH_MAX_SAVED; index++)
-        site->saved[index] = SAVED_UNKNOWN;
+    *site = (struct site){.flags = detailed ? SITE_DETAILED : 0};
     if (module && module_holds_code(module, pc))
         site->flags |= SITE_IN_CODE;
     if (module && module->coro.header)
@@ -208,6 +207,23 @@ void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struc
     if (is_sigreturn(space, address, site))
         site->flags |= SITE_SIGRETURN;
     else
-        try_stub(space, pc, site);
+        try_plt(space, pc, site);
     offer(space, site, arch->methods & FRAME_POINTER_METHODS, &arch->frame_pointer_rule);
+}
+
+bool sfc_site_is_code(struct space *space, uint64_t address)
+{
+    const struct module *module = sfc_space_module(space, address - 1);
+    struct frame_rule rule;
+
+    return (module && module_holds_code(module, address - 1)) ||
+           (!space->target && sfc_self_find_generated_rule(address - 1, &rule));
+}
+
+bool sfc_site_has_table(struct space *space, uint64_t address)
+{
+    struct site site;
+
+    sfc_site_decode(space, address, false, &site);
+    return site.method & ~FRAME_POINTER_METHODS;
 }

@@ -9,11 +9,15 @@
 #include "libsframe-coro/memory/space.h"
 
 enum site_flag {
-    /* methods_available and `saved` are filled in, which may take a search of every table. */
+    /* methods_available and the saved registers are filled in, by a search of every table. */
     SITE_DETAILED = 1,
     SITE_SIGRETURN = 2,     /* the caller's registers are in a ucontext_t; ignore `rule` */
     SITE_SAVED_FROM_FP = 4, /* `saved` counts from the frame pointer, not from the CFA */
     SITE_IN_CODE = 8,       /* of a module, or registered */
+    SITE_ANCHOR = 16,
+    SITE_PLAIN = 32,             /* plain_step can apply its rule */
+    SITE_FROM_CODE = 64,         /* no table gave its rule: see no-table.h */
+    SITE_SIZE_IS_ESTIMATE = 128, /* the frame may be larger than that rule says */
 };
 
 enum {
@@ -21,37 +25,39 @@ enum {
     TABLE_METHODS = SFRAME_CORO_METHOD_SFRAME | SFRAME_CORO_METHOD_EH_FRAME,
 };
 
-/* In site.saved. */
-enum {
-    SAVED_SAME = INT16_MIN,
-    SAVED_UNKNOWN,
-};
-
 struct site {
     struct frame_rule rule;
-    int16_t saved[ARCH_MAX_SAVED]; /* where each of arch.saved is, in words */
-    struct coro_state state;
-    int32_t resume_offset; /* from the site to its coroutine's resume function */
-    uint8_t method;        /* or 0 */
-    uint8_t methods_available;
-    uint8_t flags;
+    uint16_t flags;
+    uint8_t method; /* or 0 */
+    uint8_t phase : 3;
+    uint8_t methods_available : 5;
+    struct coro_location frame; /* of its coroutine */
+    /* By index in arch.saved, the registers that the caller finds... */
+    uint16_t kept;                 /* ...as they are */
+    uint16_t stored;               /* ...in this frame */
+    int16_t saved[ARCH_MAX_SAVED]; /* where those are, in words */
 };
-
-/* Looks in the caches, then in the tables. The result may be detailed without being asked. */
-void sfc_site_find(struct space *space, uint64_t address, bool detailed, struct site *site);
-
-/* Whether it is cached as more than an ordinary frame, in a permanent module. */
-bool sfc_site_is_recorded(uint64_t address);
 
 /* Looks in the tables. */
 void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struct site *site);
 
-/* Empties the caches, when what they hold may no longer be the best there is. */
-void sfc_site_forget_all(void);
+/* Whether it is in a module's code or in registered code, and whether a table has its rule. */
+bool sfc_site_is_code(struct space *space, uint64_t address);
+bool sfc_site_has_table(struct space *space, uint64_t address);
 
-static inline bool site_is_anchor(const struct site *site)
+/* The resume function of the coroutine whose code this is, or 0. */
+uint64_t sfc_site_decode_resume(struct space *space, uint64_t address);
+
+/* Whether it is neither a coroutine nor an anchor. */
+static inline bool site_is_ordinary(const struct site *site)
 {
-    return site->state.anchor != CORO_NO_ANCHOR;
+    return site->phase == CORO_PHASE_NONE && !(site->flags & SITE_ANCHOR);
+}
+
+/* Whether its saved registers are known, and count from the CFA. */
+static inline bool site_saves_from_cfa(const struct site *site)
+{
+    return (site->flags & (SITE_DETAILED | SITE_SAVED_FROM_FP)) == SITE_DETAILED;
 }
 
 #endif

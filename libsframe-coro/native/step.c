@@ -11,21 +11,24 @@ enum {
     MAX_GUESSED_FRAME = 1024 * 1024,
 };
 
-/* A register of the frame at saved_at, other than its two pointers. */
-static bool held_register(const struct native *native, struct space *space, unsigned number,
-                          uint64_t *value)
+/* Its index in arch.saved, or -1. */
+static int saved_index(const struct arch *arch, unsigned number)
+{
+    for (int index = 0; index < arch->saved_count; index++) {
+        if (arch->saved[index] == number)
+            return index;
+    }
+    return -1;
+}
+
+bool sfc_step_scratch_register(const struct native *native, struct space *space, unsigned number,
+                               uint64_t *value)
 {
     const struct arch *arch = space->arch;
 
-    if (number >= arch->register_count)
+    if (number >= arch->register_count || number == arch->sp_register ||
+        number == arch->fp_register || saved_index(arch, number) >= 0)
         return false;
-    for (unsigned index = 0; index < arch->saved_count; index++) {
-        if (arch->saved[index] != number)
-            continue;
-        *value = native->saved[index];
-        return (native->saved_known >> index & 1) &&
-               (!(native->saved_stored >> index & 1) || space_read_word(space, *value, value));
-    }
     if (native->context)
         return space_read_word(space, native->context + arch->context_registers[number], value);
     if (!native->given || !is_given(native->given, number))
@@ -34,9 +37,11 @@ static bool held_register(const struct native *native, struct space *space, unsi
     return true;
 }
 
-INLINE bool get_register(const struct native *native, struct space *space,
-                         const struct position *at, unsigned number, uint64_t *value)
+bool sfc_step_register(const struct native *native, struct space *space, const struct position *at,
+                       unsigned number, uint64_t *value)
 {
+    const struct saved_registers *saved = &native->saved;
+
     if (number == space->arch->sp_register) {
         *value = at->sp;
         return !at->sp_is_estimate;
@@ -45,7 +50,17 @@ INLINE bool get_register(const struct native *native, struct space *space,
         *value = at->fp;
         return at->fp != 0;
     }
-    return at->depth == native->saved_at.depth && held_register(native, space, number, value);
+    if (at->depth != native->saved_at.depth)
+        return false;
+
+    int index = saved_index(space->arch, number);
+
+    if (index < 0)
+        return (at->is_exact || at->depth == 0) &&
+               sfc_step_scratch_register(native, space, number, value);
+    *value = saved->value[index];
+    return (saved->known >> index & 1) &&
+           (!(saved->stored >> index & 1) || space_read_word(space, *value, value));
 }
 
 INLINE enum sframe_coro_end evaluate(const struct native *native, struct space *space,
@@ -54,7 +69,7 @@ INLINE enum sframe_coro_end evaluate(const struct native *native, struct space *
 {
     uint64_t base = cfa;
 
-    if (is_from_register(rule) ? !get_register(native, space, at, rule.dwarf_register, &base)
+    if (is_from_register(rule) ? !sfc_step_register(native, space, at, rule.dwarf_register, &base)
                                : !is_from_cfa(rule))
         return SFRAME_CORO_END_NO_RULE;
     *value = base + rule.offset;
@@ -99,15 +114,6 @@ static enum sframe_coro_end apply_rule(const struct native *native, struct space
     return caller->site == 0 ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NONE;
 }
 
-static bool is_code(struct space *space, uint64_t return_address)
-{
-    const struct module *module = sfc_space_module(space, return_address - 1);
-    struct frame_rule rule;
-
-    return (module && module_holds_code(module, return_address - 1)) ||
-           (!space->target && sfc_self_find_generated_rule(return_address - 1, &rule));
-}
-
 static bool could_be_frame_pointer(const struct arch *arch, const struct position *at)
 {
     return at->fp - at->sp < MAX_GUESSED_FRAME && at->fp % arch->word_size == 0;
@@ -121,18 +127,13 @@ OWN_FRAME static enum sframe_coro_end guess_caller(const struct native *native, 
     const struct arch *arch = space->arch;
     uint64_t instruction;
 
-    /* A call through a bad pointer faults before the callee has done anything. */
-    if (at->is_exact && !is_code(space, at->site) &&
-        !sfc_space_read(space, position_pc(at), 1, 0, &instruction) &&
-        !apply_rule(native, space, at, &arch->entry_rule, caller) && is_code(space, caller->site))
-        return SFRAME_CORO_END_NONE;
-    if (at->fp == 0 && !(space->methods & ~FRAME_POINTER_METHODS))
+    if (at->fp == 0 && at->depth > 0 && !(space->methods & ~FRAME_POINTER_METHODS))
         return SFRAME_CORO_END_COMPLETE;
     if (!could_be_frame_pointer(arch, at) ||
         apply_rule(native, space, at, &arch->frame_pointer_rule, caller))
         return SFRAME_CORO_END_NO_RULE;
     caller->sp_is_estimate = !arch->frame_record_is_at_top;
-    if (is_code(space, caller->site))
+    if (sfc_site_is_code(space, caller->site))
         return SFRAME_CORO_END_NONE;
 
     /* Generated code that nobody registered. */
@@ -183,18 +184,21 @@ static bool needs_lost_link_register(const struct position *at, const struct fra
 enum sframe_coro_end sfc_step(const struct native *native, struct space *space, struct position *at,
                               const struct site *site)
 {
-    struct position caller = {.depth = at->depth + 1, .stack_switches = at->stack_switches};
+    struct position caller = {
+        .depth = at->depth + 1,
+        .sp_is_estimate = site->flags & SITE_SIZE_IS_ESTIMATE,
+        .stack_switches = at->stack_switches,
+    };
     enum sframe_coro_end end;
 
     if (site->flags & SITE_SIGRETURN)
         end = leave_signal(space, at->sp + space->arch->context_from_sp, &caller);
     else if (!site->method || needs_lost_link_register(at, &site->rule))
         end = SFRAME_CORO_END_NO_RULE;
-    else if (site->method & FRAME_POINTER_METHODS)
+    else if ((site->method & FRAME_POINTER_METHODS) && !(site->flags & SITE_FROM_CODE))
         end = guess_caller(native, space, at, &caller);
     else if (site->rule.flags & RULE_OUTERMOST)
         end = SFRAME_CORO_END_COMPLETE;
-
     else
         end = apply_rule(native, space, at, &site->rule, &caller);
     if (end)
@@ -205,15 +209,8 @@ enum sframe_coro_end sfc_step(const struct native *native, struct space *space, 
     return SFRAME_CORO_END_NONE;
 }
 
-/* A base of 0 says that the function has already restored what it saved. */
 bool sfc_step_cfa(const struct native *native, struct space *space, const struct frame_rule *rule,
                   uint64_t *cfa)
 {
     return !find_cfa(native, space, &native->at, rule, cfa);
-}
-
-bool sfc_step_value(const struct native *native, struct space *space, struct value_rule rule,
-                    uint64_t cfa, uint64_t *value)
-{
-    return !evaluate(native, space, &native->at, rule, cfa, value);
 }

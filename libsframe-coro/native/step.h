@@ -10,11 +10,17 @@
 enum sframe_coro_end sfc_step(const struct native *native, struct space *space, struct position *at,
                               const struct site *site);
 
-/* These work a rule out in the frame at native->at. */
+/* The CFA of the frame at native->at. */
 bool sfc_step_cfa(const struct native *native, struct space *space, const struct frame_rule *rule,
                   uint64_t *cfa);
-bool sfc_step_value(const struct native *native, struct space *space, struct value_rule rule,
-                    uint64_t cfa, uint64_t *value);
+
+/* A register of the frame at `at`. Apart from the two pointers, only saved_at's are known. */
+bool sfc_step_register(const struct native *native, struct space *space, const struct position *at,
+                       unsigned number, uint64_t *value);
+
+/* A register that no callee saves, as the last interrupted frame had it, or else the first. */
+bool sfc_step_scratch_register(const struct native *native, struct space *space, unsigned number,
+                               uint64_t *value);
 
 static inline bool is_from_register(struct value_rule rule)
 {

@@ -123,7 +123,7 @@ static unsigned count_sharers(struct space *space, const struct anchors_passed *
 static void follow(struct chain *chain, struct space *space, uint16_t link)
 {
     if (!chain->end && link != CORO_NO_LINK)
-        sfc_chain_follow(chain, space, &space->module, link, chain->pointer);
+        sfc_chain_follow(chain, space, link, chain->pointer);
 }
 
 static void next_root(struct chain *chain, struct space *space, const struct coro_anchor *anchor)
@@ -161,9 +161,9 @@ static bool follow_from(struct chain *chain, struct space *space, uint64_t frame
     if (!coroutine)
         return false;
     if (downward)
-        sfc_chain_follow(chain, space, &space->module, coroutine->child_link, frame);
+        sfc_chain_follow(chain, space, coroutine->child_link, frame);
     else
-        sfc_chain_leave(chain, space, &space->module, coroutine, frame);
+        sfc_chain_leave(chain, space, coroutine, frame);
     return true;
 }
 

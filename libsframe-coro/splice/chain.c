@@ -2,87 +2,13 @@
 /* Runs the steps of links, and checks that each awaiter is what its link says. */
 #include "libsframe-coro/splice/chain.h"
 
+#include "libsframe-coro/splice/link-step.h"
+
 enum {
     DESTROY_POINTER_OFFSET = sizeof(uint64_t),
-    /* Objects that are not shown, in a row. */
+    /* Awaiters that are not shown, in a row. */
     MAX_SILENT_HOPS = 64,
 };
-
-/* Returns COMPLETE where the step gives nothing. */
-static enum sframe_coro_end run_step(struct space *space, const struct coro_step *step,
-                                     uint64_t *pointer)
-{
-    uint64_t address = *pointer + step->offset;
-    uint64_t value;
-
-    switch (step->operation) {
-    case CORO_STEP_ADD:
-        *pointer = address;
-        return SFRAME_CORO_END_NONE;
-    case CORO_STEP_LOAD:
-        if (!chain_read_word(space, address, pointer))
-            return SFRAME_CORO_END_UNREADABLE;
-        return *pointer <= step->value ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NONE;
-    case CORO_STEP_MASK:
-        *pointer &= (uint64_t)(int64_t)step->offset;
-        return *pointer == 0 ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NONE;
-    case CORO_STEP_REQUIRE:
-    case CORO_STEP_REFUSE:
-        if (step->size == 0 || step->size > sizeof value)
-            return SFRAME_CORO_END_BAD_TABLE;
-        if (!space_read_linked(space, address, step->size, 0, &value))
-            return SFRAME_CORO_END_UNREADABLE;
-        if ((value == step->value) != (step->operation == CORO_STEP_REQUIRE))
-            return SFRAME_CORO_END_COMPLETE;
-        return SFRAME_CORO_END_NONE;
-    default:
-        return SFRAME_CORO_END_BAD_TABLE;
-    }
-}
-
-static enum sframe_coro_end run_steps(struct space *space, const struct coro_table *table,
-                                      const struct coro_link *link, uint64_t *pointer)
-{
-    enum sframe_coro_end end = SFRAME_CORO_END_NONE;
-
-    for (unsigned number = 0; number < link->step_count && !end; number++) {
-        const struct coro_step *step = coro_table_step(table, link, number);
-
-        end = step ? run_step(space, step, pointer) : SFRAME_CORO_END_BAD_TABLE;
-    }
-    return end;
-}
-
-void sfc_chain_follow(struct chain *chain, struct space *space, const struct module *module,
-                      uint16_t link, uint64_t pointer)
-{
-    chain->end = SFRAME_CORO_END_COMPLETE;
-    for (unsigned tried = 0; tried < CORO_MAX_ALTERNATIVES && link != CORO_NO_LINK; tried++) {
-        const struct coro_link *way = coro_table_link(&module->coro, link);
-
-        if (!way) {
-            chain->end = SFRAME_CORO_END_BAD_TABLE;
-            return;
-        }
-        chain->pointer = pointer;
-        chain->owner = module->start;
-        chain->link = link;
-        chain->target = way->target;
-        chain->end = run_steps(space, &module->coro, way, &chain->pointer);
-        if (chain->end != SFRAME_CORO_END_COMPLETE)
-            return;
-        link = way->otherwise;
-    }
-}
-
-void sfc_chain_leave(struct chain *chain, struct space *space, const struct module *module,
-                     const struct coro_coroutine *coroutine, uint64_t frame)
-{
-    if (coroutine->link == CORO_NO_LINK && coroutine->link_source == CORO_SOURCE_NONE)
-        chain->end = SFRAME_CORO_END_NO_LINK;
-    else
-        sfc_chain_follow(chain, space, module, coroutine->link, frame);
-}
 
 static const struct module *module_with_table(struct space *space, uint64_t address)
 {
@@ -98,55 +24,197 @@ const struct coro_coroutine *sfc_chain_coroutine(struct space *space, uint64_t r
     return module ? sfc_coro_find_coroutine(&module->coro, resume - module->bias) : NULL;
 }
 
-static enum sframe_coro_end end_at_unknown_frame(struct space *space, uint64_t frame,
-                                                 uint64_t resume)
+/* Only noop_coroutine has one function both to resume and to destroy it. */
+static bool is_noop(struct space *space, uint64_t frame, uint64_t resume)
 {
+    const struct module *module = sfc_space_module(space, resume);
     uint64_t destroy;
 
+    return module && module_holds_code(module, resume) &&
+           chain_read_word(space, frame + DESTROY_POINTER_OFFSET, &destroy) && destroy == resume;
+}
+
+/* Finds a frame's entry, in the table of space->module. Returns COMPLETE for noop_coroutine. */
+static enum sframe_coro_end identify(struct space *space, uint64_t frame,
+                                     const struct coro_coroutine **coroutine)
+{
+    uint64_t resume;
+
+    if (!chain_read_word(space, frame, &resume))
+        return SFRAME_CORO_END_UNREADABLE;
     if (resume == 0)
         return SFRAME_CORO_END_FINISHED;
-    /* Only noop_coroutine has one function for both. */
-    if (chain_read_word(space, frame + DESTROY_POINTER_OFFSET, &destroy) && destroy == resume) {
-        const struct module *module = sfc_space_module(space, resume);
+    *coroutine = sfc_chain_coroutine(space, resume);
+    if (!*coroutine)
+        return is_noop(space, frame, resume) ? SFRAME_CORO_END_COMPLETE
+                                             : SFRAME_CORO_END_UNKNOWN_TARGET;
+    return (*coroutine)->index_size > sizeof(uint64_t) ? SFRAME_CORO_END_BAD_TABLE
+                                                       : SFRAME_CORO_END_NONE;
+}
 
-        if (module && module_holds_code(module, resume))
-            return SFRAME_CORO_END_COMPLETE;
+/* Finds an object's entry, in the table of space->module. */
+static enum sframe_coro_end identify_object(struct space *space, uint64_t pointer,
+                                            const struct coro_object **object)
+{
+    uint64_t vtable;
+
+    if (!chain_read_word(space, pointer, &vtable))
+        return SFRAME_CORO_END_UNREADABLE;
+
+    const struct module *module = module_with_table(space, vtable);
+
+    *object = module ? sfc_coro_find_object(&module->coro, vtable - module->bias) : NULL;
+    return *object ? SFRAME_CORO_END_NONE : SFRAME_CORO_END_UNKNOWN_TARGET;
+}
+
+/* Returns false if the index is unreadable. `next` is as for sfc_snapshot_read. */
+static bool find_point(struct space *space, const struct coro_coroutine *coroutine, uint64_t frame,
+                       uint64_t next, const struct coro_point **point)
+{
+    uint64_t index = 0;
+
+    if (coroutine->index_size > 0 && !space_read_linked(space, frame + coroutine->index_offset,
+                                                        coroutine->index_size, next, &index))
+        return false;
+    *point = sfc_coro_find_point(&space->module.coro, coroutine, index);
+    return true;
+}
+
+/* The next four return COMPLETE where a link gives nothing, and NO_LINK where it is in doubt. */
+OWN_FRAME static enum sframe_coro_end check_awaiter(struct space *space,
+                                                    const struct coro_step *step, uint64_t frame)
+{
+    uint64_t owner = space->module.start;
+    const struct coro_coroutine *coroutine;
+    const struct coro_point *point;
+    enum sframe_coro_end end = identify(space, frame, &coroutine);
+    uint32_t wanted = space->module.start == owner ? (uint32_t)step->offset : CORO_WAIT_ANY;
+    bool passes = !end && find_point(space, coroutine, frame, 0, &point) &&
+                  (coro_table_waits(&space->module.coro, point) & wanted);
+
+    if (!module_with_table(space, owner))
+        return SFRAME_CORO_END_BAD_TABLE;
+    if (passes)
+        return SFRAME_CORO_END_NONE;
+    return end == SFRAME_CORO_END_COMPLETE || step->value != 0 ? SFRAME_CORO_END_COMPLETE
+                                                               : SFRAME_CORO_END_NO_LINK;
+}
+
+OWN_FRAME static enum sframe_coro_end check_object(struct space *space, uint64_t pointer)
+{
+    uint64_t owner = space->module.start;
+    const struct coro_object *object;
+    enum sframe_coro_end end = identify_object(space, pointer, &object);
+
+    if (end)
+        end = SFRAME_CORO_END_NO_LINK;
+    else if (object->pc == CORO_NO_ADDRESS && object->link == CORO_NO_LINK)
+        end = SFRAME_CORO_END_COMPLETE;
+    return module_with_table(space, owner) ? end : SFRAME_CORO_END_BAD_TABLE;
+}
+
+static enum sframe_coro_end run_step(struct space *space, const struct coro_step *step,
+                                     uint64_t first, uint64_t *pointer)
+{
+    unsigned size = link_step_read_size(step);
+    uint64_t loaded = 0;
+
+    if (size > 0 && !space_read_linked(space, *pointer + step->offset, size, 0, &loaded))
+        return SFRAME_CORO_END_UNREADABLE;
+    switch (link_step_apply(step, first, loaded, pointer)) {
+    case STEP_GOES_ON:
+        return SFRAME_CORO_END_NONE;
+    case STEP_GIVES_NOTHING:
+        return SFRAME_CORO_END_COMPLETE;
+    case STEP_NEEDS_CHECK:
+        return check_awaiter(space, step, *pointer);
+    default:
+        return SFRAME_CORO_END_BAD_TABLE;
     }
-    return SFRAME_CORO_END_UNKNOWN_TARGET;
+}
+
+static enum sframe_coro_end run_steps(struct space *space, const struct coro_link *link,
+                                      uint64_t first, uint64_t *pointer)
+{
+    enum sframe_coro_end end = SFRAME_CORO_END_NONE;
+
+    *pointer = first;
+    for (unsigned number = 0; number < link->step_count && !end; number++) {
+        const struct coro_step *step = coro_table_step(&space->module.coro, link, number);
+
+        end = step ? run_step(space, step, first, pointer) : SFRAME_CORO_END_BAD_TABLE;
+    }
+    if (!(link->flags & CORO_LINK_CHECKED))
+        return end;
+    if (end == SFRAME_CORO_END_UNREADABLE && link->otherwise != CORO_NO_LINK)
+        return SFRAME_CORO_END_NO_LINK;
+    return !end && link->target == CORO_TARGET_OBJECT ? check_object(space, *pointer) : end;
+}
+
+void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, uint64_t pointer)
+{
+    bool is_in_doubt = false;
+
+    for (unsigned tried = 0; tried < CORO_MAX_ALTERNATIVES && link != CORO_NO_LINK; tried++) {
+        const struct coro_link *way = coro_table_link(&space->module.coro, link);
+
+        if (!way) {
+            chain->end = SFRAME_CORO_END_BAD_TABLE;
+            return;
+        }
+        chain->owner = space->module.start;
+        chain->link = link;
+        chain->target = way->target;
+        chain->is_checked = way->flags & CORO_LINK_CHECKED;
+        chain->end = run_steps(space, way, pointer, &chain->pointer);
+        if (chain->end != SFRAME_CORO_END_COMPLETE && chain->end != SFRAME_CORO_END_NO_LINK)
+            return;
+        is_in_doubt |= chain->end == SFRAME_CORO_END_NO_LINK;
+        link = way->otherwise;
+    }
+    chain->end = is_in_doubt ? SFRAME_CORO_END_NO_LINK : SFRAME_CORO_END_COMPLETE;
+}
+
+void sfc_chain_leave(struct chain *chain, struct space *space,
+                     const struct coro_coroutine *coroutine, uint64_t frame)
+{
+    if (coroutine->link == CORO_NO_LINK)
+        chain->end = chain_end_without_link(coroutine);
+    else
+        sfc_chain_follow(chain, space, coroutine->link, frame);
 }
 
 /* The visit functions return why the awaiter cannot be shown, and set chain->end for the next. */
 static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *space,
                                             struct awaiter *awaiter)
 {
-    uint64_t frame = chain->pointer;
-    uint64_t resume;
-    uint64_t index = 0;
-
-    if (!chain_read_word(space, frame, &resume))
-        return SFRAME_CORO_END_UNREADABLE;
-
-    const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, resume);
     const struct module *module = &space->module;
+    uint64_t frame = chain->pointer;
+    bool is_checked = chain->is_checked;
+    const struct coro_coroutine *coroutine;
+    const struct coro_point *point;
+    enum sframe_coro_end end = identify(space, frame, &coroutine);
 
-    if (!coroutine)
-        return end_at_unknown_frame(space, frame, resume);
-    if (coroutine->index_size > sizeof index)
-        return SFRAME_CORO_END_BAD_TABLE;
-
+    chain->is_at_noop = end == SFRAME_CORO_END_COMPLETE;
+    if (end)
+        return end;
     /* The link first: an index that lies far off then shares a system call with the next frame. */
-    sfc_chain_leave(chain, space, module, coroutine, frame);
-    if (coroutine->index_size > 0 &&
-        !space_read_linked(space, frame + coroutine->index_offset, coroutine->index_size,
-                           chain->end ? 0 : chain->pointer, &index))
+    sfc_chain_leave(chain, space, coroutine, frame);
+    if (chain->end == SFRAME_CORO_END_BAD_TABLE && !module->coro.header)
+        return SFRAME_CORO_END_BAD_TABLE;
+    if (!find_point(space, coroutine, frame, chain->end ? 0 : chain->pointer, &point))
         return SFRAME_CORO_END_UNREADABLE;
 
-    const struct coro_point *point = sfc_coro_find_point(&module->coro, coroutine, index);
+    uint32_t waits = is_checked ? coro_table_waits(&module->coro, point) : CORO_WAIT_ANY;
 
-    awaiter->pc = point ? module_coro_address(module, point->pc) : resume + 1;
-    awaiter->has_line = point != NULL;
+    if (waits & CORO_WAIT_NOT_STARTED)
+        return SFRAME_CORO_END_NONE;
+    if (!(waits & CORO_WAIT_ANY))
+        return SFRAME_CORO_END_NO_LINK;
+    awaiter->pc = module_coro_address(module, point ? point->pc : coroutine->resume + 1);
     awaiter->coroutine = frame;
     awaiter->entry = coroutine;
+    awaiter->point = point;
     return SFRAME_CORO_END_NONE;
 }
 
@@ -163,34 +231,27 @@ static enum sframe_coro_end visit_node(struct chain *chain, struct space *space,
     awaiter->pc &= ~space->signature_mask;
     if (awaiter->pc == 0)
         return SFRAME_CORO_END_COMPLETE;
-    sfc_chain_follow(chain, space, module, link->next, chain->pointer);
+    sfc_chain_follow(chain, space, link->next, chain->pointer);
     if (chain->end == SFRAME_CORO_END_COMPLETE && (link->flags & CORO_LINK_SKIP_LAST_NODE))
         return SFRAME_CORO_END_COMPLETE;
     module = sfc_space_module(space, awaiter->pc - 1);
     if (!module || !module_holds_code(module, awaiter->pc - 1))
         return SFRAME_CORO_END_UNKNOWN_TARGET;
     awaiter->is_node = true;
-    awaiter->has_line = true;
     return SFRAME_CORO_END_NONE;
 }
 
 static enum sframe_coro_end visit_object(struct chain *chain, struct space *space,
                                          struct awaiter *awaiter)
 {
-    uint64_t vtable;
+    const struct coro_object *object;
+    enum sframe_coro_end end = identify_object(space, chain->pointer, &object);
 
-    if (!chain_read_word(space, chain->pointer, &vtable))
-        return SFRAME_CORO_END_UNREADABLE;
-
-    const struct module *module = module_with_table(space, vtable);
-    const struct coro_object *object =
-        module ? sfc_coro_find_object(&module->coro, vtable - module->bias) : NULL;
-
-    if (!object)
-        return SFRAME_CORO_END_UNKNOWN_TARGET;
+    if (end)
+        return end;
     if (object->pc != CORO_NO_ADDRESS)
-        awaiter->pc = module_coro_address(module, object->pc);
-    sfc_chain_follow(chain, space, module, object->link, chain->pointer);
+        awaiter->pc = module_coro_address(&space->module, object->pc);
+    sfc_chain_follow(chain, space, object->link, chain->pointer);
     return SFRAME_CORO_END_NONE;
 }
 
@@ -198,7 +259,7 @@ static enum sframe_coro_end visit(struct chain *chain, struct space *space, stru
 {
     if (chain->pointer < SMALLEST_PAGE)
         return SFRAME_CORO_END_UNREADABLE;
-    if (!chain_count(chain))
+    if (chain->target != CORO_TARGET_COROUTINE && !chain_count(chain))
         return SFRAME_CORO_END_CYCLE;
     switch (chain->target) {
     case CORO_TARGET_COROUTINE:

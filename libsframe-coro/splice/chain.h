@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows links from awaiter to awaiter. It knows nothing of the native stack. */
+/* Follows links from awaiter to awaiter, by the tables. It knows nothing of the native stack. */
 #ifndef SPLICE_CHAIN_H
 #define SPLICE_CHAIN_H
 
@@ -9,20 +9,23 @@ struct chain {
     uint64_t pointer; /* to the next awaiter */
     /* For a node: its link, in the table of the module that holds `owner`. */
     uint64_t owner;
-    uint16_t link;
-    uint8_t target; /* enum coro_target */
-    uint8_t end;    /* enum sframe_coro_end; unless NONE, there is no next awaiter */
-    /* Brent's test for cycles: `cycle_mark` is renewed whenever `length` reaches a power of two. */
+    uint64_t cycle_mark; /* for Brent's test: renewed whenever `length` reaches a power of two */
     uint32_t length;
-    uint64_t cycle_mark;
+    uint16_t link;
+    uint8_t target;  /* enum coro_target */
+    uint8_t end;     /* enum sframe_coro_end; unless NONE, there is no next awaiter */
+    bool is_checked; /* the link that gave `pointer` is CORO_LINK_CHECKED */
+    bool is_at_noop; /* it ended at std::noop_coroutine, whose frame `pointer` is */
+    bool is_joined;  /* it ended before the next coroutine on the native stack */
 };
 
 struct awaiter {
     uint64_t pc;
-    uint64_t coroutine;                 /* its frame; 0 for a node or an object */
-    const struct coro_coroutine *entry; /* in the table of space->module, or NULL */
+    uint64_t coroutine; /* its frame; 0 for a node or an object */
+    /* For a coroutine, in the table of space->module; or NULL. */
+    const struct coro_coroutine *entry;
+    const struct coro_point *point;
     bool is_node;
-    bool has_line;
 };
 
 /* A chain whose first awaiter is this coroutine. */
@@ -36,7 +39,18 @@ static inline struct chain chain_ended(enum sframe_coro_end end)
     return (struct chain){.end = end};
 }
 
-/* Counts the awaiter at chain->pointer. Returns false if it has been passed before. */
+static inline bool chain_is_at_coroutine(const struct chain *chain)
+{
+    return !chain->end && chain->target == CORO_TARGET_COROUTINE;
+}
+
+static inline enum sframe_coro_end chain_end_without_link(const struct coro_coroutine *coroutine)
+{
+    return coroutine->link_source == CORO_SOURCE_NONE ? SFRAME_CORO_END_NO_LINK
+                                                      : SFRAME_CORO_END_COMPLETE;
+}
+
+/* Counts what is at chain->pointer. Returns false if it has been passed before. */
 static inline bool chain_count(struct chain *chain)
 {
     if (chain->pointer == chain->cycle_mark)
@@ -47,15 +61,14 @@ static inline bool chain_count(struct chain *chain)
     return true;
 }
 
-/* Returns false, and sets chain->end, if there is none. */
+/* Returns false, and sets chain->end, if there is none. A cycle of coroutines is not noticed. */
 bool sfc_chain_next(struct chain *chain, struct space *space, struct awaiter *awaiter);
 
-/* Moves on from `pointer` by a link of this module, or by its alternatives. */
-void sfc_chain_follow(struct chain *chain, struct space *space, const struct module *module,
-                      uint16_t link, uint64_t pointer);
+/* Moves on from `pointer` by a link of space->module, or by its alternatives. */
+void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, uint64_t pointer);
 
-/* Moves on from a coroutine's frame to its awaiter. */
-void sfc_chain_leave(struct chain *chain, struct space *space, const struct module *module,
+/* Moves on from a frame of a coroutine of space->module to its awaiter. */
+void sfc_chain_leave(struct chain *chain, struct space *space,
                      const struct coro_coroutine *coroutine, uint64_t frame);
 
 /* The entry for a resume function, in the table of space->module. NULL if there is none. */

@@ -16,10 +16,7 @@ static struct native *copy_native(struct look_ahead *look, const struct native *
 static bool reach_site(struct native *ahead, struct space *space, struct site *site)
 {
     sfc_native_run_plain(ahead, space, NULL);
-    if (ahead->end)
-        return false;
-    sfc_site_find(space, ahead->at.site, false, site);
-    return true;
+    return !ahead->end && native_find_site(ahead, space, 0, site);
 }
 
 void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, struct space *space)
@@ -31,12 +28,12 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
 
     look->upcoming = (struct upcoming){.is_known = true};
     while (reach_site(ahead, space, site)) {
-        uint8_t phase = site->state.phase;
+        uint8_t phase = site->phase;
 
         if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
             (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
             look->upcoming.site = ahead->at.site;
-            if (!sfc_native_locate(ahead, space, site, site->state.frame, &look->upcoming.frame))
+            if (!sfc_native_locate(ahead, space, site, site->frame, &look->upcoming.frame))
                 look->upcoming.frame = 0;
             return;
         }
@@ -52,8 +49,8 @@ bool sfc_look_for_return_address(struct look_ahead *look, const struct native *f
     struct site *site = &look->site;
 
     /* Recursion repeats a coroutine's addresses, so only the next one is taken for the same. */
-    sfc_site_find(space, pc, false, site);
-    if (site->state.phase != CORO_PHASE_NONE)
+    sfc_site_find(space, pc, 0, site);
+    if (site->phase != CORO_PHASE_NONE)
         return pc == look->upcoming.site;
     while (!ahead->end) {
         uint64_t passed[RETURN_ADDRESS_BATCH];
@@ -66,10 +63,8 @@ bool sfc_look_for_return_address(struct look_ahead *look, const struct native *f
         }
         if (ahead->at.site == pc)
             return true;
-        if (!ahead->end) {
-            sfc_site_find(space, ahead->at.site, false, site);
+        if (!ahead->end && native_find_site(ahead, space, 0, site))
             sfc_native_step(ahead, space, site);
-        }
     }
     return false;
 }
@@ -81,9 +76,9 @@ struct chain sfc_look_for_anchor(struct look_ahead *look, const struct native *f
     struct site *site = &look->site;
 
     while (reach_site(ahead, space, site)) {
-        if (site_is_anchor(site))
+        if (site->flags & SITE_ANCHOR)
             return sfc_anchor_find_task(space, ahead, site, passed);
-        if (site->state.phase != CORO_PHASE_NONE && site->state.phase != CORO_PHASE_HANDING_OVER)
+        if (site->phase != CORO_PHASE_NONE && site->phase != CORO_PHASE_HANDING_OVER)
             break;
         sfc_native_step(ahead, space, site);
     }

@@ -3,39 +3,76 @@
 #ifndef SPLICE_SHOWN_H
 #define SPLICE_SHOWN_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "libsframe-coro/native/cache.h"
+
+#include <sframe-coro.h>
 
 enum {
     SHOWN_CAPACITY = 12
 };
 
+/* A walk starts with the first three members zero. */
 struct shown {
-    uint64_t frames[SHOWN_CAPACITY];
+    uint64_t filter; /* a bit, by hash, for each frame below */
     uint32_t count;
     uint32_t chain_start; /* the count when the latest chain began */
+    uint64_t frames[SHOWN_CAPACITY];
+    /* Beyond those, Brent's test for cycles: the frame at which the chain's length last doubled. */
+    uint64_t cycle_mark;
 };
+
+static inline uint64_t shown_bit(uint64_t frame)
+{
+    return UINT64_C(1) << hash_bits(frame, 6);
+}
 
 static inline void shown_add(struct shown *shown, uint64_t frame)
 {
-    if (shown->count < SHOWN_CAPACITY)
-        shown->frames[shown->count] = frame;
-    shown->count++;
+    uint32_t count = shown->count++;
+    uint32_t length = count - shown->chain_start;
+
+    if (__builtin_expect(count < SHOWN_CAPACITY, true))
+        shown->frames[count] = frame;
+    else if (count == SHOWN_CAPACITY || (length & (length - 1)) == 0)
+        shown->cycle_mark = frame;
+    else
+        return;
+    shown->filter |= shown_bit(frame);
 }
 
-/* Whether it is among those from number `first` on. */
-static inline bool shown_since(const struct shown *shown, uint32_t first, uint64_t frame)
+/* CYCLE if it is in the latest chain, JOINED if it was shown before that, and otherwise NONE. */
+static inline enum sframe_coro_end shown_find(const struct shown *shown, uint64_t frame)
 {
-    for (uint32_t index = first; index < shown->count && index < SHOWN_CAPACITY; index++) {
+    if (__builtin_expect(!(shown->filter & shown_bit(frame)), true))
+        return SFRAME_CORO_END_NONE;
+    for (uint32_t index = 0; index < shown->count && index < SHOWN_CAPACITY; index++) {
         if (shown->frames[index] == frame)
-            return true;
+            return index >= shown->chain_start ? SFRAME_CORO_END_CYCLE : SFRAME_CORO_END_JOINED;
     }
-    return false;
+    if (shown->count > SHOWN_CAPACITY && frame == shown->cycle_mark)
+        return SFRAME_CORO_END_CYCLE;
+    return SFRAME_CORO_END_NONE;
 }
 
 static inline bool shown_has(const struct shown *shown, uint64_t frame)
 {
-    return shown_since(shown, 0, frame);
+    return shown_find(shown, frame) != SFRAME_CORO_END_NONE;
+}
+
+/* Why an awaiter is not to be shown, if there is a reason. `upcoming` is on the native stack. */
+static inline enum sframe_coro_end shown_admit(struct shown *shown, uint64_t frame,
+                                               uint64_t upcoming, bool *is_upcoming)
+{
+    enum sframe_coro_end end = shown_find(shown, frame);
+
+    if (end)
+        return end;
+    if (frame == upcoming) {
+        *is_upcoming = true;
+        return SFRAME_CORO_END_JOINED;
+    }
+    shown_add(shown, frame);
+    return SFRAME_CORO_END_NONE;
 }
 
 #endif

@@ -1,18 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * Decides which native frames are shown, and where awaiters go.
- *
- * A running coroutine's awaiters follow it directly. They come from its own frame or, failing that,
- * from its anchor. An anchor under which no coroutine was seen has its awaiters before it.
- *
- * Each coroutine shows once. A splice ends before an awaiter that is the next coroutine on the
- * native stack, and goes on from there. A native frame in await_suspend, met after an inner
- * coroutine, has resumed somebody inline: it may be an awaiter, unrelated to it, or long out of
- * date.
- */
+/* Turns native frames and the ends of chains into the events of policy.h, and does as it says. */
 #include "libsframe-coro/splice/walk.h"
 
-#include "libsframe-coro/splice/trusted-chain.h"
+#include "libsframe-coro/splice/cached-chain.h"
 
 bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
 {
@@ -20,89 +10,141 @@ bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
 
     walk->native.end = is_open ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_BAD_ARGUMENT;
     walk->native.given = NULL;
-    walk->chain.end = SFRAME_CORO_END_COMPLETE;
+    walk->shown.filter = 0;
     walk->shown.count = 0;
     walk->shown.chain_start = 0;
     walk->anchors.site_count = 0;
     walk->anchors.has_overflowed = false;
-    walk->run = (struct run){0};
+    walk->state = (struct splice_state){0};
     walk->splices = !(is_open && options && (options->flags & SFRAME_CORO_NO_SPLICE));
-    walk->wants_methods = false;
     walk->is_splicing = false;
-    walk->is_joined = false;
     walk->is_fed = false;
     walk->awaits_feed = false;
     walk->splice_end = SFRAME_CORO_END_NONE;
     return is_open;
 }
 
-void sfc_walk_splice(struct walk *walk, struct chain chain)
+INLINE enum splice_action decide(struct walk *walk, enum splice_event_kind kind, unsigned facts)
 {
-    walk->chain = chain;
-    walk->is_splicing = true;
-    walk->ahead.upcoming.is_known = false;
+    struct splice_decision next = splice_decide(walk->state, (struct splice_event){kind, facts});
+
+    walk->state = next.state;
+    return next.action;
 }
 
-/* Why this awaiter must not be shown here, if there is a reason. */
-static enum sframe_coro_end check_awaiter(struct walk *walk, const struct awaiter *awaiter)
+/* A splice with no awaiter, so that the frame before it gets the reason. */
+static void report_loss(struct walk *walk, enum sframe_coro_end end)
 {
-    if (awaiter->is_node &&
-        sfc_look_for_return_address(&walk->ahead, &walk->native, &walk->space, awaiter->pc)) {
-        walk->is_joined = awaiter->pc == walk->ahead.upcoming.site;
-        return SFRAME_CORO_END_JOINED;
-    }
-    if (awaiter->coroutine == 0)
-        return SFRAME_CORO_END_NONE;
-    if (shown_since(&walk->shown, walk->shown.chain_start, awaiter->coroutine))
-        return SFRAME_CORO_END_CYCLE;
-    if (shown_has(&walk->shown, awaiter->coroutine))
-        return SFRAME_CORO_END_JOINED;
-    walk->is_joined = awaiter->coroutine == walk->ahead.upcoming.frame;
-    return walk->is_joined ? SFRAME_CORO_END_JOINED : SFRAME_CORO_END_NONE;
+    walk->chain = chain_ended(end);
+    walk_start_splice(walk);
 }
 
 static void end_splice(struct walk *walk)
 {
+    const struct chain *chain = &walk->chain;
+
     walk->is_splicing = false;
-    if (!sframe_coro_end_is_loss(walk->splice_end))
-        walk->splice_end = walk->chain.end;
+    if (!end_is_loss(walk->splice_end))
+        walk->splice_end = chain->end;
+    if (chain->is_joined)
+        decide(walk, EVENT_SPLICE_JOINED, 0);
+    else if (chain->end == SFRAME_CORO_END_COMPLETE)
+        decide(walk, EVENT_SPLICE_COMPLETE, 0);
+    else
+        decide(walk, EVENT_SPLICE_CUT, 0);
+    space_publish(&walk->space, false);
 }
 
-static bool find_awaiter(struct walk *walk, struct awaiter *awaiter)
+/* Why this awaiter must not be shown here, if there is a reason. */
+static enum sframe_coro_end admit(struct walk *walk, const struct awaiter *awaiter)
 {
-    if (!sfc_chain_next(&walk->chain, &walk->space, awaiter))
-        return false;
-    if (walk->space.trusts_links && awaiter->entry)
-        sfc_trusted_chain_add(&walk->space, awaiter->entry);
-    if (!walk->ahead.upcoming.is_known)
-        sfc_look_for_coroutine(&walk->ahead, &walk->native, &walk->space);
+    const struct upcoming *upcoming = &walk->ahead.upcoming;
 
-    enum sframe_coro_end end = check_awaiter(walk, awaiter);
+    if (awaiter->coroutine != 0)
+        return shown_admit(&walk->shown, awaiter->coroutine, upcoming->frame,
+                           &walk->chain.is_joined);
+    if (!awaiter->is_node ||
+        !sfc_look_for_return_address(&walk->ahead, &walk->native, &walk->space, awaiter->pc))
+        return SFRAME_CORO_END_NONE;
+    walk->chain.is_joined = awaiter->pc == upcoming->site;
+    return SFRAME_CORO_END_JOINED;
+}
+
+static struct entry awaiter_entry(uint64_t pc, uint64_t coroutine, bool has_line)
+{
+    return (struct entry){
+        .pc = pc,
+        .coroutine = coroutine,
+        .kind = SFRAME_CORO_KIND_AWAITER,
+        .marks = SFRAME_CORO_MARK_AWAITER | (has_line ? 0 : SFRAME_CORO_MARK_NO_LINE),
+    };
+}
+
+OWN_FRAME static bool find_awaiter_in_tables(struct walk *walk, struct entry *entry)
+{
+    struct awaiter awaiter;
+
+    if (!sfc_chain_next(&walk->chain, &walk->space, &awaiter)) {
+        if (walk->chain.is_at_noop)
+            sfc_cached_chain_add_noop(&walk->space, walk->chain.pointer);
+        return false;
+    }
+    if (awaiter.entry)
+        sfc_cached_chain_add(&walk->space, awaiter.entry, awaiter.point);
+
+    enum sframe_coro_end end = admit(walk, &awaiter);
 
     if (end)
         walk->chain.end = end;
+    *entry = awaiter_entry(awaiter.pc, awaiter.coroutine, awaiter.is_node || awaiter.point);
     return !end;
+}
+
+static void list_cached_awaiters(struct walk *walk, struct pc_list *list)
+{
+    if (walk->chain.end)
+        return;
+    if (!walk->ahead.upcoming.is_known)
+        sfc_look_for_coroutine(&walk->ahead, &walk->native, &walk->space);
+    sfc_cached_chain_run(&walk->chain, &walk->space, walk->ahead.upcoming.frame, &walk->shown,
+                         list);
+}
+
+static bool take_uncached_awaiter(struct walk *walk, struct entry *entry)
+{
+    if (!walk->chain.end && find_awaiter_in_tables(walk, entry))
+        return true;
+    end_splice(walk);
+    return false;
 }
 
 bool sfc_walk_next_awaiter(struct walk *walk, struct entry *entry)
 {
-    struct awaiter awaiter;
+    struct pc_list list = {.next = &entry->pc, .end = &entry->pc + 1};
+    uint64_t frame = walk->chain.pointer;
 
-    if (!walk->is_splicing)
-        return false;
-    if (!find_awaiter(walk, &awaiter)) {
-        end_splice(walk);
-        return false;
-    }
-    if (awaiter.coroutine != 0)
-        shown_add(&walk->shown, awaiter.coroutine);
-    *entry = (struct entry){
-        .pc = awaiter.pc,
-        .coroutine = awaiter.coroutine,
-        .kind = SFRAME_CORO_KIND_AWAITER,
-        .marks = SFRAME_CORO_MARK_AWAITER | (awaiter.has_line ? 0 : SFRAME_CORO_MARK_NO_LINE),
-    };
+    list_cached_awaiters(walk, &list);
+    if (list.next < list.end)
+        return take_uncached_awaiter(walk, entry);
+    *entry = awaiter_entry(entry->pc, frame, true);
     return true;
+}
+
+/* Starts walk->chain at the awaiter of a coroutine. */
+static void leave_coroutine(struct walk *walk, uint64_t resume, uint64_t frame)
+{
+    struct space *space = &walk->space;
+
+    if (sfc_cached_chain_leave(&walk->chain, space, resume, frame))
+        return;
+
+    const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, resume);
+
+    walk->chain = chain_ended(SFRAME_CORO_END_UNKNOWN_TARGET);
+    if (!coroutine)
+        return;
+    sfc_cached_chain_add(space, coroutine, NULL);
+    sfc_chain_leave(&walk->chain, space, coroutine, frame);
 }
 
 /* A coroutine on the native stack. */
@@ -110,254 +152,226 @@ struct activation {
     uint64_t resume;
     uint64_t frame; /* 0 unless it is known, and still this coroutine's */
     uint8_t phase;
+    bool may_run; /* its phase is NONE only for lack of its frame */
 };
 
-static struct chain chain_from(struct space *space, uint64_t resume, uint64_t frame)
-{
-    const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, resume);
-    struct chain chain = {.cycle_mark = frame};
-
-    if (!coroutine)
-        return chain_ended(SFRAME_CORO_END_UNKNOWN_TARGET);
-    sfc_chain_leave(&chain, space, &space->module, coroutine, frame);
-    return chain;
-}
-
 /* Code that GCC shares between running and destroying a coroutine is told apart by the index. */
-static enum coro_phase phase_by_index(struct space *space, const struct activation *activation)
+static void find_phase_by_index(struct space *space, struct activation *activation)
 {
     const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, activation->resume);
     uint64_t low_byte;
 
-    if (activation->frame == 0 || !coroutine ||
-        !space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte))
-        return CORO_PHASE_NONE;
-    return low_byte % 2 == 0 ? CORO_PHASE_RUNNING : CORO_PHASE_NONE;
+    activation->phase = CORO_PHASE_NONE;
+    activation->may_run =
+        activation->frame == 0 || !coroutine ||
+        !space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte);
+    if (!activation->may_run && low_byte % 2 == 0)
+        activation->phase = CORO_PHASE_RUNNING;
 }
 
 static struct activation find_activation(struct walk *walk, const struct site *site)
 {
+    struct space *space = &walk->space;
     struct activation activation = {
-        .resume = walk->native.at.site + site->resume_offset,
-        .phase = site->state.phase,
+        .resume = sfc_site_resume(space, walk->native.at.site),
+        .phase = site->phase,
     };
     uint64_t frame;
     uint64_t resume;
 
-    if (sfc_native_locate(&walk->native, &walk->space, site, site->state.frame, &frame) &&
-        chain_read_word(&walk->space, frame, &resume) &&
-        (resume == activation.resume || (resume == 0 && activation.phase == CORO_PHASE_FINISHING)))
-        activation.frame = frame;
+    if (sfc_native_locate(&walk->native, space, site, site->frame, &frame) &&
+        chain_read_word(space, frame, &resume)) {
+        if (resume == 0 && site->phase == CORO_PHASE_RUNNING_IF_EVEN)
+            activation.phase = CORO_PHASE_NONE;
+        if (resume == activation.resume || (resume == 0 && site->phase == CORO_PHASE_FINISHING))
+            activation.frame = frame;
+    }
     if (activation.phase == CORO_PHASE_RUNNING_IF_EVEN)
-        activation.phase = phase_by_index(&walk->space, &activation);
+        find_phase_by_index(space, &activation);
     return activation;
 }
 
-/* Whether a coroutine that has suspended, and has resumed an inner one inline, is to be hidden. */
-static bool is_out_of_date(struct walk *walk, const struct activation *activation,
-                           const struct chain *chain)
-{
-    bool is_awaiter =
-        walk->is_joined && activation->phase == CORO_PHASE_SUSPENDING && activation->frame != 0;
-
-    if (is_awaiter)
-        return false;
-    /* Whatever the phase: the table takes code for running wherever it cannot rule that out. */
-    if (activation->frame != 0 && shown_has(&walk->shown, activation->frame))
-        return true;
-    if (activation->phase == CORO_PHASE_RUNNING)
-        return false;
-    /* It has resumed its own awaiter, and must not pass for that one's parent. */
-    if (!chain->end && chain->target == CORO_TARGET_COROUTINE &&
-        shown_has(&walk->shown, chain->pointer))
-        return true;
-    return walk->run.has_coroutine &&
-           (activation->phase == CORO_PHASE_FINISHING || activation->frame == 0 ||
-            walk->shown.count > SHOWN_CAPACITY);
-}
-
 /* Where a coroutine's own frame led nowhere, its anchor may know the way. */
-static void splice_from_next_anchor(struct walk *walk, const struct activation *activation,
-                                    struct entry *entry)
+OWN_FRAME static void leave_by_next_anchor(struct walk *walk, const struct activation *activation,
+                                           struct entry *entry)
 {
     struct chain task =
         sfc_look_for_anchor(&walk->ahead, &walk->native, &walk->space, &walk->anchors);
     uint64_t resume;
 
-    if (task.end)
-        return;
-    if (task.target == CORO_TARGET_COROUTINE) {
+    if (chain_is_at_coroutine(&task)) {
         if (activation->frame != 0 || !chain_read_word(&walk->space, task.pointer, &resume) ||
             resume != activation->resume || shown_has(&walk->shown, task.pointer))
             return;
         entry->coroutine = task.pointer;
         shown_add(&walk->shown, task.pointer);
-        sfc_walk_splice(walk, chain_from(&walk->space, resume, task.pointer));
-    } else if (activation->phase == CORO_PHASE_RUNNING) {
+        leave_coroutine(walk, resume, task.pointer);
+    } else if (!task.end && activation->phase == CORO_PHASE_RUNNING) {
         /* In the other phases the runtime is busy moving its top node. */
-        sfc_walk_splice(walk, task);
+        walk->chain = task;
     }
 }
 
-/* Whether its awaiters are to be left out, as it may have moved on since it resumed an inner one.
- */
-static bool is_link_doubtful(const struct walk *walk, const struct activation *activation)
+/* Also starts walk->chain. */
+static unsigned find_facts(struct walk *walk, const struct activation *activation)
 {
-    if (activation->phase == CORO_PHASE_RUNNING || walk->is_joined)
-        return false;
-    /* If all that is left of the inner coroutines is a hand-over, nothing vouches for this link. */
-    if (!walk->run.has_coroutine)
-        return walk->run.saw_hand_over;
-    /* It is starting a task, and will store itself as the awaiter once that has suspended. */
-    return walk->run.may_be_stale || walk->chain.end != SFRAME_CORO_END_COMPLETE;
+    const struct shown *shown = &walk->shown;
+    unsigned facts = shown->count > SHOWN_CAPACITY ? FACT_MAY_BE_SHOWN : 0;
+
+    if (activation->frame == 0) {
+        walk->chain = chain_ended(SFRAME_CORO_END_NO_FRAME);
+        return facts;
+    }
+    leave_coroutine(walk, activation->resume, activation->frame);
+    if (walk->chain.end != SFRAME_CORO_END_NO_LINK)
+        facts |= FACT_HAS_LINK;
+    if (shown_has(shown, activation->frame))
+        facts |= FACT_IS_SHOWN;
+    if (chain_is_at_coroutine(&walk->chain) && shown_has(shown, walk->chain.pointer))
+        facts |= FACT_AWAITER_IS_SHOWN;
+    return facts | FACT_HAS_FRAME;
 }
 
-/* Returns false if the frame is hidden. Otherwise starts its splice, if it is to have one. */
+static enum splice_event_kind event_of(enum coro_phase phase)
+{
+    if (phase == CORO_PHASE_RUNNING)
+        return EVENT_RUNNING;
+    return phase == CORO_PHASE_SUSPENDING ? EVENT_SUSPENDING : EVENT_FINISHING;
+}
+
+/* Takes a frame that the native walk has just left. Returns false if it is hidden. */
 static bool visit_coroutine(struct walk *walk, const struct activation *activation,
                             struct entry *entry)
 {
-    struct chain chain = chain_ended(SFRAME_CORO_END_NO_FRAME);
+    unsigned facts = find_facts(walk, activation);
+    enum splice_action action = decide(walk, event_of(activation->phase), facts);
 
-    if (activation->frame != 0)
-        chain = chain_from(&walk->space, activation->resume, activation->frame);
-    walk->run.may_be_stale |= activation->phase == CORO_PHASE_FINISHING;
-    if (is_out_of_date(walk, activation, &chain))
+    if (action == ACTION_HIDE)
         return false;
-
-    bool has_doubtful_link = is_link_doubtful(walk, activation);
-
-    /* If the innermost has suspended too, what it resumed may have left by a tail call, unseen. */
-    walk->run.may_be_stale |= activation->phase != CORO_PHASE_RUNNING && !walk->run.has_coroutine;
-    walk->run.has_coroutine = true;
-    walk->is_joined = false;
+    entry->kind = SFRAME_CORO_KIND_COROUTINE;
+    entry->coroutine = activation->frame;
     walk->shown.chain_start = walk->shown.count;
     if (activation->frame != 0)
         shown_add(&walk->shown, activation->frame);
-    if (has_doubtful_link)
-        return true;
-    sfc_walk_splice(walk, chain);
-    if (chain.end == SFRAME_CORO_END_NO_FRAME || chain.end == SFRAME_CORO_END_NO_LINK) {
-        if (!walk->run.is_spliced)
-            splice_from_next_anchor(walk, activation, entry);
-    } else {
-        walk->run.is_spliced = true;
-    }
-    if (!walk->chain.end)
-        walk->run.is_spliced = true;
+    if (action == ACTION_DISTRUST_LINK)
+        walk->chain = chain_ended(SFRAME_CORO_END_STALE_LINK);
+    else if (action == ACTION_SPLICE_BY_ANCHOR)
+        leave_by_next_anchor(walk, activation, entry);
+    walk_start_splice(walk);
     return true;
 }
 
-/* Starts a splice at an anchor under which the tables showed no coroutine. */
-static void splice_from_anchor(struct walk *walk, const struct site *site)
+/* Starts a splice at an anchor under which the tables showed no coroutine, if it has a task. */
+OWN_FRAME static void splice_before_anchor(struct walk *walk, const struct site *site,
+                                           enum splice_action action)
 {
-    struct chain task = sfc_anchor_find_task(&walk->space, &walk->native, site, &walk->anchors);
+    struct chain *task = &walk->chain;
     uint64_t resume;
 
-    if (task.end)
+    *task = sfc_anchor_find_task(&walk->space, &walk->native, site, &walk->anchors);
+    if (task->end)
         return;
     walk->shown.chain_start = walk->shown.count;
-    if (task.target == CORO_TARGET_COROUTINE) {
-        /* After a hand-over, a task that the tables describe would have been seen if it ran. */
-        if (walk->run.saw_hand_over || shown_has(&walk->shown, task.pointer) ||
-            !chain_read_word(&walk->space, task.pointer, &resume) || resume == 0)
+    if (task->target == CORO_TARGET_COROUTINE) {
+        if (action == ACTION_SPLICE_NODES || shown_has(&walk->shown, task->pointer) ||
+            !chain_read_word(&walk->space, task->pointer, &resume) || resume == 0)
             return;
-        shown_add(&walk->shown, task.pointer);
-        task = chain_from(&walk->space, resume, task.pointer);
+        shown_add(&walk->shown, task->pointer);
+        leave_coroutine(walk, resume, task->pointer);
     }
-    sfc_walk_splice(walk, task);
+    walk_start_splice(walk);
 }
 
-/* Returns false if a splice has to come first. */
+/* Returns false if the anchor is to be visited again. */
 static bool visit_anchor(struct walk *walk, const struct site *site)
 {
-    if (!walk->run.has_coroutine && !walk->run.is_spliced && !walk->native.at.is_exact) {
-        walk->run.is_spliced = true;
-        splice_from_anchor(walk, site);
-        if (walk->is_splicing)
-            return false;
-    }
-    sfc_anchor_pass(&walk->anchors, walk->native.at.site);
-    walk->run = (struct run){0};
-    return true;
+    const struct position *at = &walk->native.at;
+    enum splice_action action =
+        decide(walk, at->is_exact ? EVENT_INTERRUPTED_ANCHOR : EVENT_ANCHOR, 0);
+
+    if (action == ACTION_CONTINUE)
+        sfc_anchor_pass(&walk->anchors, at->site);
+    else
+        splice_before_anchor(walk, site, action);
+    return action == ACTION_CONTINUE;
 }
 
-static struct entry describe(const struct position *at, const struct site *site)
+static void step(struct walk *walk, struct site *site)
 {
-    uint8_t phase = site->state.phase;
-
-    return (struct entry){
-        .pc = position_pc(at),
-        .sp = at->sp,
-        .kind = phase == CORO_PHASE_NONE ? SFRAME_CORO_KIND_NATIVE : SFRAME_CORO_KIND_COROUTINE,
-        .marks = (at->is_exact ? SFRAME_CORO_MARK_EXACT_PC : 0) |
-                 (site_is_anchor(site) ? SFRAME_CORO_MARK_ANCHOR : 0),
-        .method = site->method,
-        .methods_available = site->methods_available,
-    };
-}
-
-/* Returns whether the current native frame gave an entry. */
-static bool visit_native(struct walk *walk, struct entry *entry)
-{
-    struct site site;
-    struct activation activation = {.phase = CORO_PHASE_NONE};
-
-    sfc_site_find(&walk->space, walk->native.at.site, walk->wants_methods, &site);
-    if (walk->splices && site_is_anchor(&site) && !visit_anchor(walk, &site))
-        return false;
-    *entry = describe(&walk->native.at, &site);
-    if (walk->splices && site.state.phase == CORO_PHASE_HANDING_OVER)
-        activation.phase = CORO_PHASE_HANDING_OVER;
-    else if (walk->splices && site.state.phase != CORO_PHASE_NONE)
-        activation = find_activation(walk, &site);
-    if (activation.phase != CORO_PHASE_NONE)
-        entry->coroutine = activation.frame;
-    else if (walk->splices)
-        entry->kind = SFRAME_CORO_KIND_NATIVE;
-    sfc_native_step(&walk->native, &walk->space, &site);
+    sfc_native_step(&walk->native, &walk->space, site);
     walk->awaits_feed = walk->is_fed;
-    if (activation.phase == CORO_PHASE_HANDING_OVER) {
-        walk->run.saw_hand_over = true;
+}
+
+/* Returns whether a frame that is a coroutine or an anchor is shown now. */
+OWN_FRAME static bool visit_special(struct walk *walk, struct site *site, struct entry *entry)
+{
+    if ((site->flags & SITE_ANCHOR) && !visit_anchor(walk, site))
         return false;
+    if (site->phase == CORO_PHASE_NONE || site->phase == CORO_PHASE_HANDING_OVER) {
+        step(walk, site);
+        return site->phase == CORO_PHASE_NONE || decide(walk, EVENT_HAND_OVER, 0) != ACTION_HIDE;
     }
+
+    struct activation activation = find_activation(walk, site);
+
+    step(walk, site);
+    if (activation.may_run)
+        report_loss(walk, SFRAME_CORO_END_NO_FRAME);
     return activation.phase == CORO_PHASE_NONE || visit_coroutine(walk, &activation, entry);
 }
 
-/* Does one piece of work, which may or may not give an entry. */
-static bool try_next(struct walk *walk, struct entry *entry)
+/* Returns whether the current native frame gave an entry. */
+INLINE bool visit_native(struct walk *walk, unsigned request, struct entry *entry)
 {
-    if (walk->is_splicing)
-        return sfc_walk_next_awaiter(walk, entry);
-    return visit_native(walk, entry);
+    const struct position *at = &walk->native.at;
+    struct site site;
+
+    if (!native_find_site(&walk->native, &walk->space, request, &site))
+        return false;
+    *entry = (struct entry){
+        .pc = position_pc(at),
+        .sp = at->sp,
+        .marks = (at->is_exact ? SFRAME_CORO_MARK_EXACT_PC : 0) |
+                 (site.flags & SITE_ANCHOR ? SFRAME_CORO_MARK_ANCHOR : 0),
+        .method = site.method,
+        .methods_available = site.methods_available,
+    };
+    if (walk->splices && !site_is_ordinary(&site))
+        return visit_special(walk, &site, entry);
+    if (site.phase != CORO_PHASE_NONE)
+        entry->kind = SFRAME_CORO_KIND_COROUTINE;
+    step(walk, &site);
+    return true;
 }
 
 bool sfc_walk_next(struct walk *walk, struct entry *entry)
 {
     while (!walk_is_over(walk)) {
-        if (try_next(walk, entry))
+        if (walk->is_splicing ? sfc_walk_next_awaiter(walk, entry)
+                              : visit_native(walk, REQUEST_DETAILED, entry))
             return true;
     }
+    space_publish(&walk->space, !walk->is_fed);
     return false;
 }
 
 /* Lists what the fast paths can. Returns the marks that all of those frames have. */
 static uint8_t collect_run(struct walk *walk, struct pc_list *list)
 {
-    if (!walk->is_splicing) {
-        /* Passing hidden frames in bulk is safe once one has been noticed. */
-        list->stops_at_hidden = !walk->run.saw_hand_over;
-        if (!walk->is_fed)
-            sfc_native_run_plain(&walk->native, &walk->space, list);
-        return 0;
+    if (walk->is_splicing) {
+        list_cached_awaiters(walk, list);
+        return SFRAME_CORO_MARK_AWAITER;
     }
-    if (walk->space.trusts_links && walk->ahead.upcoming.is_known)
-        sfc_trusted_chain_run(&walk->chain, walk->ahead.upcoming.frame, &walk->shown, list);
-    return SFRAME_CORO_MARK_AWAITER;
+    /* Once the policy has seen anything, another hand-over makes no difference to it. */
+    list->stops_at_hidden = !walk->splices || walk->state.inside == INSIDE_NOTHING;
+    if (!walk->is_fed)
+        sfc_native_run_plain(&walk->native, &walk->space, list);
+    return 0;
 }
 
 void sfc_walk_collect(struct walk *walk, struct pc_list *list, uint8_t *marks)
 {
-    walk->wants_methods = false;
+    space_allow_guard(&walk->space, true);
     while (list->next < list->end) {
         loose_word *first = list->next;
         uint8_t run_marks = collect_run(walk, list);
@@ -366,11 +380,13 @@ void sfc_walk_collect(struct walk *walk, struct pc_list *list, uint8_t *marks)
         for (; marks && first < list->next; first++)
             *marks++ = run_marks;
         if (list->next == list->end || walk_is_over(walk))
-            return;
-        if (!try_next(walk, &entry))
+            break;
+        if (!(walk->is_splicing ? take_uncached_awaiter(walk, &entry)
+                                : visit_native(walk, 0, &entry)))
             continue;
         *list->next++ = entry.pc;
         if (marks)
             *marks++ = entry.marks;
     }
+    space_publish(&walk->space, walk_is_over(walk) && !walk->is_fed);
 }

@@ -98,7 +98,9 @@ static void check_bent_link(size_t from, void *target, sframe_coro_end end)
     link = std::coroutine_handle<>::from_address(target);
 
     Trace trace = trace_here();
+    void *pcs[ROOM];
 
+    CHECK_EQUAL(sframe_coro_backtrace(pcs, ROOM), trace.count - 1);
     link = original;
     check_awaiters(trace, from);
     CHECK_EQUAL(trace.splice_end, end);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // What a trace asks of the kernel, the C library and the stack.
 #include "chains.h"
+#include "system-calls.h"
 
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <signal.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
+#include <thread>
 
 static void filter(uint32_t call, uint32_t action)
 {
@@ -39,6 +38,8 @@ static void trace_whole_chain()
 
 static void refusing_filter()
 {
+    filter(SYS_process_vm_writev, SECCOMP_RET_ERRNO | EPERM);
+    trace_whole_chain();
     filter(SYS_process_vm_readv, SECCOMP_RET_ERRNO | EPERM);
     trace_whole_chain();
 }
@@ -47,41 +48,52 @@ static void killing_filter()
 {
     if (!getenv("SFRAME_CORO_READ"))
         CHECK(sframe_coro_set_reading(SFRAME_CORO_READ_PIPE));
+    filter(SYS_process_vm_writev, SECCOMP_RET_KILL_PROCESS);
     filter(SYS_process_vm_readv, SECCOMP_RET_KILL_PROCESS);
     trace_whole_chain();
 }
 
+static void only_reading_allowed()
+{
+    CHECK(sframe_coro_set_reading(SFRAME_CORO_READ_PROCESS_VM));
+    filter(SYS_process_vm_writev, SECCOMP_RET_KILL_PROCESS);
+    trace_whole_chain();
+}
+
+// The C library does not know of this child, and gives it its parent's thread ID.
+static void raw_child_keeps_to_itself()
+{
+    under_awaiters(3, [] {
+        int status;
+
+        check_awaiters(trace_here(), 3);
+        if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+            chain[1].promise().continuation = {};
+            check_awaiters(trace_here(), 1);
+            _exit(0);
+        }
+        CHECK(wait(&status) > 0 && status == 0);
+    });
+}
+
+static void after_the_first_thread_has_gone()
+{
+    std::thread([first = pthread_self()] {
+        pthread_join(first, nullptr);
+        for (int turn = 0; turn < 1000; turn++)
+            trace_whole_chain();
+        puts("ok");
+        exit(0);
+    }).detach();
+    pthread_exit(nullptr);
+}
+
 static void every_way_refused()
 {
+    filter(SYS_process_vm_writev, SECCOMP_RET_ERRNO | ENOSYS);
     filter(SYS_process_vm_readv, SECCOMP_RET_ERRNO | ENOSYS);
     filter(SYS_pipe2, SECCOMP_RET_ERRNO | ENOSYS);
     under_awaiters(3, [] { check_awaiters(trace_here(), 0); });
-}
-
-// The system calls that the next trace from here takes, counted in a child.
-static int count_calls(int traces_before)
-{
-    int status;
-    int stops = 0;
-    pid_t child = fork();
-
-    if (child == 0) {
-        void *pcs[ROOM];
-
-        ptrace(PTRACE_TRACEME, 0, 0, 0);
-        for (volatile int trace = 0; trace <= traces_before; trace = trace + 1) {
-            if (trace == traces_before)
-                syscall(SYS_kill, getpid(), SIGSTOP);
-            sframe_coro_backtrace(pcs, ROOM);
-        }
-        _exit(0);
-    }
-    while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
-        stops++;
-        CHECK(ptrace(PTRACE_SYSCALL, child, 0, 0) == 0);
-    }
-    // One stop for the signal, one for exiting, and two for each call.
-    return (stops - 2) / 2;
 }
 
 NOINLINE static void validate_stack()
@@ -97,24 +109,26 @@ static void no_calls_without_a_coroutine()
     CHECK_EQUAL(count_calls(0), 0);
 }
 
-template <size_t ballast> static void count_calls_for_chain()
+template <size_t ballast, int most> static void count_calls_for_chain()
 {
     validate_stack();
+    // So that noop_coroutine is known.
+    under_awaiters<ballast>(0, [] { trace_here(); });
     under_awaiters<ballast>(8, [] {
-        // One more each for the running coroutine and for the noop_coroutine at the end.
-        CHECK(count_calls(0) <= 8 + 2);
+        CHECK(count_calls(0) <= most);
         CHECK_EQUAL(count_calls(1), 1);
     });
 }
 
 static void calls_for_small_frames()
 {
-    count_calls_for_chain<1>();
+    count_calls_for_chain<1, 3>();
 }
 
+// One for each coroutine, and one for the index at the far end of the last.
 static void calls_for_large_frames()
 {
-    count_calls_for_chain<5000>();
+    count_calls_for_chain<5000, 9 + 1>();
 }
 
 static bool forbids_allocation;
@@ -158,5 +172,7 @@ static void first_trace_is_frugal()
 }
 
 MAIN(SCENARIO(refusing_filter), SCENARIO(killing_filter), SCENARIO(every_way_refused),
-     SCENARIO(no_calls_without_a_coroutine), SCENARIO(calls_for_small_frames),
-     SCENARIO(calls_for_large_frames), SCENARIO(first_trace_is_frugal))
+     SCENARIO(only_reading_allowed), SCENARIO(raw_child_keeps_to_itself),
+     SCENARIO(after_the_first_thread_has_gone), SCENARIO(no_calls_without_a_coroutine),
+     SCENARIO(calls_for_small_frames), SCENARIO(calls_for_large_frames),
+     SCENARIO(first_trace_is_frugal))
