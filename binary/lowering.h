@@ -68,6 +68,9 @@ enum variable_role {
 
 enum variable_role variable_role(const char *name);
 
+/* GCC names the member for a lambda's capture `__name`, and clang `name`. */
+#define GCC_CAPTURE_PREFIX "__"
+
 /* Whether a member of GCC's frame struct stands for a local: `row_1_2` for `row`. */
 bool is_member_for_local(const char *member, const char *local);
 

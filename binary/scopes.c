@@ -193,7 +193,8 @@ static void index_scope(struct scopes *scopes, Dwarf_Die *scope, int depth)
         bool is_class = die_is_class(&child);
 
         /* The typedefs of classes are most of the entries, and are of no use here. */
-        if (tag == DW_TAG_variable || (tag == DW_TAG_typedef && !die_is_class(scope)) ||
+        if (tag == DW_TAG_variable || tag == DW_TAG_base_type ||
+            (tag == DW_TAG_typedef && !die_is_class(scope)) ||
             (is_class && !dwarf_hasattr(&child, DW_AT_declaration)))
             index_entry(scopes, &child);
         if ((is_class || tag == DW_TAG_namespace) && depth < DEEPEST_SCOPE)

@@ -154,7 +154,10 @@ static void add_own_part(struct types *types, struct layout *layout, Dwarf_Die *
     struct member member = {.name = dwarf_diename(part)};
 
     if (dwarf_tag(part) != DW_TAG_member) {
-        layout->is_promise |= die_is_named(part, "final_suspend");
+        /* clang leaves out a method whose return type is `auto`, so look for several. */
+        layout->is_promise |= die_is_named(part, "final_suspend") ||
+                              die_is_named(part, "get_return_object") ||
+                              die_is_named(part, "unhandled_exception");
         layout->is_task |= die_is_named(part, "promise_type") ||
                            die_is_named(part, "await_resume") ||
                            die_is_named(part, "operator co_await");

@@ -21,6 +21,7 @@ bool analyse_image(const struct image *image, const struct descriptions *descrip
         describe_image(image, &types, descriptions, anchor_patterns, model, problem);
 
     infer_links(image, &types, model);
+    describe_unresolved(image, &types, descriptions, model);
     types_free(&types);
     return is_described;
 }

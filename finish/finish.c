@@ -49,6 +49,8 @@ static enum finish_result add_tables(struct elf_editor *editor, const struct use
         result =
             table && add_table_segment(editor, table, size, problem) ? FINISH_DONE : FINISH_FAILED;
         free(table);
+        if (model.warning)
+            report_warning(editor->image->path, "%s", model.warning);
     }
     model_free(&model);
     return result;

@@ -23,6 +23,8 @@ finish_libfinish_la_SOURCES = \
 	finish/describe/guard.c finish/describe/guard.h \
 	finish/describe/objects.c \
 	finish/describe/origin.c finish/describe/origin.h \
+	finish/describe/parameters.c finish/describe/parameters.h \
+	finish/describe/unresolved.c \
 	finish/describe/pattern.c finish/describe/pattern.h \
 	finish/describe/lvalue.c finish/describe/lvalue.h \
 	finish/describe/resolver.c finish/describe/resolver.h \

@@ -129,6 +129,7 @@ void model_free(struct model *model)
     VECTOR_FREE(&model->anchors);
     VECTOR_FREE(&model->objects);
     VECTOR_FREE(&model->remarks);
+    free(model->warning);
     if (model->link_indexes)
         htab_delete(model->link_indexes);
     if (model->remark_texts)

@@ -134,6 +134,7 @@ struct model {
     VECTOR(struct anchor_span) anchors; /* may overlap: one that has an origin wins */
     VECTOR(struct awaiter_object) objects;
     VECTOR(struct remark) remarks;
+    char *warning; /* the one gap that a link prints too, or NULL */
 
     struct htab *link_indexes;
     struct htab *remark_texts;

@@ -17,12 +17,14 @@ enum {
 struct outcome {
     Dwarf_Die promise;
     bool has_awaiter;
+    bool needs_suspension;
     uint16_t link;
     uint16_t child_link;
 };
 
 /* Kept until the formula is resolved, since lvalues point at them. */
 struct found_variables {
+    bool reads_code; /* it is slow, and so is kept for when the body does not say enough */
     VECTOR(struct frame_variable *) variables;
 };
 
@@ -36,6 +38,10 @@ static bool look_up_variable(struct resolver *resolver, const struct path_scope 
 
     if (!frame_layout_variable(resolver->types, resolver->frame, first->name, &variable))
         return lvalue_enter_member(resolver, lvalue, first->name);
+    if (found->reads_code)
+        resolver->needs_suspension |=
+            parameter_add_slots(resolver->image, &resolver->ramps, resolver->coroutine,
+                                resolver->frame->function, first->name, &variable);
     VECTOR_PUSH(&found->variables, xmemdup(&variable, sizeof variable, sizeof variable));
     *lvalue = LVALUE_OF(variable.type);
     lvalue->variable = *VECTOR_LAST(&found->variables);
@@ -56,6 +62,10 @@ static bool resolve_key(struct resolver *resolver, const struct stanza *stanza, 
 
     bool fits = target_resolve(resolver, stanza, key, &scope, link);
 
+    found.reads_code = !fits && resolver->mismatch.kind == MISMATCH_UNKNOWN &&
+                       resolver->coroutine->compiler == COMPILER_CLANG;
+    if (found.reads_code)
+        fits = target_resolve(resolver, stanza, key, &scope, link);
     if (fits && key == KEY_CHILD && *link != CORO_NO_LINK &&
         resolver->model->links.items[*link].target != CORO_TARGET_COROUTINE)
         fits = mismatch(resolver, MISMATCH_WRONG, "`child` must lead to a coroutine");
@@ -71,10 +81,23 @@ static bool resolve_key(struct resolver *resolver, const struct stanza *stanza, 
     return fits;
 }
 
-static bool matches_function(const struct stanza *stanza, const struct coroutine *coroutine)
+/* The name in DWARF serves where clang mangles a constraint, which libiberty cannot read. */
+static bool matches_function(struct resolver *resolver, const struct stanza *stanza)
 {
-    return stanza->kind == STANZA_COROUTINE && coroutine->symbol &&
-           stanza_matches_symbol(stanza, coroutine->symbol);
+    const char *symbol = resolver->coroutine->symbol;
+    Dwarf_Die function = resolver->frame->function;
+
+    if (stanza->kind != STANZA_COROUTINE || !symbol)
+        return false;
+    VECTOR_FOR_EACH (setting, &stanza->settings[KEY_FUNCTION]) {
+        const struct pattern *pattern = &setting->pattern;
+
+        if (pattern_admits_symbol(pattern, symbol) &&
+            (pattern_matches_symbol(pattern, symbol) ||
+             pattern_matches(pattern, scopes_name(resolver->types->scopes, &function))))
+            return true;
+    }
+    return false;
 }
 
 static const struct stanza *find_stanza(struct resolver *resolver, enum stanza_key key)
@@ -84,7 +107,7 @@ static const struct stanza *find_stanza(struct resolver *resolver, enum stanza_k
     VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas) {
         if (stanza->kind != STANZA_COROUTINE || !stanza_has(stanza, key))
             continue;
-        if (stanza_has(stanza, KEY_FUNCTION) && !matches_function(stanza, resolver->coroutine))
+        if (stanza_has(stanza, KEY_FUNCTION) && !matches_function(resolver, stanza))
             continue;
         if (!stanza_has(stanza, KEY_PROMISE) ||
             resolver_match_class(resolver, stanza, KEY_PROMISE, &frame->promise))
@@ -110,12 +133,29 @@ static void apply_stanzas(struct resolver *resolver, struct outcome *outcome)
     const struct stanza *awaiter = find_stanza(resolver, KEY_AWAITER);
     const struct stanza *child = find_stanza(resolver, KEY_CHILD);
 
+    resolver->needs_suspension = false;
     outcome->has_awaiter = awaiter && resolve_key(resolver, awaiter, KEY_AWAITER, &outcome->link);
+    outcome->needs_suspension = resolver->needs_suspension;
     outcome->child_link = CORO_NO_LINK;
     if (child)
         resolve_key(resolver, child, KEY_CHILD, &outcome->child_link);
     if (!awaiter && !child)
         note_unmatched_promise(resolver);
+}
+
+/*
+ * A coroutine that resumes its awaiter from its own body runs on with a link that dangles. So a
+ * trace gets no frame from its running code, and treats that as it does await_suspend.
+ */
+static void hide_frame_while_running(struct coroutine *coroutine)
+{
+    VECTOR_FOR_EACH (span, &coroutine->spans) {
+        if (span->phase == CORO_PHASE_RUNNING || span->phase == CORO_PHASE_RUNNING_IF_EVEN ||
+            span->phase == CORO_PHASE_FINISHING) {
+            span->phase = CORO_PHASE_SUSPENDING;
+            span->frame = (struct coro_location){.kind = CORO_LOCATION_UNKNOWN};
+        }
+    }
 }
 
 static void describe_coroutine(struct resolver *resolver, htab_t outcomes,
@@ -127,7 +167,7 @@ static void describe_coroutine(struct resolver *resolver, htab_t outcomes,
     bool is_new = true;
 
     VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas)
-        is_named = is_named || matches_function(stanza, coroutine);
+        is_named = is_named || matches_function(resolver, stanza);
     if (!is_named)
         outcome = die_table_record(outcomes, &resolver->frame->promise.die, sizeof own, &is_new);
     if (is_new)
@@ -135,6 +175,8 @@ static void describe_coroutine(struct resolver *resolver, htab_t outcomes,
     if (outcome->has_awaiter && coroutine->link_source == CORO_SOURCE_NONE) {
         coroutine->link = outcome->link;
         coroutine->link_source = CORO_SOURCE_DESCRIPTION;
+        if (outcome->needs_suspension)
+            hide_frame_while_running(coroutine);
     }
     if (coroutine->child_link == CORO_NO_LINK)
         coroutine->child_link = outcome->child_link;

@@ -63,6 +63,7 @@ bool describe_image(const struct image *image, struct types *types,
             stanza_free(stanza);
     }
     VECTOR_FREE(&all.stanzas);
+    VECTOR_FREE(&resolver.ramps.copies);
     VECTOR_FREE(&resolver.used_stanzas);
     VECTOR_FREE(&resolver.object_bases);
     VECTOR_FREE(&resolver.promise_names);

@@ -14,4 +14,8 @@ bool describe_image(const struct image *image, struct types *types,
                     const struct descriptions *descriptions, const word_list *anchor_patterns,
                     struct model *model, struct problem *problem);
 
+/* Runs after inference, for the descriptions that lack the debug information that they need. */
+void describe_unresolved(const struct image *image, struct types *types,
+                         const struct descriptions *descriptions, struct model *model);
+
 #endif

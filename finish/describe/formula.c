@@ -96,6 +96,12 @@ static bool parse_number(struct parser *parser, uint32_t *number)
 
 static bool parse_type(struct parser *parser, struct path_step *step)
 {
+    if (accept_call(parser, "decltype")) {
+        step->kind = PATH_CAST_TO_RESULT;
+        return parse_name(parser, &step->name) &&
+               (accept(parser, "(") || expected(parser, "`(`")) && parse_closing(parser, ")") &&
+               parse_closing(parser, ")");
+    }
     skip_spaces(parser);
 
     const char *start = parser->at;
@@ -176,6 +182,20 @@ static bool parse_condition(struct parser *parser, struct guard *condition)
     return true;
 }
 
+/* A member may be called `suspended` too, so look at what follows. */
+static bool accept_suspended(struct parser *parser)
+{
+    struct parser ahead = *parser;
+
+    if (!accept(&ahead, "suspended"))
+        return false;
+    skip_spaces(&ahead);
+    if (*ahead.at != '\0' && !ISALPHA(*ahead.at))
+        return false;
+    *parser = ahead;
+    return true;
+}
+
 static bool parse_route(struct parser *parser, struct route *route)
 {
     if (!parse_path(parser, &route->path))
@@ -183,6 +203,10 @@ static bool parse_route(struct parser *parser, struct route *route)
     if (!accept(parser, "if"))
         return true;
     do {
+        if (accept_suspended(parser)) {
+            route->needs_suspension = true;
+            continue;
+        }
         VECTOR_PUSH(&route->conditions, (struct guard){0});
         if (!parse_condition(parser, VECTOR_LAST(&route->conditions)))
             return false;
@@ -193,9 +217,11 @@ static bool parse_route(struct parser *parser, struct route *route)
 bool formula_parse(const char *text, struct formula *formula, struct problem *problem)
 {
     struct parser parser = {text, problem};
+    struct parser ahead = parser;
 
-    *formula = (struct formula){0};
-    if (strcasecmp(text, "none") == 0)
+    *formula = (struct formula){.is_not_known = accept(&ahead, "not") && accept(&ahead, "known") &&
+                                                *ahead.at == '\0'};
+    if (formula->is_not_known || strcasecmp(text, "none") == 0)
         return true;
     do {
         VECTOR_PUSH(&formula->routes, (struct route){0});
@@ -227,5 +253,7 @@ void formula_free(struct formula *formula)
 
 bool formula_is_plain(const struct formula *formula)
 {
-    return formula->routes.count == 1 && formula->routes.items[0].conditions.count == 0;
+    const struct route *first = formula->routes.items;
+
+    return formula->routes.count == 1 && first->conditions.count == 0 && !first->needs_suspension;
 }

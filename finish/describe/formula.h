@@ -2,11 +2,12 @@
 /*
  * The expressions of a runtime description, parsed:
  *
- *   formula   = "none" | route { "or" route }
+ *   formula   = "none" | "not known" | route { "or" route }
  *   route     = path [ "if" condition { "and" condition } ]
- *   condition = path ( "==" | "!=" ) constant
+ *   condition = path ( "==" | "!=" ) constant | "suspended"
  *   path      = ( name | "pthread_key(" name ")" ) { step }
  *   step      = "." name | "->" name | "[" number "]" | ".as(" type ")" | ".clear_bits(" number ")"
+ *   type      = "decltype(" name "())" | any text with balanced parentheses
  */
 #ifndef FINISH_DESCRIBE_FORMULA_H
 #define FINISH_DESCRIBE_FORMULA_H
@@ -19,7 +20,8 @@ enum path_step_kind {
     PATH_PTHREAD_KEY, /* what this thread's value for the key points at */
     PATH_DEREFERENCE,
     PATH_INDEX,
-    PATH_CAST, /* to the type `name` with `number` stars */
+    PATH_CAST,           /* to the type `name` with `number` stars */
+    PATH_CAST_TO_RESULT, /* to the class that the method `name` returns */
     PATH_CLEAR_BITS,
 };
 
@@ -43,10 +45,12 @@ struct guard {
 struct route {
     struct path path;
     VECTOR(struct guard) conditions;
+    bool needs_suspension;
 };
 
 struct formula {
-    VECTOR(struct route) routes; /* tried in turn at run time; empty for "none" */
+    VECTOR(struct route) routes; /* tried in turn at run time; empty for the other two forms */
+    bool is_not_known;
 };
 
 /* The formula needs freeing after a failure too. */

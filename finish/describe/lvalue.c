@@ -182,13 +182,28 @@ static bool report_missing_member(struct resolver *resolver, const struct lvalue
     return false;
 }
 
+static const struct member *find_member_or_capture(const struct layout *layout, const char *name)
+{
+    const struct member *member = layout_member(layout, name);
+
+    if (member)
+        return member;
+
+    char *capture = concat(GCC_CAPTURE_PREFIX, name, NULL);
+
+    member = layout_member(layout, capture);
+    free(capture);
+    return member;
+}
+
 bool lvalue_enter_member(struct resolver *resolver, struct lvalue *lvalue, const char *name)
 {
     /* References look like pointers here, so `.` follows one. */
     if (lvalue->type.stars == 1 && !lvalue_dereference(resolver, lvalue))
         return false;
 
-    const struct member *member = layout_member(type_layout(resolver->types, &lvalue->type), name);
+    const struct member *member =
+        find_member_or_capture(type_layout(resolver->types, &lvalue->type), name);
 
     if (type_is_void(&lvalue->type))
         return mismatch(resolver, MISMATCH_WRONG,
@@ -236,8 +251,24 @@ static bool cast(struct resolver *resolver, struct lvalue *lvalue, const struct 
     return true;
 }
 
-static bool take_step(struct resolver *resolver, struct lvalue *lvalue,
-                      const struct path_step *step)
+/* This names a type that depends on a template's arguments. */
+static bool cast_to_result(struct resolver *resolver, const struct type *self, const char *method,
+                           struct lvalue *lvalue)
+{
+    VECTOR_FOR_EACH (base, &type_layout(resolver->types, self)->bases) {
+        DIE_FOR_EACH_CHILD (part, &base->die) {
+            if (dwarf_tag(&part) == DW_TAG_subprogram && die_is_named(&part, method)) {
+                lvalue->type = (struct type){.die = type_of(&part).die};
+                return true;
+            }
+        }
+    }
+    return mismatch(resolver, MISMATCH_WRONG, "type " TYPE_NAME " has no method `%s`",
+                    type_name(resolver->types, self), method);
+}
+
+static bool take_step(struct resolver *resolver, const struct path_scope *scope,
+                      struct lvalue *lvalue, const struct path_step *step)
 {
     switch (step->kind) {
     case PATH_NAME:
@@ -248,6 +279,8 @@ static bool take_step(struct resolver *resolver, struct lvalue *lvalue,
         return enter_element(resolver, lvalue, step->number);
     case PATH_CAST:
         return cast(resolver, lvalue, step);
+    case PATH_CAST_TO_RESULT:
+        return cast_to_result(resolver, &scope->self.type, step->name, lvalue);
     case PATH_CLEAR_BITS:
         lvalue->cleared_bits |= step->number;
         return true;
@@ -265,10 +298,10 @@ bool lvalue_of_path(struct resolver *resolver, const struct path_scope *scope,
 
     *lvalue = scope->self;
     if (!(scope->look_up ? scope->look_up(resolver, scope, steps, lvalue)
-                         : take_step(resolver, lvalue, steps)))
+                         : take_step(resolver, scope, lvalue, steps)))
         return false;
     for (size_t i = 1; i < path->steps.count; i++) {
-        if (!take_step(resolver, lvalue, &steps[i]))
+        if (!take_step(resolver, scope, lvalue, &steps[i]))
             return false;
     }
     return true;

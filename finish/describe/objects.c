@@ -117,18 +117,32 @@ static uint16_t link_to_own_frame(struct resolver *resolver, struct lvalue *prom
                                                   : CORO_NO_LINK;
 }
 
+/* A [holder] for a derived class overrides the `awaiter` that its base has for all of them. */
+static const struct stanza *find_holder(struct resolver *resolver, const struct type *type)
+{
+    VECTOR_FOR_EACH (stanza, &resolver->descriptions->stanzas) {
+        if (stanza->kind == STANZA_HOLDER && resolver_match_class(resolver, stanza, KEY_TYPE, type))
+            return stanza;
+    }
+    return NULL;
+}
+
 /* Not every kind of object has an awaiter, so a mismatch is no error. */
 static uint16_t link_onward(struct resolver *resolver, const struct stanza *stanza,
                             const struct path_scope *scope)
 {
+    enum stanza_key key = stanza->kind == STANZA_HOLDER ? KEY_HOLDS : KEY_AWAITER;
     uint16_t link = CORO_NO_LINK;
 
-    if (stanza_has(stanza, KEY_AWAITER) &&
-        !target_resolve(resolver, stanza, KEY_AWAITER, scope, &link))
-        model_remark(resolver->model, stanza->is_shipped ? REMARK_FACT : REMARK_GAP,
-                     "%s:%u: a chain ends at an object, since %s", stanza->file, stanza->line,
-                     resolver->mismatch.cause.text);
-    return link;
+    if (!stanza_has(stanza, key) || target_resolve(resolver, stanza, key, scope, &link))
+        return link;
+    model_remark(resolver->model, stanza->is_shipped ? REMARK_FACT : REMARK_GAP,
+                 "%s:%u: a chain ends at an object, since %s", stanza->file, stanza->line,
+                 resolver->mismatch.cause.text);
+
+    struct link cut = link_not_known();
+
+    return model_add_link(resolver->model, &cut);
 }
 
 static void describe_vtable(struct resolver *resolver, struct object_base wanted,
@@ -144,17 +158,22 @@ static void describe_vtable(struct resolver *resolver, struct object_base wanted
 
     const struct layout *layout = type_layout(resolver->types, &type);
     const struct base *base = layout_base(resolver->types, layout, wanted.name);
+    bool is_shown = !layout->is_promise && stanza_flag(wanted.stanza, KEY_SHOW, true);
     struct awaiter_object object = {
         .vtable = base ? find_address_point(image, vtable, base->offset) : 0,
-        .pc = layout->is_promise ? 0 : method->address + 1,
+        .pc = is_shown ? method->address + 1 : 0,
     };
     struct path_scope scope = {.self = LVALUE_OF(type)};
 
     if (!object.vtable)
         return;
     scope.self.offset = -(int64_t)base->offset;
+
+    const struct stanza *holder = find_holder(resolver, &type);
+    const struct stanza *onward = holder ? holder : wanted.stanza;
+
     object.link = layout->is_promise ? link_to_own_frame(resolver, &scope.self)
-                                     : link_onward(resolver, wanted.stanza, &scope);
+                                     : link_onward(resolver, onward, &scope);
     VECTOR_PUSH(&resolver->model->objects, object);
 }
 

@@ -11,36 +11,39 @@
 #include "binary/names.h"
 
 /* Mangling spells out every identifier but operators, built-in types and some names in std. */
-static char *last_identifier(const char *text)
+static void find_identifiers(struct pattern *pattern)
 {
-    const char *start = NULL;
-    size_t length = 0;
+    const char *text = pattern->text;
     int depth = 0;
 
     if (strpbrk(text, "[({\\") || strstr(text, "operator") || strstr(text, "std::") == text)
-        return NULL;
-    for (const char *at = text; *at; at++) {
+        return;
+    for (const char *at = text; *at && depth >= 0;) {
+        size_t length = 0;
+
+        while (ISIDNUM(at[length]))
+            length++;
+        if (length > 0 && depth == 0)
+            VECTOR_PUSH(&pattern->identifiers, xstrndup(at, length));
         depth += (*at == '<') - (*at == '>');
-        if (depth < 0)
-            return NULL;
-        if (depth > 0 || !ISIDNUM(*at))
-            continue;
-        if (at == text || !ISIDNUM(at[-1]))
-            start = at;
-        length = at + 1 - start;
+        at += length ? length : 1;
     }
-    return start ? xstrndup(start, length) : NULL;
 }
 
 struct pattern pattern_new(const char *text)
 {
-    return (struct pattern){xstrdup(text), last_identifier(text)};
+    struct pattern pattern = {.text = xstrdup(text)};
+
+    find_identifiers(&pattern);
+    return pattern;
 }
 
 void pattern_free(struct pattern *pattern)
 {
     free(pattern->text);
-    free(pattern->identifier);
+    VECTOR_FOR_EACH (identifier, &pattern->identifiers)
+        free(*identifier);
+    VECTOR_FREE(&pattern->identifiers);
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *name)
@@ -48,9 +51,18 @@ bool pattern_matches(const struct pattern *pattern, const char *name)
     return fnmatch(pattern->text, name, 0) == 0;
 }
 
+bool pattern_admits_symbol(const struct pattern *pattern, const char *symbol)
+{
+    VECTOR_FOR_EACH (identifier, &pattern->identifiers) {
+        if (!strstr(symbol, *identifier))
+            return false;
+    }
+    return true;
+}
+
 bool pattern_matches_symbol(const struct pattern *pattern, const char *symbol)
 {
-    if (pattern->identifier && !strstr(symbol, pattern->identifier))
+    if (!pattern_admits_symbol(pattern, symbol))
         return false;
 
     char *name = name_readable(symbol);
@@ -58,4 +70,18 @@ bool pattern_matches_symbol(const struct pattern *pattern, const char *symbol)
 
     free(name);
     return matches;
+}
+
+bool pattern_occurs_in_symbol(const struct pattern *pattern, const char *symbol)
+{
+    if (pattern->identifiers.count == 0 || !pattern_admits_symbol(pattern, symbol))
+        return false;
+
+    char *name = name_readable(symbol);
+    char *anywhere = concat("*", pattern->text, "*", NULL);
+    bool occurs = fnmatch(anywhere, name, 0) == 0;
+
+    free(anywhere);
+    free(name);
+    return occurs;
 }

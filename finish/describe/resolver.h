@@ -4,7 +4,7 @@
 #define FINISH_DESCRIBE_RESOLVER_H
 
 #include "binary/symbols.h"
-#include "finish/coroutine-frame.h"
+#include "finish/describe/parameters.h"
 #include "finish/describe/stanza.h"
 
 /* Names of types in messages are cut to this length, to leave room for the advice. */
@@ -40,9 +40,11 @@ struct resolver {
     const struct frame_layout *frame;  /* or NULL */
     const struct stanza *node;         /* of the node whose way onward is at hand, or NULL */
     int depth;                         /* of stanzas that lead to stanzas */
+    bool needs_suspension;             /* a route that was resolved has the condition `suspended` */
     bool is_quiet;            /* this was resolved in another form already, and remarked on */
     struct mismatch mismatch; /* the latest */
 
+    struct inlined_ramps ramps;
     VECTOR(const struct stanza *) used_stanzas;
     VECTOR(struct object_base) object_bases;
     VECTOR(const char *) promise_names; /* a few that no stanza matched, for messages */

@@ -26,6 +26,7 @@ static const struct {
     [KEY_TYPE] = {"type", VALUE_PATTERN},
     [KEY_FUNCTION] = {"function", VALUE_PATTERN},
     [KEY_METHOD] = {"method", VALUE_NAME},
+    [KEY_SHOW] = {"show", VALUE_FLAG},
     [KEY_AWAITER] = {"awaiter", VALUE_FORMULA},
     [KEY_CHILD] = {"child", VALUE_FORMULA},
     [KEY_HOLDS] = {"holds", VALUE_FORMULA},
@@ -51,7 +52,9 @@ static const struct {
     [STANZA_NODE] = {"node",
                      {BIT(KEY_TYPE), BIT(KEY_AWAITER), BIT(KEY_RETURN_ADDRESS)},
                      BIT(KEY_SKIP_LAST)},
-    [STANZA_OBJECT] = {"object", {BIT(KEY_TYPE), BIT(KEY_METHOD)}, BIT(KEY_AWAITER)},
+    [STANZA_OBJECT] = {"object",
+                       {BIT(KEY_TYPE), BIT(KEY_METHOD)},
+                       BIT(KEY_SHOW) | BIT(KEY_AWAITER)},
     [STANZA_ANCHOR] = {"anchor",
                        {BIT(KEY_FUNCTION)},
                        BIT(KEY_ROOT) | BIT(KEY_NEXT_ROOT) | BIT(KEY_STOP_FRAME) | BIT(KEY_TASK) |
@@ -117,7 +120,8 @@ static bool parse_value(enum stanza_key key, struct setting *setting, struct pro
         return parse_flag(setting->text, &setting->flag, problem);
     if (!formula_parse(setting->text, &setting->formula, problem))
         return false;
-    if (kind == VALUE_FORMULA || (kind == VALUE_PATH_OR_NONE && formula->routes.count == 0))
+    if (kind == VALUE_FORMULA ||
+        (kind == VALUE_PATH_OR_NONE && formula->routes.count == 0 && !formula->is_not_known))
         return true;
     if (!formula_is_plain(formula))
         return fail(problem, "`%s` takes one path, with no `if` or `or`", keys[key].name);
@@ -228,6 +232,11 @@ const char *stanza_key_name(enum stanza_key key)
 bool stanza_has(const struct stanza *stanza, enum stanza_key key)
 {
     return stanza->settings[key].count > 0;
+}
+
+bool stanza_flag(const struct stanza *stanza, enum stanza_key key, bool by_default)
+{
+    return stanza_has(stanza, key) ? stanza->settings[key].items[0].flag : by_default;
 }
 
 bool stanza_matches(const struct stanza *stanza, enum stanza_key key, const char *name)

@@ -20,6 +20,7 @@ enum stanza_key {
     KEY_TYPE,
     KEY_FUNCTION,
     KEY_METHOD,
+    KEY_SHOW,
     KEY_AWAITER,
     KEY_CHILD,
     KEY_HOLDS,
@@ -64,6 +65,7 @@ void stanza_free(struct stanza *stanza);
 
 const char *stanza_key_name(enum stanza_key key);
 bool stanza_has(const struct stanza *stanza, enum stanza_key key);
+bool stanza_flag(const struct stanza *stanza, enum stanza_key key, bool by_default);
 bool stanza_matches(const struct stanza *stanza, enum stanza_key key, const char *name);
 bool stanza_matches_symbol(const struct stanza *stanza, const char *symbol);
 

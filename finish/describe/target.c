@@ -13,7 +13,7 @@
 #include "finish/link-text.h"
 
 enum {
-    DEEPEST_STANZA = 16
+    DEEPEST_STANZA = 64
 };
 
 /* Links that are tried in turn at run time. */
@@ -27,6 +27,14 @@ typedef bool resolve_formula(struct resolver *resolver, const struct path_scope 
 
 static bool reach(struct resolver *resolver, struct lvalue lvalue, struct links *links);
 
+struct link link_not_known(void)
+{
+    struct link link = EMPTY_LINK;
+
+    link_append(&link, (struct coro_step){.operation = CORO_STEP_CHECK}); /* nothing passes it */
+    return link;
+}
+
 /* Returns the first setting that fits. If none does, the first one's mismatch stands. */
 static const struct setting *first_fit(struct resolver *resolver, const struct stanza *stanza,
                                        enum stanza_key key, const struct path_scope *scope,
@@ -36,8 +44,14 @@ static const struct setting *first_fit(struct resolver *resolver, const struct s
 
     resolver_mark_used(resolver, stanza);
     VECTOR_FOR_EACH (setting, &stanza->settings[key]) {
-        if (resolve(resolver, scope, &setting->formula, result))
+        if (resolve(resolver, scope, &setting->formula, result)) {
+            if (setting->formula.is_not_known)
+                model_remark(resolver->model, REMARK_GAP,
+                             "%s:%u: chains are cut at " TYPE_NAME ", whose awaiter is not known",
+                             stanza->file, setting->line,
+                             type_name(resolver->types, &scope->self.type));
             return setting;
+        }
         mismatch_blame(resolver, stanza, setting);
 
         /* A later form must not paper over missing information, or over another stanza's fault. */
@@ -49,6 +63,17 @@ static const struct setting *first_fit(struct resolver *resolver, const struct s
     }
     resolver->mismatch = first;
     return NULL;
+}
+
+static bool add_alternative(struct resolver *resolver, struct lvalue *lvalue, uint8_t target,
+                            struct links *links)
+{
+    if (links->count == CORO_MAX_ALTERNATIVES)
+        return mismatch(resolver, MISMATCH_WRONG, "there are more than %d alternatives",
+                        CORO_MAX_ALTERNATIVES);
+    lvalue->link.target = target;
+    links->items[links->count++] = lvalue->link;
+    return true;
 }
 
 static bool resolve_route(struct resolver *resolver, const struct path_scope *scope,
@@ -65,6 +90,7 @@ static bool resolve_route(struct resolver *resolver, const struct path_scope *sc
                 return false;
         }
     }
+    resolver->needs_suspension |= route->needs_suspension;
     return true;
 }
 
@@ -74,23 +100,15 @@ static bool resolve_routes(struct resolver *resolver, const struct path_scope *s
     struct links *links = result;
     size_t first = links->count;
 
+    if (formula->is_not_known)
+        return add_alternative(resolver, &(struct lvalue){.link = link_not_known()},
+                               CORO_TARGET_COROUTINE, links);
     VECTOR_FOR_EACH (route, &formula->routes) {
         if (!resolve_route(resolver, scope, route, links)) {
             links->count = first;
             return false;
         }
     }
-    return true;
-}
-
-static bool add_alternative(struct resolver *resolver, struct lvalue *lvalue, uint8_t target,
-                            struct links *links)
-{
-    if (links->count == CORO_MAX_ALTERNATIVES)
-        return mismatch(resolver, MISMATCH_WRONG, "there are more than %d alternatives",
-                        CORO_MAX_ALTERNATIVES);
-    lvalue->link.target = target;
-    links->items[links->count++] = lvalue->link;
     return true;
 }
 
@@ -109,7 +127,7 @@ static bool reach_node(struct resolver *resolver, const struct stanza *stanza, s
         fits = target_resolve(resolver, stanza, KEY_AWAITER, &node, &lvalue.link.next);
         resolver->node = outer;
     }
-    if (stanza_has(stanza, KEY_SKIP_LAST) && stanza->settings[KEY_SKIP_LAST].items[0].flag)
+    if (stanza_flag(stanza, KEY_SKIP_LAST, false))
         lvalue.link.flags |= CORO_LINK_SKIP_LAST_NODE;
     return fits && add_alternative(resolver, &lvalue, CORO_TARGET_NODE, links);
 }
