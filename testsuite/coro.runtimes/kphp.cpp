@@ -1,4 +1,4 @@
-// A small runtime with the names and layout of KPHP's, for runtimes/kphp.ini.
+// A small runtime with the names and layout of KPHP's async stack, for runtimes/kphp.ini.
 // expect: first child top resume main
 // expect: resumed child top resume main
 // expect: first child started resume main
@@ -27,10 +27,10 @@ struct async_stack_root {
 
 class async_stack_element
 {
-    async_stack_frame async_stack_frame_;
+    async_stack_frame m_async_stack_frame;
 
 public:
-    async_stack_frame &node() { return async_stack_frame_; }
+    async_stack_frame &node() { return m_async_stack_frame; }
 };
 
 [[gnu::noinline]] void resume(std::coroutine_handle<> handle, async_stack_root &stack_root)

@@ -3,6 +3,7 @@
 // expect: leaf child top main
 // expect: leaf child continuation chained main
 // expect: leaf child repeater repeated main
+// expect: leaf child component all main
 // expect: leaf child callback main
 #include <coroutine>
 #include <stdlib.h>
@@ -89,6 +90,28 @@ public:
     void run_and_dispose() noexcept override { _promise.set_value(); delete this; } // @repeater
 };
 
+namespace internal {
+
+// when_all keeps its promise in a second polymorphic object, which is not shown.
+struct when_all_state_base {
+    virtual promise<> *waiting_task() = 0;
+};
+
+struct when_all_state final : when_all_state_base {
+    promise<> p;
+
+    promise<> *waiting_task() override { return &p; }
+};
+
+struct when_all_state_component final : task {
+    when_all_state_base *_base = new when_all_state;
+
+    promise<> *result() { return _base->waiting_task(); }
+    void run_and_dispose() noexcept override { result()->set_value(); } // @component
+};
+
+} // namespace internal
+
 // Nothing waits for this one.
 struct callback final : task {
     void run_and_dispose() noexcept override { exit(0); } // @callback
@@ -148,11 +171,13 @@ future<int> child()
 future<> top()
 {
     auto step = [] {};
+    seastar::internal::when_all_state_component component;
     auto *then = new seastar::continuation<seastar::promise<>, decltype(step)>;
 
     co_await child();                                     // @top
     co_await child().pass_through(then);                  // @chained
     co_await child().pass_through(new seastar::repeater); // @repeated
+    co_await child().pass_through(&component);            // @all
     child().source->_task = new seastar::callback;
     co_await std::suspend_always();
 }
