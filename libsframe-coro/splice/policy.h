@@ -124,6 +124,9 @@ static inline struct splice_decision splice_at_coroutine(struct splice_state sta
     if (splice_is_left_over(state, event)) {
         if (event.kind == EVENT_FINISHING)
             next.state.inside = splice_has_coroutine(state) ? INSIDE_SUSPENDED : INSIDE_HAND_OVER;
+        /* If any frame was starting the task that has no awaiter, this was the one. */
+        if (event.kind != EVENT_RUNNING && state.last_outcome == OUTCOME_COMPLETE)
+            next.state.last_outcome = OUTCOME_CUT;
         next.action = ACTION_HIDE;
         return next;
     }

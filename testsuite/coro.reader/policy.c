@@ -126,6 +126,9 @@ static void check_coroutine(struct splice_state state, struct splice_event event
 
     if (row->inside != SAME)
         expected.state.inside = row->inside;
+    if (row->action == ACTION_HIDE && (row->events & (SUSPENDS | FINISHES)) &&
+        state.last_outcome == OUTCOME_COMPLETE)
+        expected.state.last_outcome = OUTCOME_CUT;
     if (row->action == TRUST) {
         expected.action = trusted[has_link][state.has_task].action;
         expected.state.has_task = trusted[has_link][state.has_task].has_task;
