@@ -6,7 +6,6 @@
 #include "hooks/loader/next.h"
 #include "hooks/stand-in.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 EXPORTED backtrace_function backtrace;
@@ -42,8 +41,6 @@ static struct next_function next[FUNCTION_COUNT] = {
 /* A search takes a lock, which a first call from a signal handler should not have to. */
 __attribute__((constructor)) static void find_real_functions(void)
 {
-    /* What dlopen loads is not among the program's own symbols, at least not yet. */
-    sfc_note_loading(dlsym(dlopen(NULL, RTLD_LAZY), "sframe_coro_hook_exception") != NULL);
     for (int index = 0; index < FUNCTION_COUNT; index++)
         sfc_next(&next[index], NULL);
 }

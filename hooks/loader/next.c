@@ -35,20 +35,53 @@ struct search {
 #define NOT_COUNTED SIZE_MAX
 static _Atomic size_t global_count = NOT_COUNTED;
 
-static int count_module(struct dl_phdr_info *info, size_t size, void *count)
+struct user_search {
+    struct loaded_module library;
+    size_t candidates; /* so many of the first modules */
+    bool is_needed;
+};
+
+static int check_user(struct dl_phdr_info *info, size_t size, void *data)
 {
-    (void)info, (void)size;
-    ++*(size_t *)count;
+    struct user_search *search = data;
+    struct loaded_module user = sfc_loaded_module(info);
+
+    (void)size;
+    search->is_needed = sfc_loaded_needs(&user, &search->library);
+    return search->is_needed || --search->candidates == 0;
+}
+
+struct start_up {
+    size_t seen;
+    size_t count;
+    size_t hooks_index;
+};
+
+/* They come first: the program, what was preloaded, and all that those need. */
+static int extend_start_up(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct start_up *start_up = data;
+    struct user_search search = {sfc_loaded_module(info), start_up->count, false};
+
+    (void)size;
+    if (sfc_loaded_holds(&search.library, &global_count))
+        start_up->hooks_index = start_up->seen;
+    start_up->seen++;
+    dl_iterate_phdr(check_user, &search);
+    if (search.is_needed)
+        start_up->count = start_up->seen;
     return 0;
 }
 
-void sfc_note_loading(bool is_at_start)
+static size_t count_global_modules(void)
 {
-    size_t count = 0;
+    struct start_up start_up = {.count = 1};
 
-    if (is_at_start)
-        dl_iterate_phdr(count_module, &count);
-    global_count = count;
+    if (global_count == NOT_COUNTED) {
+        dl_iterate_phdr(extend_start_up, &start_up);
+        global_count = start_up.hooks_index < start_up.count ? start_up.count : 0;
+    }
+    return global_count;
 }
 
 struct holder_search {
@@ -159,11 +192,11 @@ void *sfc_search_next(struct next_function *function, const void *caller)
     struct search search = {
         .function = function,
         .caller = holder_of(caller),
-        .global_count = global_count,
+        .global_count = count_global_modules(),
     };
 
     dl_iterate_phdr(consider, &search);
-    if (search.fit == FIT_GLOBAL && search.global_count != NOT_COUNTED) {
+    if (search.fit == FIT_GLOBAL) {
         function->for_all_callers = search.found;
     } else {
         answer->found = (uintptr_t)search.found;

@@ -13,9 +13,6 @@ struct next_function {
     void *_Atomic for_all_callers;
 };
 
-/* For the library's constructor: whether it came with the program, and not by dlopen. */
-void sfc_note_loading(bool is_at_start);
-
 void *sfc_search_next(struct next_function *function, const void *caller);
 
 /*

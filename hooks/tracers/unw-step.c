@@ -59,11 +59,6 @@ static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
     struct sframe_coro_cursor splice;
 } walk;
 
-__attribute__((constructor)) static void note_loading(void)
-{
-    sfc_note_loading(true);
-}
-
 /* Its memory may since have been given to another cursor, by a copy or by unw_init_remote. */
 static bool is_followed(void *cursor, const void *caller)
 {
