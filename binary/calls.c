@@ -14,11 +14,6 @@
 #include "binary/variables.h"
 #include "support/text.h"
 
-/* Bounds recursion, which a damaged file could make endless. */
-enum {
-    DEEPEST_NESTING = 1000
-};
-
 struct lookup {
     struct scopes *scopes;
     Dwarf_Die unit;
@@ -81,38 +76,36 @@ static bool is_body_in_ramp(Dwarf_Die *call, Dwarf_Die *caller)
            variable_find(call, gcc_variables.frame, &frame);
 }
 
-static bool find_inlined(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *call)
+static bool find_inlined(const Dwarf_Die *caller, uint64_t address, Dwarf_Die *call)
 {
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-
-        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) > 0) {
-            *call = child;
+    DIE_WALK (walk, caller) {
+        *call = *walk.die;
+        if (dwarf_tag(call) == DW_TAG_inlined_subroutine && dwarf_haspc(call, address) > 0)
             return true;
-        }
         /* A block need not state its addresses, so each is searched. */
-        if (tag == DW_TAG_lexical_block && depth < DEEPEST_NESTING &&
-            find_inlined(&child, address, depth + 1, call))
-            return true;
+        walk.descends = dwarf_tag(call) == DW_TAG_lexical_block;
     }
     return false;
 }
 
-static void add_inlined_calls(struct lookup *lookup, Dwarf_Die *caller, uint64_t address, int depth)
+static void add_inlined_calls(struct lookup *lookup, const Dwarf_Die *function, uint64_t address)
 {
-    Dwarf_Die call;
+    VECTOR(Dwarf_Die) nest = {0};
+    Dwarf_Die inner = *function;
 
-    if (depth == DEEPEST_NESTING || !find_inlined(caller, address, 0, &call))
-        return;
-    add_inlined_calls(lookup, &call, address, depth + 1);
-    if (is_body_in_ramp(&call, caller))
-        return;
+    do
+        VECTOR_PUSH(&nest, inner);
+    while (find_inlined(VECTOR_LAST(&nest), address, &inner));
+    for (Dwarf_Die *call = VECTOR_LAST(&nest); call > nest.items; call--) {
+        const char *symbol = linkage_name(call);
 
-    const char *symbol = linkage_name(&call);
-
-    if (!symbol || !is_await_wrapper_name(symbol))
-        add_call(lookup, &call, symbol);
-    lookup->line = line_of_call(&lookup->unit, &call);
+        if (is_body_in_ramp(call, call - 1))
+            continue;
+        if (!symbol || !is_await_wrapper_name(symbol))
+            add_call(lookup, call, symbol);
+        lookup->line = line_of_call(&lookup->unit, call);
+    }
+    VECTOR_FREE(&nest);
 }
 
 struct source_calls image_calls_at(const struct image *image, struct scopes *scopes,
@@ -125,7 +118,7 @@ struct source_calls image_calls_at(const struct image *image, struct scopes *sco
     if (dwarf_index_unit(image->dwarf_index, address, &lookup.unit))
         lookup.line = line_of_row(dwarf_getsrc_die(&lookup.unit, address));
     if (dwarf_index_function(image->dwarf_index, address, &function)) {
-        add_inlined_calls(&lookup, &function, address, 0);
+        add_inlined_calls(&lookup, &function, address);
         add_call(&lookup, &function, symbol ? symbol->name : linkage_name(&function));
     } else {
         add_call(&lookup, NULL, symbol ? symbol->name : NULL);

@@ -18,6 +18,28 @@ void die_advance(Dwarf_Die *die)
         die->addr = NULL;
 }
 
+struct die_walk *die_walk_start(struct die_walk *walk, const Dwarf_Die *root)
+{
+    walk->path[0] = *root;
+    walk->die = walk->path;
+    walk->descends = true;
+    return die_walk_next(walk);
+}
+
+struct die_walk *die_walk_next(struct die_walk *walk)
+{
+    bool descends = walk->descends && walk->die < &walk->path[DEEPEST_ENTRY];
+
+    walk->descends = false;
+    if (descends && dwarf_child(walk->die, walk->die + 1) == 0) {
+        walk->die++;
+        return walk;
+    }
+    while (walk->die > walk->path && dwarf_siblingof(walk->die, walk->die) != 0)
+        walk->die--;
+    return walk->die > walk->path ? walk : NULL;
+}
+
 static void add_units(Dwarf *dwarf, bool is_split_file, struct die_list *units)
 {
     Dwarf_CU *unit = NULL;
@@ -89,6 +111,16 @@ bool die_is_class(Dwarf_Die *die)
     int tag = dwarf_tag(die);
 
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
+bool die_is_variable(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_variable || dwarf_tag(die) == DW_TAG_formal_parameter;
+}
+
+bool die_is_scope(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_lexical_block || dwarf_tag(die) == DW_TAG_inlined_subroutine;
 }
 
 static hashval_t hash_die(const void *record)

@@ -24,6 +24,25 @@ struct extent {
 Dwarf_Die die_first_child(Dwarf_Die *parent);
 void die_advance(Dwarf_Die *die);
 
+enum {
+    DEEPEST_ENTRY = 256 /* what lies deeper is not visited */
+};
+
+struct die_walk {
+    Dwarf_Die *die;
+    bool descends;                     /* set it, to have the children of this entry visited next */
+    Dwarf_Die path[DEEPEST_ENTRY + 1]; /* from the root to `die` */
+};
+
+/* Declares `walk` and visits the children of `root`, and theirs wherever it is told to descend. */
+#define DIE_WALK(walk, root)                                                                       \
+    for (struct die_walk walk, *more_ = die_walk_start(&(walk), root); more_;                      \
+         more_ = die_walk_next(&(walk)))
+
+/* Each returns NULL at the end. */
+struct die_walk *die_walk_start(struct die_walk *walk, const Dwarf_Die *root);
+struct die_walk *die_walk_next(struct die_walk *walk);
+
 struct die_list {
     VECTOR(Dwarf_Die) dies;
 };
@@ -38,6 +57,8 @@ const char *die_text(Dwarf_Die *die, int attribute); /* or NULL */
 bool die_is_named(Dwarf_Die *die, const char *name);
 
 bool die_is_class(Dwarf_Die *die);
+bool die_is_variable(Dwarf_Die *die); /* or a parameter */
+bool die_is_scope(Dwarf_Die *die);    /* a block, or an inlined call */
 
 /* Steps through the code of an entry, less what is empty. A zeroed cursor is at the start. */
 struct code_cursor {

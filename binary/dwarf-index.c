@@ -10,10 +10,6 @@
 
 #include "binary/dies.h"
 
-enum {
-    MAX_NAMESPACE_DEPTH = 64
-};
-
 struct function_range {
     uint64_t start;
     uint64_t end;
@@ -94,17 +90,12 @@ static int add_function(Dwarf_Die *die, void *context)
 }
 
 /* Nearly all definitions are at the top or in a namespace, and most of a unit is elsewhere. */
-static void add_outer_functions(struct unit *unit, Dwarf_Die *scope, int depth)
+static void add_outer_functions(struct unit *unit)
 {
-    if (depth == MAX_NAMESPACE_DEPTH)
-        return;
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-
-        if (tag == DW_TAG_subprogram && !dwarf_hasattr(&child, DW_AT_declaration))
-            add_function(&child, unit);
-        else if (tag == DW_TAG_namespace)
-            add_outer_functions(unit, &child, depth + 1);
+    DIE_WALK (walk, &unit->code_die) {
+        walk.descends = dwarf_tag(walk.die) == DW_TAG_namespace;
+        if (dwarf_tag(walk.die) == DW_TAG_subprogram && !dwarf_hasattr(walk.die, DW_AT_declaration))
+            add_function(walk.die, unit);
     }
 }
 
@@ -118,7 +109,7 @@ static void index_further(struct unit *unit)
         unit->code_die = split;
     unit->functions.count = 0;
     if (unit->indexed == UNINDEXED)
-        add_outer_functions(unit, &unit->code_die, 0);
+        add_outer_functions(unit);
     else
         dwarf_getfuncs(&unit->code_die, add_function, unit, 0);
     VECTOR_SORT_BY_KEY(&unit->functions);

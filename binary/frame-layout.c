@@ -8,10 +8,6 @@
 
 #include <string.h>
 
-enum {
-    DEEPEST_INLINING = 32
-};
-
 /* Each coroutine has a struct of its own, so a cached layout would only cost time and memory. */
 static bool find_in_struct(Dwarf_Die *function, const struct body_variables *names,
                            const char *name, struct member *member)
@@ -65,16 +61,9 @@ static void add_located_slots(const struct frame_layout *frame, Dwarf_Die *die,
     VECTOR_FREE(&located.pieces);
 }
 
-/* A search for the objects of one class that the coroutine destroys in its frame. */
-struct destructions {
-    struct types *types;
-    const struct frame_layout *frame;
-    struct type type;
-    struct frame_variable found;
-};
-
 /* The destructor of the class, or of a base that is all of it. */
-static bool destroys_whole(struct destructions *search, Dwarf_Die *copy, Dwarf_Die *self)
+static bool destroys_whole(struct types *types, const struct type *type, Dwarf_Die *copy,
+                           Dwarf_Die *self)
 {
     const char *name = dwarf_diename(copy);
     uint64_t size;
@@ -85,24 +74,9 @@ static bool destroys_whole(struct destructions *search, Dwarf_Die *copy, Dwarf_D
 
     struct type destroyed = {.die = type_of(self).die};
 
-    return layout_base(search->types, type_layout(search->types, &search->type),
-                       type_name(search->types, &destroyed)) &&
-           type_size(search->types, &destroyed, &size) &&
-           type_size(search->types, &search->type, &whole_size) && size == whole_size;
-}
-
-static void find_destructions(struct destructions *search, Dwarf_Die *scope, int depth)
-{
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-        Dwarf_Die self;
-
-        if (tag == DW_TAG_inlined_subroutine && destroys_whole(search, &child, &self))
-            add_located_slots(search->frame, &self, &search->found);
-        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-            depth < DEEPEST_INLINING)
-            find_destructions(search, &child, depth + 1);
-    }
+    return layout_base(types, type_layout(types, type), type_name(types, &destroyed)) &&
+           type_size(types, &destroyed, &size) && type_size(types, type, &whole_size) &&
+           size == whole_size;
 }
 
 /*
@@ -112,19 +86,23 @@ static void find_destructions(struct destructions *search, Dwarf_Die *scope, int
 static void add_slot_by_destructor(struct types *types, const struct frame_layout *frame,
                                    struct frame_variable *variable)
 {
-    struct destructions search = {.types = types, .frame = frame, .type = variable->type};
-    Dwarf_Die function = frame->function;
+    struct frame_variable found = {0};
+    Dwarf_Die self;
 
-    find_destructions(&search, &function, 0);
+    DIE_WALK (walk, &frame->function) {
+        walk.descends = die_is_scope(walk.die);
+        if (walk.descends && destroys_whole(types, &variable->type, walk.die, &self))
+            add_located_slots(frame, &self, &found);
+    }
 
-    const struct frame_slot *first = search.found.slots.items;
+    const struct frame_slot *first = found.slots.items;
     bool is_alone = first;
 
-    VECTOR_FOR_EACH (slot, &search.found.slots)
+    VECTOR_FOR_EACH (slot, &found.slots)
         is_alone &= slot->frame_offset == first->frame_offset;
     if (is_alone)
         VECTOR_PUSH(&variable->slots, *first);
-    VECTOR_FREE(&search.found.slots);
+    VECTOR_FREE(&found.slots);
 }
 
 bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
@@ -173,29 +151,18 @@ static void add_if_certain(const struct frame_layout *frame, Dwarf_Die *die,
         VECTOR_PUSH(locals, local);
 }
 
-static void list_locals(const struct frame_layout *frame, Dwarf_Die *scope, int depth,
-                        frame_local_list *locals)
-{
-    Dwarf_Die function = frame->function;
-    const char *name = dwarf_diename(&function);
-
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-        /* GCC may split a coroutine's body and inline it in itself again. */
-        bool is_own_body = tag == DW_TAG_inlined_subroutine && name && die_is_named(&child, name);
-
-        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
-            add_if_certain(frame, &child, locals);
-        else if ((tag == DW_TAG_lexical_block || is_own_body) && depth < DEEPEST_INLINING)
-            list_locals(frame, &child, depth + 1, locals);
-    }
-}
-
 frame_local_list frame_layout_locals(const struct frame_layout *frame)
 {
     frame_local_list locals = {0};
     Dwarf_Die function = frame->function;
+    const char *name = dwarf_diename(&function);
 
-    list_locals(frame, &function, 0, &locals);
+    DIE_WALK (walk, &function) {
+        /* GCC may split a coroutine's body and inline it in itself again. */
+        walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block ||
+                        (die_is_scope(walk.die) && name && die_is_named(walk.die, name));
+        if (die_is_variable(walk.die))
+            add_if_certain(frame, walk.die, &locals);
+    }
     return locals;
 }

@@ -6,20 +6,28 @@
 #include <string.h>
 #include <sys/param.h>
 
+static const char *section_name(Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    size_t names;
+    bool is_sound = gelf_getshdr(section, &header) && elf_getshdrstrndx(elf, &names) == 0;
+    const char *name = is_sound ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+    return name ? name : "";
+}
+
 static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-    size_t names;
+    Elf_Scn *section = elf_nextscn(elf, NULL);
 
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const char *found =
-            gelf_getshdr(section, header) ? elf_strptr(elf, names, header->sh_name) : NULL;
+    while (section && strcmp(section_name(elf, section), name) != 0)
+        section = elf_nextscn(elf, section);
+    return gelf_getshdr(section, header) ? section : NULL;
+}
 
-        if (found && strcmp(found, name) == 0)
-            return section;
-    }
-    return NULL;
+const char *image_section_name(const struct image *image, Elf_Scn *section)
+{
+    return section_name(image->elf, section);
 }
 
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)

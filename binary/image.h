@@ -19,6 +19,7 @@ struct symbol {
     const char *name;
     uint8_t type; /* STT_FUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
     uint8_t binding;
+    uint32_t section;
 };
 
 /* Code that one FDE covers. */
@@ -29,14 +30,17 @@ struct function {
     size_t fde_offset; /* in .eh_frame */
 };
 
-/* A word that the dynamic loader fills. */
+/* A word that the dynamic loader fills or, in an object, the linker. */
 struct relocation {
     uint64_t address;
     int64_t addend;
     const char *symbol;  /* or NULL */
     uint64_t definition; /* the value of the symbol in this image, or 0 */
+    uint32_t section;    /* that the symbol is in, or 0 */
     uint32_t type;
 };
+
+typedef VECTOR(struct relocation) relocation_list;
 
 struct image {
     const char *path;
@@ -58,7 +62,7 @@ struct image {
     bool has_symbol_table; /* false: `symbols` holds the dynamic ones alone */
     VECTOR(struct symbol) symbols;
     VECTOR(struct symbol) tls_symbols;
-    VECTOR(struct relocation) relocations;
+    relocation_list relocations;       /* the dynamic ones */
     VECTOR(struct function) functions; /* by whoever decodes .eh_frame */
 
     Dwarf *dwarf; /* or NULL */
@@ -82,6 +86,8 @@ void image_find_debug_file(struct image *image);
 /* With `needs_variables` false, it spares the time to decompress their locations. */
 void image_read_dwarf(struct image *image, bool needs_variables);
 
+/* "" for a section that is NULL or damaged. */
+const char *image_section_name(const struct image *image, Elf_Scn *section);
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);
 
 /* The file's bytes at an address, or NULL. `available` is how many follow in that segment. */

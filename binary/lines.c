@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-enum {
-    MAX_BLOCK_DEPTH = 1000
-};
-
 struct source_line line_of_row(Dwarf_Line *row)
 {
     struct source_line line = {0};
@@ -42,18 +38,6 @@ static void add_call(struct function_lines *lines, Dwarf_Die *call)
         VECTOR_PUSH(&lines->calls, (struct inlined_call){at.code.start, at.code.end, place});
 }
 
-static void add_calls_in(struct function_lines *lines, Dwarf_Die *scope, int depth)
-{
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-
-        if (tag == DW_TAG_inlined_subroutine)
-            add_call(lines, &child);
-        else if (tag == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
-            add_calls_in(lines, &child, depth + 1);
-    }
-}
-
 static bool open_rows(struct function_lines *lines, const struct image *image, uint64_t address)
 {
     *lines = (struct function_lines){0};
@@ -71,7 +55,11 @@ bool function_lines_open(struct function_lines *lines, const struct image *image
     if (!open_rows(lines, image, address) ||
         !dwarf_index_function(image->dwarf_index, address, &function))
         return false;
-    add_calls_in(lines, &function, 0);
+    DIE_WALK (walk, &function) {
+        walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block;
+        if (dwarf_tag(walk.die) == DW_TAG_inlined_subroutine)
+            add_call(lines, walk.die);
+    }
     VECTOR_SORT_BY_KEY(&lines->calls);
     return true;
 }

@@ -3,15 +3,53 @@
 
 #include <string.h>
 
-static bool names_a_place(const GElf_Sym *symbol, const char *name)
-{
-    unsigned type = GELF_ST_TYPE(symbol->st_info);
+struct symbol_table {
+    Elf *elf;
+    GElf_Shdr header;
+    Elf_Data *symbols;
+    Elf_Data *extended_sections; /* for more than 65,279 sections */
+};
 
-    /* AArch64 marks code and data with symbols named $x and $d. */
-    if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS || !name || !*name ||
-        (type == STT_NOTYPE && *name == '$'))
+static struct symbol_table open_table(Elf *elf, Elf_Scn *section)
+{
+    struct symbol_table table = {.elf = elf, .symbols = elf_getdata(section, NULL)};
+    int extension = elf_scnshndx(section);
+
+    gelf_getshdr(section, &table.header);
+    if (extension > 0)
+        table.extended_sections = elf_getdata(elf_getscn(elf, extension), NULL);
+    return table;
+}
+
+/* Its `section` is 0 if it is in none, and its `address` too if it is undefined. */
+static bool read_symbol(const struct symbol_table *table, int index, struct symbol *symbol)
+{
+    GElf_Sym entry;
+    uint32_t section;
+
+    if (!gelf_getsymshndx(table->symbols, table->extended_sections, index, &entry, &section))
         return false;
-    return type == STT_FUNC || type == STT_OBJECT || type == STT_TLS || type == STT_NOTYPE;
+    if (entry.st_shndx != SHN_XINDEX)
+        section = entry.st_shndx < SHN_LORESERVE ? entry.st_shndx : 0;
+    *symbol = (struct symbol){
+        .address = entry.st_shndx == SHN_UNDEF ? 0 : entry.st_value,
+        .size = entry.st_size,
+        .name = elf_strptr(table->elf, table->header.sh_link, entry.st_name),
+        .type = GELF_ST_TYPE(entry.st_info),
+        .binding = GELF_ST_BIND(entry.st_info),
+        .section = section,
+    };
+    return true;
+}
+
+static bool names_a_place(const struct symbol *symbol)
+{
+    if (!symbol->section || !symbol->name || !*symbol->name)
+        return false;
+    /* AArch64 marks code and data with symbols named $x and $d. */
+    if (symbol->type == STT_NOTYPE)
+        return *symbol->name != '$';
+    return symbol->type == STT_FUNC || symbol->type == STT_OBJECT || symbol->type == STT_TLS;
 }
 
 /* Among the names of one address, the last is the best: typed and sized. */
@@ -33,7 +71,7 @@ static bool list_symbols(struct image *image, Elf *elf, uint32_t section_type)
 {
     Elf_Scn *section = NULL;
     GElf_Shdr header;
-    GElf_Sym entry;
+    struct symbol symbol;
 
     do
         section = elf_nextscn(elf, section);
@@ -41,14 +79,10 @@ static bool list_symbols(struct image *image, Elf *elf, uint32_t section_type)
     if (!section)
         return false;
 
-    Elf_Data *data = elf_getdata(section, NULL);
+    struct symbol_table table = open_table(elf, section);
 
-    for (int i = 0; gelf_getsym(data, i, &entry); i++) {
-        const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
-        struct symbol symbol = {entry.st_value, entry.st_size, name, GELF_ST_TYPE(entry.st_info),
-                                GELF_ST_BIND(entry.st_info)};
-
-        if (!names_a_place(&entry, name))
+    for (int i = 0; read_symbol(&table, i, &symbol); i++) {
+        if (!names_a_place(&symbol))
             continue;
         if (symbol.type == STT_TLS)
             VECTOR_PUSH(&image->tls_symbols, symbol);
@@ -119,30 +153,25 @@ const struct symbol *image_symbol_named(const struct image *image, const char *n
     return NULL;
 }
 
-static void add_relocations(struct image *image, Elf_Scn *section, const GElf_Shdr *header)
+void image_add_relocations(const struct image *image, Elf_Scn *section, relocation_list *list)
 {
-    Elf_Data *entries = elf_getdata(section, NULL);
-    Elf_Scn *symbol_section = elf_getscn(image->elf, header->sh_link);
-    Elf_Data *symbols = elf_getdata(symbol_section, NULL);
-    GElf_Shdr symbol_header;
-    bool has_symbols = gelf_getshdr(symbol_section, &symbol_header);
+    GElf_Shdr header;
     GElf_Rela entry;
 
-    for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
-        struct relocation relocation = {
-            .address = entry.r_offset,
-            .addend = entry.r_addend,
-            .type = GELF_R_TYPE(entry.r_info),
-        };
-        GElf_Sym symbol;
+    if (!gelf_getshdr(section, &header))
+        return;
 
-        if (has_symbols && GELF_R_SYM(entry.r_info) != STN_UNDEF &&
-            gelf_getsym(symbols, GELF_R_SYM(entry.r_info), &symbol)) {
-            relocation.symbol = elf_strptr(image->elf, symbol_header.sh_link, symbol.st_name);
-            if (symbol.st_shndx != SHN_UNDEF)
-                relocation.definition = symbol.st_value;
-        }
-        VECTOR_PUSH(&image->relocations, relocation);
+    struct symbol_table table = open_table(image->elf, elf_getscn(image->elf, header.sh_link));
+    Elf_Data *entries = elf_getdata(section, NULL);
+
+    for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
+        struct symbol symbol = {0};
+
+        if (GELF_R_SYM(entry.r_info) != STN_UNDEF)
+            read_symbol(&table, GELF_R_SYM(entry.r_info), &symbol);
+        VECTOR_PUSH(list,
+                    (struct relocation){entry.r_offset, entry.r_addend, symbol.name, symbol.address,
+                                        symbol.section, GELF_R_TYPE(entry.r_info)});
     }
 }
 
@@ -153,9 +182,18 @@ void image_read_relocations(struct image *image)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
             (header.sh_flags & SHF_ALLOC))
-            add_relocations(image, section, &header);
+            image_add_relocations(image, section, &image->relocations);
     }
     VECTOR_SORT_BY_KEY(&image->relocations);
+}
+
+Elf_Scn *image_relocated_section(const struct image *image, Elf_Scn *section)
+{
+    GElf_Shdr header;
+
+    return gelf_getshdr(section, &header) && header.sh_type == SHT_RELA
+               ? elf_getscn(image->elf, header.sh_info)
+               : NULL;
 }
 
 const struct relocation *image_relocation_at(const struct image *image, uint64_t address)

@@ -2,23 +2,14 @@
 /* Finds variables and reduces their location expressions. What is not simple is left out. */
 #include "binary/variables.h"
 
-enum {
-    DEEPEST_BLOCK = 32
-};
-
-static bool find_in_block(Dwarf_Die *block, const char *name, int depth, Dwarf_Die *variable)
+static bool find_in(const Dwarf_Die *function, const char *name, Dwarf_Die *variable)
 {
-    DIE_FOR_EACH_CHILD (child, block) {
-        int tag = dwarf_tag(&child);
-
-        if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
-            die_is_named(&child, name)) {
-            *variable = child;
+    DIE_WALK (walk, function) {
+        walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block;
+        if (die_is_variable(walk.die) && die_is_named(walk.die, name)) {
+            *variable = *walk.die;
             return true;
         }
-        if (tag == DW_TAG_lexical_block && depth < DEEPEST_BLOCK &&
-            find_in_block(&child, name, depth + 1, variable))
-            return true;
     }
     return false;
 }
@@ -27,9 +18,9 @@ bool variable_find(Dwarf_Die *function, const char *name, Dwarf_Die *variable)
 {
     Dwarf_Die origin;
 
-    return find_in_block(function, name, 0, variable) ||
+    return find_in(function, name, variable) ||
            (die_reference(function, DW_AT_abstract_origin, &origin) &&
-            find_in_block(&origin, name, 0, variable));
+            find_in(&origin, name, variable));
 }
 
 static bool is_register(const Dwarf_Op *operation)

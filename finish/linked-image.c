@@ -75,6 +75,25 @@ struct eh_frame image_eh_frame(const struct image *image)
     };
 }
 
+struct bytes image_file_bytes(const struct image *image, uint64_t offset, uint64_t size,
+                              uint64_t address)
+{
+    struct bytes rest = bytes_from(bytes_over(image->bytes, image->size, address - offset), offset);
+    bool is_big_endian = image->header.e_ident[EI_DATA] == ELFDATA2MSB;
+
+    rest.swapped = is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    return bytes_take(&rest, size);
+}
+
+struct bytes image_section_bytes(const struct image *image, Elf_Scn *section)
+{
+    GElf_Shdr header;
+
+    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+        return (struct bytes){0};
+    return image_file_bytes(image, header.sh_offset, header.sh_size, header.sh_addr);
+}
+
 struct bytes image_cursor_at(const struct image *image, uint64_t address)
 {
     size_t available;

@@ -16,6 +16,11 @@ bool image_is_supported(const struct image *image);
 /* The image's .eh_frame, at its link-time address; empty if it has none. */
 struct eh_frame image_eh_frame(const struct image *image);
 
+/* Cursors in the file's byte order. A section that has no bytes in the file gives an empty one. */
+struct bytes image_file_bytes(const struct image *image, uint64_t offset, uint64_t size,
+                              uint64_t address);
+struct bytes image_section_bytes(const struct image *image, Elf_Scn *section);
+
 /* image_bytes_at as a cursor, whose first read fails if the address is not in the file. */
 struct bytes image_cursor_at(const struct image *image, uint64_t address);
 

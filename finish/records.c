@@ -5,36 +5,16 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "libsframe-coro/formats/bytes.h"
-
 enum {
     RECORD_VERSION = 1,
     RECORD_SIZE = 16,
     RECORD_RESERVED_SIZE = 2,
 };
 
-struct reading {
-    Elf *elf;
-    GElf_Ehdr header;
-    size_t names_index;
-    struct records *records;
-};
-
-static struct bytes bytes_of(const struct reading *reading, Elf_Scn *section, uint64_t address)
-{
-    Elf_Data *data = elf_rawdata(section, NULL);
-    struct bytes bytes = {0};
-
-    if (data && data->d_buf)
-        bytes = bytes_over(data->d_buf, data->d_size, address);
-    bytes.swapped = reading->header.e_ident[EI_DATA] != ELFDATA2LSB;
-    return bytes;
-}
-
 /* Adds the record at the cursor. `place`, if not NULL, has its section and address. */
-static bool read_record(struct reading *reading, struct bytes *bytes, const struct record *place)
+static bool read_record(struct records *records, struct bytes *bytes,
+                        const struct relocation *place)
 {
-    struct records *records = reading->records;
     struct record record = {.address = bytes->address, .order = records->list.count};
 
     record.address += bytes_signed(bytes, sizeof(int32_t));
@@ -47,7 +27,7 @@ static bool read_record(struct reading *reading, struct bytes *bytes, const stru
     record.value = (int32_t)bytes_u32(bytes);
     if (place) {
         record.section = place->section;
-        record.address = place->address;
+        record.address = place->definition + place->addend;
     }
     if (bytes->failed || version == 0)
         return false;
@@ -60,69 +40,30 @@ static bool read_record(struct reading *reading, struct bytes *bytes, const stru
     return true;
 }
 
-static bool is_record_section(const struct reading *reading, Elf_Scn *section, GElf_Shdr *header)
+static bool read_linked(struct records *records, struct bytes bytes)
 {
-    const char *name = gelf_getshdr(section, header)
-                           ? elf_strptr(reading->elf, reading->names_index, header->sh_name)
-                           : NULL;
-
-    return name && strcmp(name, RECORD_SECTION_NAME) == 0;
-}
-
-static bool read_linked_section(struct reading *reading, Elf_Scn *section)
-{
-    GElf_Shdr header;
-
-    if (!is_record_section(reading, section, &header))
-        return true;
-
-    struct bytes bytes = bytes_of(reading, section, header.sh_addr);
-
     while (bytes.left > 0) {
-        if (!read_record(reading, &bytes, NULL))
+        if (!read_record(records, &bytes, NULL))
             return false;
     }
     return true;
 }
 
-/* Reads the records that this section's relocations apply to, if there are any. */
-static bool read_relocated_section(struct reading *reading, Elf_Scn *section)
+static bool read_relocated(struct records *records, const struct image *image, Elf_Scn *section,
+                           struct bytes bytes)
 {
-    GElf_Shdr header;
-    GElf_Shdr target_header;
+    relocation_list relocations = {0};
+    bool is_whole = true;
 
-    if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
-        return true;
+    image_add_relocations(image, section, &relocations);
+    VECTOR_FOR_EACH (relocation, &relocations) {
+        struct bytes record = bytes_from(bytes, relocation->address);
 
-    Elf_Scn *target = elf_getscn(reading->elf, header.sh_info);
-
-    if (!is_record_section(reading, target, &target_header))
-        return true;
-
-    Elf_Scn *table = elf_getscn(reading->elf, header.sh_link);
-    int extension = elf_scnshndx(table);
-    Elf_Data *symbols = elf_getdata(table, NULL);
-    Elf_Data *indexes =
-        extension > 0 ? elf_getdata(elf_getscn(reading->elf, extension), NULL) : NULL;
-    Elf_Data *relocations = elf_getdata(section, NULL);
-    GElf_Rela relocation;
-
-    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
-        struct bytes bytes = bytes_from(bytes_of(reading, target, 0), relocation.r_offset);
-        struct record place = {0};
-        GElf_Sym symbol;
-
-        if (relocation.r_offset % RECORD_SIZE != 0 ||
-            !gelf_getsymshndx(symbols, indexes, GELF_R_SYM(relocation.r_info), &symbol,
-                              &place.section))
-            return false;
-        if (symbol.st_shndx != SHN_XINDEX)
-            place.section = symbol.st_shndx;
-        place.address = symbol.st_value + relocation.r_addend;
-        if (!read_record(reading, &bytes, &place))
-            return false;
+        is_whole = is_whole && relocation->address % RECORD_SIZE == 0 &&
+                   read_record(records, &record, relocation);
     }
-    return true;
+    VECTOR_FREE(&relocations);
+    return is_whole;
 }
 
 static int compare_records(const void *left_item, const void *right_item)
@@ -137,16 +78,20 @@ static int compare_records(const void *left_item, const void *right_item)
     return (left->order > right->order) - (left->order < right->order);
 }
 
-bool records_read(Elf *elf, struct records *records, struct problem *problem)
+bool records_read(const struct image *image, struct records *records, struct problem *problem)
 {
-    struct reading reading = {.elf = elf, .records = records};
+    bool is_object = image->header.e_type == ET_REL;
 
     *records = (struct records){0};
-    if (!gelf_getehdr(elf, &reading.header) || elf_getshdrstrndx(elf, &reading.names_index) != 0)
-        return fail(problem, "%s", elf_errmsg(-1));
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        bool whole = reading.header.e_type == ET_REL ? read_relocated_section(&reading, section)
-                                                     : read_linked_section(&reading, section);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        Elf_Scn *holder = is_object ? image_relocated_section(image, section) : section;
+
+        if (strcmp(image_section_name(image, holder), RECORD_SECTION_NAME) != 0)
+            continue;
+
+        struct bytes bytes = image_section_bytes(image, holder);
+        bool whole = is_object ? read_relocated(records, image, section, bytes)
+                               : read_linked(records, bytes);
 
         if (!whole)
             return fail(problem, "its " RECORD_SECTION_NAME " section is damaged; build it again");

@@ -3,12 +3,7 @@
 #ifndef FINISH_RECORDS_H
 #define FINISH_RECORDS_H
 
-#include <gelf.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "support/diagnostic.h"
-#include "support/vector.h"
+#include "finish/linked-image.h"
 
 /* doc/directives.md specifies the stored form. */
 #define RECORD_SECTION_NAME ".sframe_coro_records"
@@ -44,7 +39,7 @@ struct records {
 };
 
 /* Fails if the records are damaged. Free `list` in either case. */
-bool records_read(Elf *elf, struct records *records, struct problem *problem);
+bool records_read(const struct image *image, struct records *records, struct problem *problem);
 
 /* The directive that makes this record, such as ".cfi_coroutine_frame 3, -8". To be freed. */
 char *record_text(const struct record *record);

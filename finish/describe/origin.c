@@ -40,9 +40,7 @@ static bool report_missing(struct resolver *resolver, Dwarf_Die *function, const
 
     if (function->addr) {
         DIE_FOR_EACH_CHILD (child, function) {
-            int tag = dwarf_tag(&child);
-
-            if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) && dwarf_diename(&child))
+            if (die_is_variable(&child) && dwarf_diename(&child))
                 list = reconcat(list, list, *list ? ", " : "", dwarf_diename(&child), NULL);
         }
     }

@@ -260,7 +260,7 @@ void apply_directives(const struct image *image, struct model *model)
     struct records records;
     struct problem problem;
 
-    if (!records_read(image->elf, &records, &problem))
+    if (!records_read(image, &records, &problem))
         model_remark(model, REMARK_GAP, "its directives were ignored: %s", problem.text);
     else if (records.list.count > 0)
         apply_records(image, &records, model);

@@ -11,12 +11,7 @@
 
 #include "binary/lines.h"
 
-enum {
-    MAX_DEPTH = 256
-};
-
 struct search {
-    uint64_t address;
     const char *file; /* or NULL: clang gives the mark no row in the line table */
     int line;
     int best_line; /* 0 until there is one */
@@ -52,39 +47,25 @@ static void consider(struct search *search, Dwarf_Die *function)
     VECTOR_PUSH(&search->best, *function);
 }
 
-static void search_below(struct search *search, Dwarf_Die *scope, unsigned depth)
-{
-    if (depth == MAX_DEPTH)
-        return;
-    DIE_FOR_EACH_CHILD (child, scope) {
-        int tag = dwarf_tag(&child);
-
-        if (tag == DW_TAG_inlined_subroutine && touches(&child, search->address))
-            consider(search, &child);
-        if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
-            search_below(search, &child, depth + 1);
-    }
-}
-
-static void add_ranges(Dwarf_Die *scope, struct model *model)
-{
-    for (struct code_cursor at = {0}; die_next_code(scope, &at);)
-        VECTOR_PUSH(&model->anchors,
-                    (struct anchor_span){at.code.start, at.code.end, BOUNDING_ANCHOR});
-}
-
 bool add_marked_scope(const struct image *image, uint64_t address, int line, struct model *model)
 {
-    struct search search = {.address = address, .line = line};
+    struct search search = {.line = line};
     Dwarf_Die host;
 
     if (!dwarf_index_function(image->dwarf_index, address, &host))
         return false;
     search.file = image_file_of_line(image, address, line);
     consider(&search, &host);
-    search_below(&search, &host, 0);
-    VECTOR_FOR_EACH (scope, &search.best)
-        add_ranges(scope, model);
+    DIE_WALK (walk, &host) {
+        walk.descends = die_is_scope(walk.die);
+        if (dwarf_tag(walk.die) == DW_TAG_inlined_subroutine && touches(walk.die, address))
+            consider(&search, walk.die);
+    }
+    VECTOR_FOR_EACH (scope, &search.best) {
+        for (struct code_cursor at = {0}; die_next_code(scope, &at);)
+            VECTOR_PUSH(&model->anchors,
+                        (struct anchor_span){at.code.start, at.code.end, BOUNDING_ANCHOR});
+    }
     VECTOR_FREE(&search.best);
     return search.best_line > 0;
 }

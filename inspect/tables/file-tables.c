@@ -6,37 +6,11 @@
 
 #include "libsframe-coro/formats/sframe-format.h"
 
-static bool has_foreign_byte_order(Elf *elf)
-{
-    bool is_big_endian = elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB;
-
-    return is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-}
-
-static struct bytes file_bytes(Elf *elf, uint64_t offset, uint64_t size, uint64_t address)
-{
-    size_t file_size = 0;
-    const char *file = elf_rawfile(elf, &file_size);
-    struct bytes rest = bytes_from(bytes_over(file, file_size, address - offset), offset);
-
-    rest.swapped = has_foreign_byte_order(elf);
-    return bytes_take(&rest, size);
-}
-
-struct bytes section_bytes(Elf *elf, Elf_Scn *section)
-{
-    GElf_Shdr header;
-
-    if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
-        return (struct bytes){0};
-    return file_bytes(elf, header.sh_offset, header.sh_size, header.sh_addr);
-}
-
 static struct bytes named_section_bytes(const struct image *image, const char *name)
 {
     GElf_Shdr header;
 
-    return section_bytes(image->elf, image_section(image, name, &header));
+    return image_section_bytes(image, image_section(image, name, &header));
 }
 
 /* As many of `size` bytes as a loaded segment holds from an address on. */
@@ -133,7 +107,7 @@ static bool find_coro(struct file_tables *tables, const struct image *image,
     VECTOR_FOR_EACH (segment, &image->segments) {
         if (segment->p_type == PT_NOTE)
             sfc_read_notes(
-                file_bytes(image->elf, segment->p_offset, segment->p_filesz, segment->p_vaddr),
+                image_file_bytes(image, segment->p_offset, segment->p_filesz, segment->p_vaddr),
                 &tables->notes);
     }
     tables->coro_is_loaded = note->table_size > 0;

@@ -49,9 +49,6 @@ bool file_tables_open_sframe(struct file_tables *tables, struct bytes bytes,
 
 void file_tables_free(struct file_tables *tables);
 
-/* A section's bytes, in the file's byte order; empty if it has none in the file. */
-struct bytes section_bytes(Elf *elf, Elf_Scn *section);
-
 /* Checks all that the format demands of a table, apart from the file that it describes. */
 bool coro_structure_check(const struct coro_table *table, struct problem *problem);
 

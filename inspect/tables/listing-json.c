@@ -43,7 +43,8 @@ static void add_spans(json_object *object, const struct listing *listing,
         add_number(item, "pc", span.start);
         add_number(item, "size", span.end - span.start);
         add_text(item, "phase", phase_name(span.state->phase));
-        add_text(item, "frame", location_phrase(listing->machine, span.state->frame).text);
+        add_text(item, "frame",
+                 location_phrase(listing->image.header.e_machine, span.state->frame).text);
         if (span.state->anchor != CORO_NO_ANCHOR)
             add_number(item, "anchor", span.state->anchor);
     }
@@ -92,7 +93,7 @@ static json_object *function_object(const struct listing *listing,
 
     json_object_object_add(object, "name", owned_string(name_demangled(symbol)));
     add_text(object, "symbol", symbol);
-    if (listing->object)
+    if (listing->is_object)
         add_text(object, "section", listing_section_name(listing, function));
     add_number(object, "start", function->start);
     add_number(object, "size", function->size);
@@ -156,7 +157,7 @@ static void print_value(const char *before, json_object *value)
 void listing_print_json(const struct listing *listing)
 {
     print_value("{\"file\":", owned_string(xstrdup(listing->path)));
-    print_value(",\"machine\":", json_object_new_string(machine_for(listing->machine)->name));
+    print_value(",\"machine\":", json_object_new_string(listing->image.machine->name));
     print_value(",\"sframe\":", sframe_object(&listing->tables));
     print_value(",\"sframe_coro\":", coro_object(&listing->tables));
     fputs(",\"functions\":[", stdout);

@@ -11,124 +11,29 @@
 #include "libsframe-coro/formats/eh-frame.h"
 #include "libsframe-coro/formats/sframe-format.h"
 
-struct symbol_table {
-    Elf_Data *symbols;
-    Elf_Data *extended_sections; /* for more than 65,279 sections */
-    size_t strings;
-};
-
-/* Where a relocated field points. */
-struct target {
-    uint64_t field; /* its offset in its own section */
-    uint32_t section;
-    uint64_t offset;
-};
-
-struct targets {
-    VECTOR(struct target) list; /* sorted */
-};
-
-static const char *section_name(Elf *elf, Elf_Scn *section)
-{
-    GElf_Shdr header;
-    size_t names;
-
-    if (!gelf_getshdr(section, &header) || elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    return elf_strptr(elf, names, header.sh_name);
-}
-
 const char *listing_section_name(const struct listing *listing,
                                  const struct listed_function *function)
 {
-    if (!listing->object)
-        return NULL;
-    return section_name(listing->object, elf_getscn(listing->object, function->section));
-}
+    const struct image *image = &listing->image;
 
-static struct symbol_table find_symbol_table(Elf *elf)
-{
-    struct symbol_table table = {0};
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header))
-            continue;
-        if (header.sh_type == SHT_SYMTAB) {
-            table.symbols = elf_getdata(section, NULL);
-            table.strings = header.sh_link;
-        } else if (header.sh_type == SHT_SYMTAB_SHNDX) {
-            table.extended_sections = elf_getdata(section, NULL);
-        }
-    }
-    return table;
-}
-
-/* `section` is 0 for a symbol that is in none. */
-static bool read_symbol(const struct symbol_table *table, int index, GElf_Sym *symbol,
-                        uint32_t *section)
-{
-    if (!gelf_getsymshndx(table->symbols, table->extended_sections, index, symbol, section))
-        return false;
-    if (symbol->st_shndx != SHN_XINDEX)
-        *section = symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx : 0;
-    return true;
-}
-
-static void add_symbols(struct listing *listing, const struct symbol_table *table)
-{
-    GElf_Sym symbol;
-    uint32_t section;
-
-    for (int index = 0; read_symbol(table, index, &symbol, &section); index++) {
-        const char *name = elf_strptr(listing->object, table->strings, symbol.st_name);
-        int type = GELF_ST_TYPE(symbol.st_info);
-        bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
-        /* AArch64 marks the start of code with "$x". */
-        bool is_label = type == STT_NOTYPE && name && name[0] != '$' && name[0] != '.';
-
-        if (section != 0 && name && (is_function || is_label))
-            VECTOR_PUSH(&listing->functions, (struct listed_function){
-                                                 .section = section,
-                                                 .start = symbol.st_value,
-                                                 .size = is_function ? symbol.st_size : 0,
-                                                 .symbol = name,
-                                             });
-    }
-}
-
-static struct targets read_targets(const struct symbol_table *table, Elf_Scn *relocations)
-{
-    Elf_Data *data = elf_getdata(relocations, NULL);
-    struct targets targets = {0};
-    GElf_Rela relocation;
-
-    for (int index = 0; gelf_getrela(data, index, &relocation); index++) {
-        GElf_Sym symbol;
-        uint32_t section;
-
-        if (read_symbol(table, GELF_R_SYM(relocation.r_info), &symbol, &section) && section != 0)
-            VECTOR_PUSH(&targets.list, (struct target){relocation.r_offset, section,
-                                                       symbol.st_value + relocation.r_addend});
-    }
-    VECTOR_SORT_BY_KEY(&targets.list);
-    return targets;
+    return listing->is_object ? image_section_name(image, elf_getscn(image->elf, function->section))
+                              : NULL;
 }
 
 /* Adds a function whose start is in this field. `ld -r` leaves none for one that it dropped. */
-static void add_at_field(struct listing *listing, const struct targets *targets, uint64_t field,
+static void add_at_field(struct listing *listing, const relocation_list *targets, uint64_t field,
                          struct listed_function function)
 {
-    const struct target *target = VECTOR_FLOOR(&targets->list, field);
+    const struct relocation *target = VECTOR_FLOOR(targets, field);
 
-    if (!target || target->field != field)
+    if (!target || target->address != field || !target->section)
         return;
     function.section = target->section;
-    function.start = target->offset;
+    function.start = target->definition + target->addend;
     VECTOR_PUSH(&listing->functions, function);
 }
 
-static bool add_sframe(struct listing *listing, struct bytes bytes, const struct targets *targets,
+static bool add_sframe(struct listing *listing, struct bytes bytes, const relocation_list *targets,
                        struct problem *problem)
 {
     const struct sframe_section *sframe = &listing->tables.sframe;
@@ -146,7 +51,7 @@ static bool add_sframe(struct listing *listing, struct bytes bytes, const struct
     return true;
 }
 
-static void add_fdes(struct listing *listing, struct bytes bytes, const struct targets *targets)
+static void add_fdes(struct listing *listing, struct bytes bytes, const relocation_list *targets)
 {
     const size_t start_field = 2 * sizeof(uint32_t); /* after the length and the CIE pointer */
     const struct eh_frame eh_frame = {.section = bytes, .is_unlinked = true};
@@ -161,40 +66,48 @@ static void add_fdes(struct listing *listing, struct bytes bytes, const struct t
     }
 }
 
-static bool add_relocated(struct listing *listing, const struct symbol_table *table,
-                          Elf_Scn *relocations, Elf_Scn *section, struct problem *problem)
+static bool add_relocated(struct listing *listing, Elf_Scn *relocations, struct problem *problem)
 {
-    const char *name = section_name(listing->object, section);
-    bool is_sframe = name && strcmp(name, SF_SECTION_NAME) == 0;
+    const struct image *image = &listing->image;
+    Elf_Scn *section = image_relocated_section(image, relocations);
+    const char *name = image_section_name(image, section);
+    bool is_sframe = strcmp(name, SF_SECTION_NAME) == 0;
+    relocation_list targets = {0};
     bool is_sound = true;
 
-    if (!is_sframe && !(name && strcmp(name, ".eh_frame") == 0))
+    if (!is_sframe && strcmp(name, ".eh_frame") != 0)
         return true;
-
-    struct bytes bytes = section_bytes(listing->object, section);
-    struct targets targets = read_targets(table, relocations);
-
+    image_add_relocations(image, relocations, &targets);
+    VECTOR_SORT_BY_KEY(&targets);
     if (is_sframe)
-        is_sound = add_sframe(listing, bytes, &targets, problem);
+        is_sound = add_sframe(listing, image_section_bytes(image, section), &targets, problem);
     else
-        add_fdes(listing, bytes, &targets);
-    VECTOR_FREE(&targets.list);
+        add_fdes(listing, image_section_bytes(image, section), &targets);
+    VECTOR_FREE(&targets);
     return is_sound;
 }
 
 bool listing_add_object(struct listing *listing, struct problem *problem)
 {
-    Elf *elf = listing->object;
-    struct symbol_table table = find_symbol_table(elf);
-    GElf_Shdr header;
+    struct image *image = &listing->image;
 
     /* libelf gives no section at all if their headers, which come last, are cut short. */
-    if (!elf_nextscn(elf, NULL))
+    if (!elf_nextscn(image->elf, NULL))
         return fail(problem, "the file is truncated: its section headers are missing");
-    add_symbols(listing, &table);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-            !add_relocated(listing, &table, section, elf_getscn(elf, header.sh_info), problem))
+    image_read_symbols(image);
+    VECTOR_FOR_EACH (symbol, &image->symbols) {
+        bool is_function = symbol->type == STT_FUNC;
+
+        if (is_function || (symbol->type == STT_NOTYPE && *symbol->name != '.'))
+            VECTOR_PUSH(&listing->functions, (struct listed_function){
+                                                 .section = symbol->section,
+                                                 .start = symbol->address,
+                                                 .size = is_function ? symbol->size : 0,
+                                                 .symbol = symbol->name,
+                                             });
+    }
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!add_relocated(listing, section, problem))
             return false;
     }
     return true;

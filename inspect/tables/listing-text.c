@@ -25,8 +25,8 @@ static void print_summary(const struct listing *listing)
     const struct file_tables *tables = &listing->tables;
     const struct sframe_section *sframe = &tables->sframe;
 
-    printf("%s: %s %s\n", listing->path, machine_for(listing->machine)->name,
-           listing->object ? "object" : "linked file");
+    printf("%s: %s %s\n", listing->path, listing->image.machine->name,
+           listing->is_object ? "object" : "linked file");
     if (tables->has_sframe)
         printf("  .sframe: version %u, %s, %s, %s\n", sframe->version,
                sframe->flags & SF_SORTED ? "sorted" : "unsorted",
@@ -39,9 +39,9 @@ static void print_summary(const struct listing *listing)
             "  .sframe_coro: version %u, %s, %zu bytes%s\n", tables->coro.header->version,
             count_phrase(coro_table_count(&tables->coro, CORO_PART_COROUTINES), "coroutine").text,
             tables->coro_size, tables->is_stale ? ", stale" : "");
-    else if (!listing->object)
+    else if (!listing->is_object)
         puts("  .sframe_coro: none");
-    if (listing->object || listing->records.list.count > 0)
+    if (listing->is_object || listing->records.list.count > 0)
         printf("  directives: %zu\n", listing->records.list.count);
 }
 
@@ -96,8 +96,9 @@ static void print_spans(const struct listing *listing, const struct listed_funct
 
         printf(ADDRESS "%-6" PRIu64 " %-16s %s", span.start, span.end - span.start,
                phase_name(state->phase),
-               phase_has_frame(state->phase) ? location_phrase(listing->machine, state->frame).text
-                                             : "-");
+               phase_has_frame(state->phase)
+                   ? location_phrase(listing->image.header.e_machine, state->frame).text
+                   : "-");
         if (state->anchor != CORO_NO_ANCHOR)
             printf("  anchor %u", state->anchor);
         putchar('\n');

@@ -60,7 +60,6 @@ static bool add_linked(struct listing *listing, struct problem *problem)
     if (!image_open(&listing->image, listing->path, problem) ||
         !file_tables_find(&listing->tables, image, problem))
         return false;
-    listing->machine = image->header.e_machine;
     for (uint32_t index = 0;
          sfc_sframe_function(&listing->tables.sframe, index, &function.sframe) == FORMAT_OK;
          index++) {
@@ -151,23 +150,20 @@ static void attach_table(struct listing *listing)
 
 bool listing_open(struct listing *listing, const char *path, struct problem *problem)
 {
-    GElf_Ehdr header;
-
-    *listing = (struct listing){.path = path, .object = elf_map_file(path)};
-    if (gelf_getehdr(listing->object, &header) && header.e_type == ET_REL) {
-        listing->machine = header.e_machine;
+    *listing = (struct listing){.path = path};
+    image_init(&listing->image, elf_map_file(path), path);
+    listing->is_object = listing->image.header.e_type == ET_REL;
+    if (listing->is_object) {
         if (!listing_add_object(listing, problem))
             return false;
         merge_functions(listing);
     } else {
         /* image_open also says what is wrong with a file that is neither. */
-        elf_end(listing->object);
-        listing->object = NULL;
+        image_close(&listing->image);
         if (!add_linked(listing, problem))
             return false;
     }
-    if (!records_read(listing->object ? listing->object : listing->image.elf, &listing->records,
-                      problem))
+    if (!records_read(&listing->image, &listing->records, problem))
         return false;
     attach_records(listing);
     if (listing->tables.has_coro)
@@ -180,10 +176,6 @@ void listing_close(struct listing *listing)
     VECTOR_FREE(&listing->functions);
     VECTOR_FREE(&listing->records.list);
     file_tables_free(&listing->tables);
-    if (listing->object)
-        elf_end(listing->object);
-    else
-        image_close(&listing->image);
 }
 
 uint64_t listing_row_address(const struct listed_function *function, const struct sframe_row *row)

@@ -26,13 +26,11 @@ struct listed_function {
 
 struct listing {
     const char *path;
-    uint16_t machine;
+    struct image image;
+    bool is_object;
     struct file_tables tables;
     struct records records;
     VECTOR(struct listed_function) functions; /* sorted by section and start */
-
-    Elf *object;        /* for an object */
-    struct image image; /* for a linked file */
 };
 
 /* Reads an object or a linked file. listing_close is safe after a failure. */
