@@ -9,6 +9,8 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "support/interned.h"
+
 #define ANONYMOUS_NAMESPACE "(anonymous namespace)"
 
 /* Bounds recursion, which a damaged file could make endless. */
@@ -29,15 +31,11 @@ struct scope {
     VECTOR(struct subtree) subtrees;
 };
 
-struct namesakes {
-    const char *name; /* unqualified */
-    VECTOR(Dwarf_Die) dies;
-};
-
 struct scopes {
     Dwarf *dwarf;
     htab_t by_die;
-    htab_t by_name; /* or NULL until needed */
+    bool is_indexed;
+    struct interned by_name; /* a die_list for each unqualified name */
 };
 
 static void free_scope(void *record)
@@ -49,11 +47,17 @@ static void free_scope(void *record)
     free(scope);
 }
 
+static void clear_namesakes(void *record)
+{
+    VECTOR_FREE(&((struct die_list *)record)->dies);
+}
+
 struct scopes *scopes_new(Dwarf *dwarf)
 {
     struct scopes *scopes = XCNEW(struct scopes);
 
     scopes->dwarf = dwarf;
+    scopes->by_name.clear_record = clear_namesakes;
     scopes->by_die = die_table_new(free_scope);
     return scopes;
 }
@@ -61,8 +65,7 @@ struct scopes *scopes_new(Dwarf *dwarf)
 void scopes_free(struct scopes *scopes)
 {
     htab_delete(scopes->by_die);
-    if (scopes->by_name)
-        htab_delete(scopes->by_name);
+    interned_free(&scopes->by_name);
     free(scopes);
 }
 
@@ -155,35 +158,16 @@ const char *scopes_name(struct scopes *scopes, Dwarf_Die *die)
     return qualified_name(scopes, die, 0);
 }
 
-static hashval_t hash_namesakes(const void *record)
-{
-    return htab_hash_string(((const struct namesakes *)record)->name);
-}
-
-static int same_namesakes(const void *left, const void *right)
-{
-    return strcmp(((const struct namesakes *)left)->name,
-                  ((const struct namesakes *)right)->name) == 0;
-}
-
-static void free_namesakes(void *record)
-{
-    VECTOR_FREE(&((struct namesakes *)record)->dies);
-    free(record);
-}
-
 static void index_entry(struct scopes *scopes, Dwarf_Die *die)
 {
-    struct namesakes key = {.name = dwarf_diename(die)};
+    const char *name = dwarf_diename(die);
 
-    if (!key.name)
-        return;
+    if (name) {
+        struct die_list *namesakes =
+            interned_record(&scopes->by_name, name, strlen(name), sizeof *namesakes);
 
-    void **slot = htab_find_slot(scopes->by_name, &key, INSERT);
-
-    if (!*slot)
-        *slot = xmemdup(&key, sizeof key, sizeof key);
-    VECTOR_PUSH(&((struct namesakes *)*slot)->dies, *die);
+        VECTOR_PUSH(&namesakes->dies, *die);
+    }
 }
 
 static void index_scope(struct scopes *scopes, Dwarf_Die *scope, int depth)
@@ -229,17 +213,17 @@ bool scopes_spells(const char *typed, const char *name)
 
 static bool find_entry(struct scopes *scopes, const char *name, bool is_variable, Dwarf_Die *found)
 {
-    if (!scopes->by_name) {
+    if (!scopes->is_indexed) {
         struct die_list units = die_list_units(scopes->dwarf);
 
-        scopes->by_name = htab_create(1024, hash_namesakes, same_namesakes, free_namesakes);
         VECTOR_FOR_EACH (unit, &units.dies)
             index_scope(scopes, unit, 0);
         VECTOR_FREE(&units.dies);
+        scopes->is_indexed = true;
     }
 
-    struct namesakes key = {.name = unqualified(name)};
-    struct namesakes *namesakes = htab_find(scopes->by_name, &key);
+    const char *key = unqualified(name);
+    struct die_list *namesakes = interned_find_record(&scopes->by_name, key, strlen(key));
 
     if (!namesakes)
         return false;

@@ -1,14 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finish/model.h"
 
-#include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-struct indexed_link {
-    struct link link;
-    uint16_t index;
-};
+#include "support/text.h"
 
 struct coroutine coroutine_new(struct extent function, const char *symbol)
 {
@@ -58,34 +54,19 @@ bool link_equal(const struct link *left, const struct link *right)
            memcmp(left->steps, right->steps, left->step_count * sizeof *left->steps) == 0;
 }
 
-static hashval_t hash_link(const void *entry)
-{
-    const struct link *link = entry;
-
-    return iterative_hash(link->steps, link->step_count * sizeof *link->steps, link->otherwise);
-}
-
-static int same_link(const void *left, const void *right)
-{
-    return link_equal(left, right);
-}
-
 uint16_t model_add_link(struct model *model, const struct link *link)
 {
-    if (!model->link_indexes)
-        model->link_indexes = htab_create(16, hash_link, same_link, free);
+    struct link key = *link;
 
-    struct indexed_link *known = htab_find(model->link_indexes, link);
+    memset(key.steps + key.step_count, 0, (CORO_MAX_STEPS - key.step_count) * sizeof *key.steps);
 
-    if (known)
-        return known->index;
-    if (model->links.count == LINK_ITSELF)
+    size_t index = interned_index(&model->link_keys, &key, sizeof key);
+
+    if (index >= LINK_ITSELF)
         return CORO_NO_LINK;
-    known = XNEW(struct indexed_link);
-    *known = (struct indexed_link){*link, model->links.count};
-    *htab_find_slot(model->link_indexes, known, INSERT) = known;
-    VECTOR_PUSH(&model->links, *link);
-    return known->index;
+    if (index == model->links.count)
+        VECTOR_PUSH(&model->links, *link);
+    return index;
 }
 
 void model_remark(struct model *model, enum remark_kind kind, const char *format, ...)
@@ -99,17 +80,12 @@ void model_remark(struct model *model, enum remark_kind kind, const char *format
         xmalloc_failed(strlen(format));
     va_end(arguments);
 
-    if (!model->remark_texts)
-        model->remark_texts = htab_create(16, htab_hash_string, htab_eq_string, free);
+    size_t index = interned_text_index(&model->remark_texts, text_make_printable(text));
 
-    void **slot = htab_find_slot(model->remark_texts, text, INSERT);
-
-    if (*slot) {
-        free(text);
-        return;
-    }
-    *slot = text;
-    VECTOR_PUSH(&model->remarks, (struct remark){kind, text});
+    free(text);
+    if (index == model->remarks.count)
+        VECTOR_PUSH(&model->remarks,
+                    (struct remark){kind, interned_at(&model->remark_texts, index, NULL)});
 }
 
 void model_free(struct model *model)
@@ -130,9 +106,7 @@ void model_free(struct model *model)
     VECTOR_FREE(&model->objects);
     VECTOR_FREE(&model->remarks);
     free(model->warning);
-    if (model->link_indexes)
-        htab_delete(model->link_indexes);
-    if (model->remark_texts)
-        htab_delete(model->remark_texts);
+    interned_free(&model->link_keys);
+    interned_free(&model->remark_texts);
     *model = (struct model){0};
 }

@@ -13,6 +13,7 @@
 #include "binary/lowering.h"
 #include "libsframe-coro/formats/coro-format.h"
 #include "support/diagnostic.h"
+#include "support/interned.h"
 #include "support/vector.h"
 
 /* A link with its steps in place. `next` and `otherwise` are indexes into model.links. */
@@ -125,7 +126,7 @@ enum remark_kind {
 /* For verify to print. A link prints none of them. */
 struct remark {
     enum remark_kind kind;
-    char *text;
+    const char *text; /* printable */
 };
 
 struct model {
@@ -136,8 +137,8 @@ struct model {
     VECTOR(struct remark) remarks;
     char *warning; /* the one gap that a link prints too, or NULL */
 
-    struct htab *link_indexes;
-    struct htab *remark_texts;
+    struct interned link_keys;
+    struct interned remark_texts;
 };
 
 /* A coroutine about which nothing is known but the extent of its resume function. */

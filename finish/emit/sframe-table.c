@@ -199,12 +199,7 @@ static bool encode_function(sframe_encoder_ctx *encoder, const struct translatio
 static bool encode_functions(sframe_encoder_ctx *encoder, const struct image *image,
                              const struct machine *machine, uint64_t address)
 {
-    size_t available = 0;
-    const uint8_t *bytes = image_bytes_at(image, image->eh_frame_address, &available);
-    const struct eh_frame eh_frame = {
-        .section = bytes_over(bytes, available, image->eh_frame_address),
-        .machine = machine->number,
-    };
+    const struct eh_frame eh_frame = image_eh_frame(image);
     struct translation translation = {.machine = machine};
     uint64_t covered_until = 0;
     bool ok = true;

@@ -5,56 +5,29 @@
  */
 #include "finish/infer/discover.h"
 
-#include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
 #include <string.h>
+
+#include "support/interned.h"
 
 /* The functions that have one stem, sorted by address. */
 struct family {
-    struct stem stem;
     VECTOR(uint64_t) destroyers;
     VECTOR(uint64_t) ramps;
 };
 
-static hashval_t hash_stem(const void *entry)
+static void clear_family(void *record)
 {
-    const struct stem *stem = entry;
-
-    return iterative_hash(stem->text, stem->length, 0);
-}
-
-static int same_stem(const void *left_entry, const void *right_entry)
-{
-    const struct stem *left = left_entry;
-    const struct stem *right = right_entry;
-
-    return left->length == right->length && memcmp(left->text, right->text, left->length) == 0;
-}
-
-static void free_family(void *entry)
-{
-    struct family *family = entry;
+    struct family *family = record;
 
     VECTOR_FREE(&family->destroyers);
     VECTOR_FREE(&family->ramps);
-    free(family);
 }
 
-static void add_family(htab_t families, struct stem stem)
-{
-    struct family **slot = (struct family **)htab_find_slot(families, &stem, INSERT);
-
-    if (!*slot) {
-        *slot = XCNEW(struct family);
-        (*slot)->stem = stem;
-    }
-}
-
-static void join_family(htab_t families, const struct symbol *symbol)
+static void join_family(struct interned *families, const struct symbol *symbol)
 {
     struct stem stem = {symbol->name, strlen(symbol->name)};
     bool destroys = is_destroy_name(symbol->name, &stem);
-    struct family *family = htab_find(families, &stem);
+    struct family *family = interned_find_record(families, stem.text, stem.length);
 
     if (family && destroys)
         VECTOR_PUSH(&family->destroyers, symbol->address);
@@ -102,7 +75,8 @@ static void add_coroutine(const struct image *image, struct model *model,
     VECTOR_PUSH(&model->coroutines, coroutine);
 }
 
-static void find_relatives(const struct image *image, struct model *model, htab_t families)
+static void find_relatives(const struct image *image, struct model *model,
+                           struct interned *families)
 {
     VECTOR_FOR_EACH (symbol, &image->symbols) {
         if (symbol->type == STT_FUNC)
@@ -113,7 +87,7 @@ static void find_relatives(const struct image *image, struct model *model, htab_
 
         compiler_of_body(coroutine->symbol, &stem);
 
-        const struct family *family = htab_find(families, &stem);
+        const struct family *family = interned_find_record(families, stem.text, stem.length);
 
         coroutine->destroy =
             nearest(family->destroyers.items, family->destroyers.count, coroutine->resume);
@@ -123,20 +97,20 @@ static void find_relatives(const struct image *image, struct model *model, htab_
 
 void discover_coroutines(const struct image *image, struct model *model)
 {
-    htab_t families = htab_create(64, hash_stem, same_stem, free_family);
+    struct interned families = {.clear_record = clear_family};
 
     VECTOR_FOR_EACH (symbol, &image->symbols) {
         struct stem stem;
         enum compiler compiler = compiler_of_body(symbol->name, &stem);
 
         if (compiler != COMPILER_NONE && symbol->type == STT_FUNC) {
-            add_family(families, stem);
+            interned_record(&families, stem.text, stem.length, sizeof(struct family));
             add_coroutine(image, model, symbol, compiler, stem);
         }
     }
     if (model->coroutines.count > 0)
-        find_relatives(image, model, families);
-    htab_delete(families);
+        find_relatives(image, model, &families);
+    interned_free(&families);
     if (!image->has_symbol_table) {
         model_remark(model, REMARK_GAP,
                      "no symbol table, so no coroutine can be found: finish the file before "

@@ -5,8 +5,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "support/interned.h"
+
 struct answer {
-    uint64_t address;
     struct source_calls calls;
     struct source_call without_line; /* the outermost */
 };
@@ -14,8 +15,8 @@ struct answer {
 struct lookups {
     pthread_mutex_t lock; /* libdw fills its caches with no lock of its own */
     bool has_symbols;
-    struct scopes *scopes; /* NULL until the DWARF has been read */
-    htab_t answers;
+    struct scopes *scopes;   /* NULL until the DWARF has been read */
+    struct interned answers; /* by address */
 };
 
 struct symbolizer {
@@ -24,20 +25,9 @@ struct symbolizer {
     VECTOR(struct object_file *) files;
 };
 
-static hashval_t hash_answer(const void *item)
+static void clear_answer(void *record)
 {
-    return (hashval_t)((const struct answer *)item)->address;
-}
-
-static int is_same_answer(const void *left, const void *right)
-{
-    return vector_compare_keys(left, right) == 0;
-}
-
-static void free_answer(void *item)
-{
-    source_calls_free(((struct answer *)item)->calls);
-    free(item);
+    source_calls_free(((struct answer *)record)->calls);
 }
 
 struct symbolizer *symbolizer_new(const char *const *debug_directories)
@@ -55,7 +45,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
 
         if (lookups->scopes)
             scopes_free(lookups->scopes);
-        htab_delete(lookups->answers);
+        interned_free(&lookups->answers);
         free(lookups);
         object_file_close(*file);
     }
@@ -68,7 +58,7 @@ static struct object_file *add_file(struct symbolizer *symbolizer, struct object
     file->lookups = XNEW(struct lookups);
     *file->lookups = (struct lookups){
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .answers = htab_create(0, hash_answer, is_same_answer, free_answer),
+        .answers.clear_record = clear_answer,
     };
     VECTOR_PUSH(&symbolizer->files, file);
     return file;
@@ -169,24 +159,20 @@ static const struct answer *answer_for(struct object_file *file, uint64_t addres
 {
     const struct image *image = object_file_symbols(file);
     struct lookups *lookups = file->lookups;
-    struct answer answer = {.address = address};
 
     pthread_mutex_lock(&lookups->lock);
 
-    void **slot = htab_find_slot(lookups->answers, &answer, INSERT);
+    struct answer *answer =
+        interned_record(&lookups->answers, &address, sizeof address, sizeof *answer);
 
-    if (!*slot) {
+    if (answer->calls.count == 0) {
         read_dwarf_once(file);
-        answer.calls = image_calls_at(image, lookups->scopes, address);
-        answer.without_line = answer.calls.items[answer.calls.count - 1];
-        answer.without_line.line = 0;
-        *slot = xmemdup(&answer, sizeof answer, sizeof answer);
+        answer->calls = image_calls_at(image, lookups->scopes, address);
+        answer->without_line = answer->calls.items[answer->calls.count - 1];
+        answer->without_line.line = 0;
     }
-
-    const struct answer *kept = *slot;
-
     pthread_mutex_unlock(&lookups->lock);
-    return kept;
+    return answer;
 }
 
 struct source_calls object_file_calls(struct object_file *file, struct frame_site site)

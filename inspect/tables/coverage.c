@@ -188,9 +188,9 @@ static bool report_remarks(const struct model *model, enum remark_kind kind, con
             continue;
         has_any = true;
         if (kind == REMARK_GAP)
-            report_warning(path, "%s", text_make_printable(remark->text));
+            report_warning(path, "%s", remark->text);
         else
-            printf("  note: %s\n", text_make_printable(remark->text));
+            printf("  note: %s\n", remark->text);
     }
     return has_any;
 }
