@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += inspect/libinspect.la
 inspect_libinspect_la_SOURCES = \
 	inspect/capture.c inspect/capture.h \
 	inspect/core.c inspect/core.h \
+	inspect/filter.c inspect/filter.h \
 	inspect/frame-calls.c inspect/frame-calls.h \
 	inspect/modules.c \
 	inspect/proc-files.c inspect/proc-files.h \

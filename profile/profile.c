@@ -3,6 +3,7 @@
 #include "profile/profile.h"
 
 #include <libiberty/libiberty.h>
+#include <sys/param.h>
 
 #include "support/text.h"
 
@@ -23,6 +24,7 @@ void profile_free(struct profile *profile)
     interned_free(&profile->texts);
     interned_free(&profile->module_keys);
     interned_free(&profile->location_keys);
+    interned_free(&profile->trace_keys);
     interned_free(&profile->stack_keys);
 }
 
@@ -63,20 +65,25 @@ static uint32_t add_location(struct profile *profile, struct sample_frame frame)
 
 void profile_add_sample(struct profile *profile, const struct sample *sample)
 {
-    /* The program, then the locations. */
-    uint32_t key[1 + SAMPLE_DEPTH_MAX];
+    uint32_t locations[SAMPLE_DEPTH_MAX];
 
-    key[0] = profile_add_text(profile, sample->program);
     for (size_t i = 0; i < sample->depth; i++)
-        key[1 + i] = add_location(profile, sample->frames[i]);
+        locations[i] = add_location(profile, sample->frames[i]);
 
-    size_t number = interned_index(&profile->stack_keys, key, (1 + sample->depth) * sizeof *key);
+    /* Many threads can share one copy of the locations. */
+    uint32_t trace =
+        interned_index(&profile->trace_keys, locations, sample->depth * sizeof *locations);
+    uint32_t program = profile_add_text(profile, sample->program);
+    const uint32_t key[] = {trace, program, sample->tid, sample->task_depth};
+    size_t number = interned_index(&profile->stack_keys, key, sizeof key);
+
     if (number == profile->stacks.count) {
-        const uint32_t *kept = interned_at(&profile->stack_keys, number, NULL);
         struct profile_stack stack = {
-            .program = kept[0],
+            .program = program,
+            .thread = sample->tid,
             .depth = sample->depth,
-            .locations = kept + 1,
+            .task_depth = MIN(sample->task_depth, sample->depth),
+            .locations = interned_at(&profile->trace_keys, trace, NULL),
         };
 
         VECTOR_PUSH(&profile->stacks, stack);
@@ -131,4 +138,51 @@ void profile_symbolize(struct profile *profile)
 {
     VECTOR_FOR_EACH (location, &profile->locations)
         symbolize_location(profile, location);
+}
+
+static unsigned match_location(const struct profile *profile, const struct stack_filter *filter,
+                               const struct profile_location *location)
+{
+    unsigned matched = 0;
+
+    VECTOR_FOR_EACH (call, &location->calls) {
+        struct source_call source = {
+            .function = profile_text(profile, call->function),
+            .file = call->file ? profile_text(profile, call->file) : NULL,
+            .line = (int)call->line,
+        };
+
+        matched |= filter_match(filter, &source);
+    }
+    return matched;
+}
+
+uint64_t profile_filter(struct profile *profile, const struct stack_filter *filter)
+{
+    unsigned *by_location = XNEWVEC(unsigned, profile->locations.count);
+    uint64_t dropped = 0;
+
+    for (size_t i = 0; i < profile->locations.count; i++)
+        by_location[i] = match_location(profile, filter, &profile->locations.items[i]);
+    VECTOR_FOR_EACH (stack, &profile->stacks) {
+        unsigned matched = 0;
+
+        for (size_t i = 0; i < stack->depth; i++)
+            matched |= by_location[stack->locations[i]];
+        if (!filter_keeps(filter, matched)) {
+            dropped += stack->periods;
+            stack->samples = 0;
+        }
+    }
+    VECTOR_KEEP_IF(stack, &profile->stacks, stack->samples > 0);
+    free(by_location);
+    return dropped;
+}
+
+void profile_root_at_tasks(struct profile *profile)
+{
+    VECTOR_FOR_EACH (stack, &profile->stacks) {
+        if (stack->task_depth > 0)
+            stack->depth = stack->task_depth;
+    }
 }

@@ -6,7 +6,7 @@
 #ifndef PROFILE_PROFILE_H
 #define PROFILE_PROFILE_H
 
-#include "inspect/symbols/symbolizer.h"
+#include "inspect/filter.h"
 #include "profile/sample.h"
 #include "support/interned.h"
 
@@ -25,7 +25,9 @@ struct profile_location {
 
 struct profile_stack {
     uint32_t program; /* a text */
+    pid_t thread;     /* or 0 */
     size_t depth;
+    size_t task_depth;         /* as in a sample */
     const uint32_t *locations; /* innermost first */
     uint64_t samples;
     uint64_t periods;
@@ -44,6 +46,7 @@ struct profile {
 
     struct interned module_keys;
     struct interned location_keys;
+    struct interned trace_keys;
     struct interned stack_keys;
 };
 
@@ -56,6 +59,12 @@ void profile_add_sample(struct profile *profile, const struct sample *sample);
 
 /* Fills in the calls of every location. */
 void profile_symbolize(struct profile *profile);
+
+/* Drops the stacks that do not count, after profile_symbolize. Returns their periods. */
+uint64_t profile_filter(struct profile *profile, const struct stack_filter *filter);
+
+/* Makes each stack that is in a task start at its outermost coroutine. */
+void profile_root_at_tasks(struct profile *profile);
 
 /* Whatever is not printable UTF-8 becomes '?', so that no format has to cope with it. */
 uint32_t profile_add_text(struct profile *profile, const char *text);

@@ -64,6 +64,14 @@ static void report_rate(const struct recording *recording)
     fputc('\n', stderr);
 }
 
+static void report_filter(const struct recording *recording)
+{
+    if (recording->filtered_periods == 0)
+        return;
+    fprintf(stderr, "  left out by --focus and --ignore: %.2f%% of the time\n",
+            100.0 * recording->filtered_periods / recording->periods);
+}
+
 static void warn_of_gaps(const struct recording *recording)
 {
     uint64_t sampled_ns = recording->periods * recording->profile.period_ns;
@@ -79,6 +87,8 @@ static void warn_of_gaps(const struct recording *recording)
                        "%.0f%% of the CPU time is not in the profile; threads and processes that "
                        "are short-lived or block SIGURG escape the sampler",
                        100.0 * gap_ns / recording->used_ns);
+    if (recording->samples > 0 && recording->profile.stacks.count == 0)
+        report_warning(NULL, "the profile is empty; --focus and --ignore leave no stack");
     VECTOR_FOR_EACH (file, &recording->profile.modules) {
         if ((*file)->problem)
             report_warning((*file)->path, "%s; its frames have no names", (*file)->problem);
@@ -114,6 +124,7 @@ void recording_report(const struct recording *recording, const char *output)
             recording->samples, recording->lost_samples);
     report_counts("ticks", recording->by_source, TICK_SOURCE_COUNT, source_name);
     report_rate(recording);
+    report_filter(recording);
     report_counts("stacks that ended early", recording->short_stacks, UINT8_MAX + 1,
                   sframe_coro_end_name);
     if (recording->splices)

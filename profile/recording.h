@@ -14,7 +14,8 @@ struct recording {
     uint64_t samples;
     uint64_t lost_samples;
     uint64_t periods;
-    uint64_t used_ns; /* the CPU time that the kernel counted meanwhile, or 0 if unknown */
+    uint64_t filtered_periods; /* of those, what --focus and --ignore left out */
+    uint64_t used_ns;          /* the CPU time that the kernel counted meanwhile, or 0 if unknown */
     uint64_t by_source[TICK_SOURCE_COUNT];
     /* Traces that ended early, by enum sframe_coro_end. */
     uint64_t short_stacks[UINT8_MAX + 1];

@@ -32,12 +32,12 @@ struct sample_frame {
 struct sample {
     int32_t pid;
     int32_t tid;
-    uint64_t task;    /* the frame of the outermost coroutine in the trace, or 0 */
-    uint32_t periods; /* the CPU time that it stands for */
+    uint32_t periods; /* the time that it stands for */
     uint16_t depth;
-    uint8_t source;     /* an enum tick_source */
-    uint8_t trace_end;  /* an enum sframe_coro_end */
-    uint8_t splice_end; /* likewise */
+    uint16_t task_depth; /* the frames as far as the outermost coroutine or awaiter, or 0 */
+    uint8_t source;      /* an enum tick_source */
+    uint8_t trace_end;   /* an enum sframe_coro_end */
+    uint8_t splice_end;  /* likewise */
     char program[SAMPLE_PROGRAM_MAX];
     struct sample_frame frames[SAMPLE_DEPTH_MAX]; /* innermost first */
 };
@@ -45,7 +45,7 @@ struct sample {
 /* Gives the module that holds a run-time address, and the address as it was linked. */
 typedef struct sample_frame frame_locator(void *data, uint64_t address);
 
-/* Fills in the frames, the task and why they ended. As signal-safe as `locate` is. */
+/* Fills in the frames, their depths and why they ended. As signal-safe as `locate` is. */
 void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame_locator *locate,
                  void *data);
 

@@ -41,6 +41,17 @@
     for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                   \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
+/* Drops the items for which `condition`, an expression in the pointer `item`, is false. */
+#define VECTOR_KEEP_IF(item, vector, condition)                                                    \
+    do {                                                                                           \
+        size_t kept_ = 0;                                                                          \
+        VECTOR_FOR_EACH (item, vector) {                                                           \
+            if (condition)                                                                         \
+                (vector)->items[kept_++] = *(item);                                                \
+        }                                                                                          \
+        (vector)->count = kept_;                                                                   \
+    } while (0)
+
 #define VECTOR_SORT(vector, compare)                                                               \
     do {                                                                                           \
         if ((vector)->count > 1)                                                                   \

@@ -3,6 +3,7 @@ tools_sframe_coro_SOURCES = \
 	tools/annotate.c \
 	tools/commands.h \
 	tools/dump.c \
+	tools/filter-options.c tools/filter-options.h \
 	tools/flags.c \
 	tools/main.c \
 	tools/record.c \

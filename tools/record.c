@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "profile/session/session.h"
-#include "profile/writers/output.h"
 #include "tools/commands.h"
+#include "tools/filter-options.h"
 
 enum {
     /* Prime, so that it keeps step with no timer of the program's. */
@@ -17,6 +17,7 @@ enum {
 
 enum {
     OPTION_NATIVE = 256,
+    OPTION_ROOT,
     OPTION_DEBUG_DIR,
 };
 
@@ -26,6 +27,9 @@ static const struct argp_option options[] = {
     {"pid", 'p', "PID", 0, "Sample a running process from outside, until Ctrl-C", 0},
     {"duration", 'd', "SECONDS", 0, "Stop sampling after so long; a COMMAND runs on", 0},
     {"native", OPTION_NATIVE, NULL, 0, "Splice no awaiters in, as other profilers do", 0},
+    {"root", OPTION_ROOT, "task|thread", 0,
+     "Start each stack at its outermost coroutine (the default for .svg) or where its thread did",
+     0},
     {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look for separate debug files in DIR too", 0},
     {0},
 };
@@ -51,6 +55,15 @@ static double parse_duration(struct argp_state *state, const char *text)
     return seconds;
 }
 
+static enum stack_root parse_root(struct argp_state *state, const char *text)
+{
+    if (strcasecmp(text, "task") == 0)
+        return ROOT_TASK;
+    if (strcasecmp(text, "thread") != 0)
+        argp_error(state, "the root must be 'task' or 'thread', not '%s'", text);
+    return ROOT_THREAD;
+}
+
 static void check_request(struct argp_state *state, const struct record_request *request)
 {
     if (!request->output)
@@ -66,6 +79,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     struct record_request *request = state->input;
 
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->filter;
+        return 0;
     case 'o':
         request->output = argument;
         return 0;
@@ -81,6 +97,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_NATIVE:
         request->is_native = true;
         return 0;
+    case OPTION_ROOT:
+        request->root = parse_root(state, argument);
+        return 0;
     case OPTION_DEBUG_DIR:
         VECTOR_PUSH(&request->debug_directories, argument);
         return 0;
@@ -89,6 +108,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case ARGP_KEY_END:
         check_request(state, request);
+        if (request->root == ROOT_UNCHOSEN)
+            request->root = request->is_native ? ROOT_THREAD : output_usual_root(request->output);
         VECTOR_PUSH(&request->debug_directories, NULL);
         return 0;
     default:
@@ -101,6 +122,7 @@ int command_record(int argc, char **argv)
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
+        .children = filter_options,
         .args_doc = "-o OUT -- COMMAND [ARGUMENT...]\n-o OUT -p PID",
         .doc = "Profile CPU time, charging each coroutine's time to those that await it."
                "\vOUT.folded gets folded stacks, OUT.pb.gz a pprof profile and OUT.svg a flame "
@@ -112,6 +134,7 @@ int command_record(int argc, char **argv)
 
     int status = session_run(&request);
 
+    filter_free(&request.filter);
     VECTOR_FREE(&request.debug_directories);
     return status;
 }

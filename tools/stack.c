@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 
 #include "inspect/capture.h"
+#include "inspect/filter.h"
 #include "inspect/report/report.h"
 #include "support/text.h"
 #include "tools/commands.h"
+#include "tools/filter-options.h"
 
 enum {
     OPTION_PID = 'p',
@@ -23,6 +25,7 @@ enum {
 struct stack_request {
     struct capture_source source;
     VECTOR(const char *) debug_directories;
+    struct stack_filter filter;
     unsigned parts;
     bool as_json;
 };
@@ -64,6 +67,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     if ((key == OPTION_PID || key == OPTION_CORE) && (request->source.pid || request->source.core))
         argp_error(state, "give one process or one core");
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->filter;
+        return 0;
     case OPTION_PID:
         request->source.pid = parse_pid(argument, state);
         return 0;
@@ -117,6 +123,7 @@ int command_stack(int argc, char **argv)
     static const struct argp parser = {
         .options = options,
         .parser = parse_option,
+        .children = filter_options,
         .args_doc = "-p PID\n--core CORE [EXE]",
         .doc = "Print every thread's stack, with the awaiters of each running coroutine.",
     };
@@ -132,6 +139,8 @@ int command_stack(int argc, char **argv)
     bool succeeded = capture(&request.source, symbolizer, &snapshot, &problem);
 
     snprintf(process, sizeof process, "process %d", request.source.pid);
+    if (succeeded && filter_snapshot(&request.filter, &snapshot))
+        report_warning(subject, "--focus and --ignore leave no stack to show");
     if (succeeded)
         succeeded = print_snapshot(&snapshot, subject, request.as_json);
     else
@@ -140,6 +149,7 @@ int command_stack(int argc, char **argv)
     if (snapshot.program)
         program_close(snapshot.program);
     symbolizer_free(symbolizer);
+    filter_free(&request.filter);
     VECTOR_FREE(&request.debug_directories);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -4,7 +4,6 @@
 #include <libiberty/libiberty.h>
 
 #include "profile/session/main-loop.h"
-#include "profile/writers/output.h"
 #include "support/clock.h"
 
 static char *title_of(const struct record_request *request)
@@ -26,13 +25,17 @@ static uint64_t end_of(const struct recording *recording, const struct record_re
     return recording->started_ns + (uint64_t)(request->duration * NS_PER_SECOND);
 }
 
-static bool save(struct recording *recording, const char *output)
+static bool save(struct recording *recording, const struct record_request *request)
 {
+    const char *output = request->output;
     struct problem problem;
 
     recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
     symbolizer_drop_rewritten(recording->symbolizer);
     profile_symbolize(&recording->profile);
+    recording->filtered_periods = profile_filter(&recording->profile, &request->filter);
+    if (request->root == ROOT_TASK)
+        profile_root_at_tasks(&recording->profile);
     if (!output_write(output, &recording->profile, &problem)) {
         report_error(output, "%s", problem.text);
         return false;
@@ -59,7 +62,7 @@ static int record_command(struct recording *recording, const struct record_reque
         sample_command(recording, collector, &launch, end_of(recording, request));
         collector_close(collector);
 
-        bool is_saved = save(recording, request->output);
+        bool is_saved = save(recording, request);
 
         status = launch_finish(&launch);
         if (status == EXIT_SUCCESS && !is_saved)
@@ -74,10 +77,10 @@ static int record_process(struct recording *recording, const struct record_reque
     struct problem problem;
 
     if (sample_process(recording, request->process, end_of(recording, request), &problem))
-        return save(recording, request->output) ? EXIT_SUCCESS : EXIT_FAILURE;
+        return save(recording, request) ? EXIT_SUCCESS : EXIT_FAILURE;
     report_error(recording->profile.title, "%s", problem.text);
     if (recording->samples > 0)
-        save(recording, request->output);
+        save(recording, request);
     return EXIT_FAILURE;
 }
 

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "profile/writers/output.h"
 #include "support/process.h"
 
 struct record_request {
@@ -14,6 +15,8 @@ struct record_request {
     pid_t process;   /* or 0, if there is a command */
     char **command;
     bool is_native;
+    enum stack_root root;
+    struct stack_filter filter;
     word_list debug_directories; /* the last is NULL */
 };
 

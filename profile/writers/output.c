@@ -12,10 +12,11 @@
 static const struct format {
     const char *extension;
     bool (*write)(FILE *file, struct profile *profile);
+    enum stack_root usual_root;
 } formats[] = {
-    {".folded", write_folded},
-    {".pb.gz", write_pprof},
-    {".svg", write_flame_graph},
+    {".folded", write_folded, ROOT_THREAD},
+    {".pb.gz", write_pprof, ROOT_THREAD},
+    {".svg", write_flame_graph, ROOT_TASK},
 };
 
 static const struct format *format_of(const char *path)
@@ -35,6 +36,11 @@ static const struct format *format_of(const char *path)
 bool output_has_known_extension(const char *path)
 {
     return format_of(path) != NULL;
+}
+
+enum stack_root output_usual_root(const char *path)
+{
+    return format_of(path)->usual_root;
 }
 
 static bool fail_to_write(struct problem *problem, int error)

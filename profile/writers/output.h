@@ -10,7 +10,15 @@
 
 #define OUTPUT_EXTENSIONS ".folded, .pb.gz or .svg"
 
+/* Where a stack that is in a task starts. */
+enum stack_root {
+    ROOT_UNCHOSEN,
+    ROOT_THREAD,
+    ROOT_TASK,
+};
+
 bool output_has_known_extension(const char *path);
+enum stack_root output_usual_root(const char *path);
 
 /* Finds out whether the file could be written, and leaves it as it was. */
 bool output_check(const char *path, struct problem *problem);

@@ -13,6 +13,10 @@
 #include "profile/writers/output.h"
 #include "profile/writers/pprof.pb-c.h"
 
+enum {
+    LABELS_MAX = 3
+};
+
 struct writer {
     ProtobufCBuffer buffer; /* first, for append() */
     gzFile file;
@@ -59,23 +63,55 @@ static void write_header(struct writer *writer)
     pprof__profile__pack_to_buffer(&header, &writer->buffer);
 }
 
+static Pprof__Label text_label(struct profile *profile, const char *key, uint32_t text)
+{
+    Pprof__Label label = PPROF__LABEL__INIT;
+
+    label.key = profile_add_text(profile, key);
+    label.text = text;
+    return label;
+}
+
+/* Returns how many it has filled in. A task goes by its outermost coroutine's name. */
+static size_t label_stack(struct profile *profile, const struct profile_stack *stack,
+                          Pprof__Label labels[LABELS_MAX])
+{
+    size_t count = 0;
+
+    labels[count++] = text_label(profile, "program", stack->program);
+    if (stack->thread) {
+        char id[sizeof "-2147483648"];
+
+        snprintf(id, sizeof id, "%d", stack->thread);
+        labels[count++] = text_label(profile, "thread", profile_add_text(profile, id));
+    }
+    if (stack->task_depth) {
+        const struct profile_location *outermost =
+            &profile->locations.items[stack->locations[stack->task_depth - 1]];
+
+        labels[count++] = text_label(profile, "task", VECTOR_LAST(&outermost->calls)->function);
+    }
+    return count;
+}
+
 static void write_sample(struct writer *writer, const struct profile_stack *stack)
 {
     uint64_t ids[SAMPLE_DEPTH_MAX];
     int64_t values[] = {stack->samples, stack->periods * writer->profile->period_ns};
-    Pprof__Label program = PPROF__LABEL__INIT;
+    Pprof__Label labels[LABELS_MAX];
+    Pprof__Label *label_pointers[LABELS_MAX];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
     for (size_t i = 0; i < stack->depth; i++)
         ids[i] = stack->locations[i] + 1;
-    program.key = profile_add_text(writer->profile, "program");
-    program.text = stack->program;
+    for (size_t i = 0; i < LABELS_MAX; i++)
+        label_pointers[i] = &labels[i];
     sample.n_location_ids = stack->depth;
     sample.location_ids = ids;
     sample.n_values = ARRAY_SIZE(values);
     sample.values = values;
-    sample.n_labels = 1;
-    sample.labels = &(Pprof__Label *){&program};
+    sample.n_labels = label_stack(writer->profile, stack, labels);
+    sample.labels = label_pointers;
     WRITE_RECORD(writer, samples, &sample);
 }
 
