@@ -63,7 +63,7 @@ static bool keeps_trace(const struct stack_filter *filter, const struct program 
     unsigned matched = 0;
 
     VECTOR_FOR_EACH (frame, &trace->frames) {
-        struct source_calls calls = frame_calls(program, frame);
+        struct source_calls calls = frame_calls(locate_frame(program, frame));
 
         for (size_t i = 0; i < calls.count; i++)
             matched |= filter_match(filter, &calls.items[i]);

@@ -8,8 +8,18 @@
 /* The address to look up for a frame's function and line. */
 uint64_t frame_lookup_address(const struct sframe_coro_frame *frame);
 
+/* A frame and the file that it is in, whether a process or a log tells that. */
+struct located_frame {
+    const struct sframe_coro_frame *frame;
+    struct object_file *file; /* or NULL */
+    uint64_t bias;
+    bool is_32_bit;
+};
+
+struct located_frame locate_frame(const struct program *program,
+                                  const struct sframe_coro_frame *frame);
+
 /* The calls that a frame stands for, innermost first: at least one, though it may say nothing. */
-struct source_calls frame_calls(const struct program *program,
-                                const struct sframe_coro_frame *frame);
+struct source_calls frame_calls(struct located_frame located);
 
 #endif

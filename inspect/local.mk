@@ -5,6 +5,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/filter.c inspect/filter.h \
 	inspect/frame-calls.c inspect/frame-calls.h \
 	inspect/modules.c \
+	inspect/preload.c inspect/preload.h \
 	inspect/proc-files.c inspect/proc-files.h \
 	inspect/process.c inspect/process.h \
 	inspect/process-state.h \
@@ -29,6 +30,10 @@ inspect_libinspect_la_SOURCES = \
 	inspect/heap/references.c inspect/heap/references.h \
 	inspect/heap/scan.c inspect/heap/scan.h \
 	inspect/heap/tcmalloc.c \
+	inspect/markup/element.c inspect/markup/element.h \
+	inspect/markup/filter.c inspect/markup/filter.h \
+	inspect/markup/layout.c inspect/markup/layout.h \
+	inspect/report/frame-text.c inspect/report/frame-text.h \
 	inspect/report/json.c \
 	inspect/report/report.h \
 	inspect/report/text.c \

@@ -9,11 +9,10 @@
 #include <sframe-coro.h>
 #include <sys/types.h>
 
+#include "hooks/markup/wording.h"
 #include "inspect/symbols/symbolizer.h"
 #include "support/diagnostic.h"
 #include "support/vector.h"
-
-#define VDSO_NAME "[vdso]"
 
 enum {
     /* The unit of caching, and the smallest page of any target. */

@@ -6,15 +6,13 @@ enum {
     MAX_FRAMES = 1 << 20
 };
 
-/* A handler returns to the first byte of the signal trampoline, which no call precedes. */
 static void mark_signal_trampolines(struct trace *trace)
 {
     struct sframe_coro_frame *frames = trace->frames.items;
 
     for (size_t i = 1; i < trace->frames.count; i++) {
-        if (frames[i - 1].kind == SFRAME_CORO_KIND_NATIVE &&
-            frames[i].kind != SFRAME_CORO_KIND_AWAITER)
-            frames[i - 1].marks |= frames[i].marks & SFRAME_CORO_MARK_EXACT_PC;
+        if (is_signal_trampoline(&frames[i - 1], &frames[i]))
+            frames[i - 1].marks |= SFRAME_CORO_MARK_EXACT_PC;
     }
 }
 

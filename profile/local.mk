@@ -42,12 +42,10 @@ profile_libsample_la_SOURCES = profile/sample.c profile/sample.h
 
 pkglib_LTLIBRARIES += profile/signal/preload/sampler.la
 profile_signal_preload_sampler_la_SOURCES = \
+	$(HOOKS_SIGNAL_SOURCES) hooks/signals/stand-ins.c \
 	profile/signal/channel.h \
-	profile/signal/preload/interpose.h \
 	profile/signal/preload/modules.c profile/signal/preload/modules.h \
-	profile/signal/preload/sampler.c profile/signal/preload/sampler.h \
-	profile/signal/preload/signals.c profile/signal/preload/signals.h \
-	profile/signal/preload/threads.c \
+	profile/signal/preload/sampler.c \
 	profile/signal/preload/ticks.c profile/signal/preload/ticks.h
 profile_signal_preload_sampler_la_LIBADD = profile/libsample.la libsframe-coro/libreader.la
 # Bound at once, since binding a symbol in a signal handler takes kilobytes of its stack.

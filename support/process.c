@@ -8,11 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-/* As a shell has it. */
-enum {
-    EXIT_SIGNAL_BASE = 128
-};
-
 void words_append(word_list *list, char *const *words)
 {
     for (; *words; words++)

@@ -6,6 +6,13 @@
 #include "support/diagnostic.h"
 #include "support/vector.h"
 
+/* As a shell has them. */
+enum {
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+    EXIT_SIGNAL_BASE = 128,
+};
+
 typedef VECTOR(const char *) word_list;
 
 /* Appends the words of a vector, but not its NULL. */

@@ -9,5 +9,7 @@ int command_dump(int argc, char **argv);
 int command_verify(int argc, char **argv);
 int command_stack(int argc, char **argv);
 int command_record(int argc, char **argv);
+int command_run(int argc, char **argv);
+int command_symbolize(int argc, char **argv);
 
 #endif

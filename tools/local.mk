@@ -6,8 +6,11 @@ tools_sframe_coro_SOURCES = \
 	tools/filter-options.c tools/filter-options.h \
 	tools/flags.c \
 	tools/main.c \
+	tools/options.h \
 	tools/record.c \
+	tools/run.c \
 	tools/stack.c \
+	tools/symbolize.c \
 	tools/verify.c
 tools_sframe_coro_LDADD = profile/libprofile.la inspect/tables/libtables.la \
 	ld-plugin/libshim-directory.la inspect/libinspect.la libsframe-coro/libreader.la $(FINISHER_LIBS)

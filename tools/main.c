@@ -23,6 +23,8 @@ static const struct command {
     {"verify", command_verify, "Check the tables, and say what will not be traced"},
     {"stack", command_stack, "Print the stacks of a process or a core"},
     {"record", command_record, "Profile, charging time to the coroutines that await"},
+    {"run", command_run, "Run a command, and report its crash or uncaught exception"},
+    {"symbolize", command_symbolize, "Turn the raw traces in a log into frames"},
     {0},
 };
 

@@ -3,7 +3,6 @@
 #include <argp.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "inspect/capture.h"
 #include "inspect/filter.h"
@@ -11,6 +10,7 @@
 #include "support/text.h"
 #include "tools/commands.h"
 #include "tools/filter-options.h"
+#include "tools/options.h"
 
 enum {
     OPTION_PID = 'p',
@@ -49,15 +49,6 @@ static pid_t parse_pid(const char *text, const struct argp_state *state)
     if (*end != '\0' || pid <= 0 || pid > INT_MAX)
         argp_error(state, "'%s' is not a process ID", text);
     return (pid_t)pid;
-}
-
-static const char *parse_directory(const char *path, const struct argp_state *state)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        argp_error(state, "'%s' is not a directory", path);
-    return path;
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)

@@ -71,7 +71,7 @@ static json_object *append_edit(json_object *edits, const struct sframe_coro_fra
 static void add_function(const struct query *query, json_object *edit,
                          const struct sframe_coro_frame *frame)
 {
-    struct source_calls calls = frame_calls(query->program, frame);
+    struct source_calls calls = frame_calls(locate_frame(query->program, frame));
     const char *function = calls.items[calls.count - 1].function;
 
     if (function)

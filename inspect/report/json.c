@@ -42,7 +42,7 @@ static void add_walk(json_object *object, const struct program *program,
 void append_frame_json(json_object *array, const struct program *program,
                        const struct sframe_coro_frame *frame)
 {
-    struct source_calls calls = frame_calls(program, frame);
+    struct source_calls calls = frame_calls(locate_frame(program, frame));
 
     for (size_t i = 0; i < calls.count; i++) {
         const struct source_call *call = &calls.items[i];

@@ -2,70 +2,16 @@
 /* A snapshot for people: a heading for each stack, a line for each call, a blank line between. */
 #include "inspect/report/report.h"
 
-#include <elf.h>
 #include <inttypes.h>
-#include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "binary/names.h"
-#include "inspect/frame-calls.h"
-#include "support/text.h"
-
-static const char *const loss_reasons[] = {
-    [SFRAME_CORO_END_LIMIT] = "there are too many frames",
-    [SFRAME_CORO_END_BAD_ARGUMENT] = "the registers could not be read",
-    [SFRAME_CORO_END_UNREADABLE] = "memory could not be read",
-    [SFRAME_CORO_END_NO_RULE] = "nothing says how to find the caller",
-    [SFRAME_CORO_END_BAD_STACK] = "the stack is damaged",
-    [SFRAME_CORO_END_BAD_TABLE] = "a table is damaged; run sframe-coro verify",
-    [SFRAME_CORO_END_NO_FRAME] = "the coroutine's frame is not known here",
-    [SFRAME_CORO_END_NO_LINK] = "its link to its awaiter is not known; run sframe-coro verify",
-    [SFRAME_CORO_END_UNKNOWN_TARGET] = "its link leads to nothing that a table describes",
-    [SFRAME_CORO_END_FINISHED] = "its awaiter has finished or been destroyed",
-    [SFRAME_CORO_END_CYCLE] = "its link leads back into the chain",
-    [SFRAME_CORO_END_STALE_LINK] = "it has suspended, and may have been resumed since",
-};
-
-static void print_text(FILE *out, const char *before, const char *text)
-{
-    char *printable = text_make_printable(xstrdup(text));
-
-    fprintf(out, "%s%s", before, printable);
-    free(printable);
-}
+#include "hooks/markup/wording.h"
+#include "inspect/report/frame-text.h"
 
 static void print_loss(FILE *out, const char *what, uint32_t end)
 {
     if (sframe_coro_end_is_loss(end))
-        fprintf(out, "    (%s: %s)\n", what,
-                end < ARRAY_SIZE(loss_reasons) ? loss_reasons[end] : sframe_coro_end_name(end));
-}
-
-static void print_call(FILE *out, const struct program *program,
-                       const struct sframe_coro_frame *frame, const struct source_call *call)
-{
-    const struct module *module = program_module_at(program, frame_lookup_address(frame));
-    char *function = name_abbreviated(call->function ? call->function : "??");
-
-    fprintf(out, "0x%0*" PRIx64, program->machine->word_size == 4 ? 8 : 12, frame->pc);
-    print_text(out, " ", function);
-    free(function);
-    if (call->file) {
-        print_text(out, " at ", call->file);
-        if (call->line)
-            fprintf(out, ":%d", call->line);
-    } else if (module) {
-        print_text(out, " in ", module->file->path);
-        fprintf(out, "+%#" PRIx64, frame->pc - module->bias);
-    }
-}
-
-static void print_marks(FILE *out, const struct sframe_coro_frame *frame)
-{
-    if (frame->kind != SFRAME_CORO_KIND_NATIVE)
-        fprintf(out, " [%s]", sframe_coro_kind_name(frame->kind));
-    if (frame->marks & SFRAME_CORO_MARK_ANCHOR)
-        fputs(" [anchor]", out);
+        fprintf(out, "%s%s)\n", what, loss_reason(end));
 }
 
 static void print_trace(FILE *out, const struct program *program, const struct trace *trace)
@@ -73,21 +19,14 @@ static void print_trace(FILE *out, const struct program *program, const struct t
     unsigned number = 0;
 
     VECTOR_FOR_EACH (frame, &trace->frames) {
-        struct source_calls calls = frame_calls(program, frame);
+        struct located_frame located = locate_frame(program, frame);
 
-        for (size_t i = 0; i < calls.count; i++) {
-            fprintf(out, "#%-2u ", number++);
-            print_call(out, program, frame, &calls.items[i]);
-            if (i + 1 < calls.count)
-                fputs(" [inlined]", out);
-            else
-                print_marks(out, frame);
-            fputc('\n', out);
-        }
+        number += print_frame(out, number, &located, "\n");
+        fputc('\n', out);
         if (frame->splice_end != trace->end)
-            print_loss(out, "awaiters may be missing", frame->splice_end);
+            print_loss(out, SPLICE_LOSS, frame->splice_end);
     }
-    print_loss(out, "the trace ends early", trace->end);
+    print_loss(out, TRACE_LOSS, trace->end);
 }
 
 static void print_thread_heading(FILE *out, const struct thread *thread)

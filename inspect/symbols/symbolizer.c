@@ -4,6 +4,9 @@
 #include <libiberty/libiberty.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
+
+#include "hooks/markup/wording.h"
 
 #include "support/interned.h"
 
@@ -105,6 +108,15 @@ struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const c
         file = add_file(symbolizer, object_file_copy(name, bytes, size));
     pthread_mutex_unlock(&symbolizer->lock);
     return file;
+}
+
+/* Its section headers come last. */
+struct object_file *symbolizer_open_own_vdso(struct symbolizer *symbolizer)
+{
+    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    size_t size = image ? image->e_shoff + image->e_shnum * image->e_shentsize : 0;
+
+    return symbolizer_open_image(symbolizer, VDSO_NAME, image, size);
 }
 
 void symbolizer_drop_rewritten(struct symbolizer *symbolizer)

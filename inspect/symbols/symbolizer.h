@@ -29,6 +29,9 @@ struct object_file *symbolizer_open(struct symbolizer *symbolizer,
 struct object_file *symbolizer_open_image(struct symbolizer *symbolizer, const char *name,
                                           const void *bytes, size_t size);
 
+/* This process's vDSO, which every process of the machine has too. */
+struct object_file *symbolizer_open_own_vdso(struct symbolizer *symbolizer);
+
 /*
  * Gives a problem to each file that has been rewritten in place since it was opened, and so would
  * give false names or fault. It must come before the first object_file_calls, and while no other

@@ -13,12 +13,6 @@
 #include "support/clock.h"
 #include "support/process.h"
 
-/* As a shell has them. */
-enum {
-    EXIT_CANNOT_RUN = 126,
-    EXIT_NOT_FOUND = 127,
-};
-
 static void choose_signals(sigset_t *signals)
 {
     static const int numbers[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1,

@@ -19,8 +19,6 @@
 
 /* The environment variable that holds the channel's path. */
 #define CHANNEL_VARIABLE "SFRAME_CORO_RECORD_CHANNEL"
-/* The path of the module that the kernel provides. */
-#define CHANNEL_VDSO "[vdso]"
 
 enum {
     CHANNEL_SLOTS = 8192,

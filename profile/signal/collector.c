@@ -10,11 +10,12 @@
 #include <fcntl.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "hooks/markup/wording.h"
+#include "inspect/preload.h"
 #include "inspect/proc-files.h"
 #include "profile/signal/channel.h"
 #include "support/install.h"
@@ -45,8 +46,7 @@ static bool find_sampler(struct collector *collector, struct problem *problem)
     if (collector->sampler_file < 0)
         return fail(problem, "cannot open %s: %s; install " PACKAGE_NAME " again",
                     collector->sampler_path, strerror(errno));
-    /* LD_PRELOAD has no way to quote its separators. */
-    if (strpbrk(collector->sampler_path, " :$")) {
+    if (strpbrk(collector->sampler_path, PRELOAD_SPECIAL_CHARACTERS)) {
         free(collector->sampler_path);
         collector->sampler_path = path_of_descriptor(collector->sampler_file);
     }
@@ -100,30 +100,10 @@ void collector_free(struct collector *collector)
     free(collector);
 }
 
-static void append_to_variable(const char *name, const char *item)
-{
-    const char *before = getenv(name);
-    char *value = before && *before ? concat(before, ":", item, NULL) : xstrdup(item);
-
-    setenv(name, value, true);
-    free(value);
-}
-
 void collector_prepare_environment(const struct collector *collector)
 {
     setenv(CHANNEL_VARIABLE, collector->channel_path, true);
-    append_to_variable("LD_PRELOAD", collector->sampler_path);
-    /* AddressSanitizer would refuse to run behind a preloaded library. */
-    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-}
-
-/* The program's is the same as ours. Its section headers come last. */
-static struct object_file *open_vdso(struct symbolizer *symbolizer)
-{
-    const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    size_t size = image ? image->e_shoff + image->e_shnum * image->e_shentsize : 0;
-
-    return symbolizer_open_image(symbolizer, CHANNEL_VDSO, image, size);
+    preload_library(collector->sampler_path);
 }
 
 static struct object_file *open_module(struct symbolizer *symbolizer,
@@ -136,9 +116,8 @@ static struct object_file *open_module(struct symbolizer *symbolizer,
     request.build_id.size = MIN(build_id_size, sizeof module->build_id);
     memcpy(request.build_id.bytes, module->build_id, request.build_id.size);
 
-    struct object_file *file = strcmp(path, CHANNEL_VDSO) == 0
-                                   ? open_vdso(symbolizer)
-                                   : symbolizer_open(symbolizer, &request);
+    struct object_file *file = strcmp(path, VDSO_NAME) == 0 ? symbolizer_open_own_vdso(symbolizer)
+                                                            : symbolizer_open(symbolizer, &request);
     free(path);
     return file;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Connects a process to the recorder, keeps its threads ticking, and samples at each tick. */
-#include "profile/signal/preload/sampler.h"
-
+/*
+ * The signal sampler: the library that `record` preloads into a program. It connects to the
+ * recorder, keeps the threads ticking, and takes a sample at each tick.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -11,21 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "hooks/signals/actions.h"
+#include "hooks/signals/threads.h"
 #include "profile/signal/channel.h"
 #include "profile/signal/preload/modules.h"
-#include "profile/signal/preload/signals.h"
 #include "profile/signal/preload/ticks.h"
-
-enum {
-    /* Roomy, since the program's own SA_ONSTACK handlers come to run on it too. */
-    SIGNAL_STACK_SIZE = 256 * 1024,
-    GUARD_SIZE = 64 * 1024,
-};
 
 struct thread {
     pid_t id;
     struct ticks ticks;
-    char *signal_stack; /* with its guard, or NULL if the thread had one */
 };
 
 static struct channel *channel;
@@ -85,66 +80,47 @@ static void on_tick(const siginfo_t *signal, const ucontext_t *context)
     atomic_store_explicit(&slot->state, SLOT_READY, memory_order_release);
 }
 
-/* A tick may find the thread on a fiber whose stack has no room for a signal. */
-static void give_signal_stack(struct thread *thread)
+static void on_signal(int number, siginfo_t *signal, void *context)
 {
-    stack_t current;
+    if (is_tick(signal)) {
+        int saved_errno = errno;
 
-    if (sigaltstack(NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+        on_tick(signal, context);
+        errno = saved_errno;
         return;
+    }
 
-    char *memory = mmap(NULL, GUARD_SIZE + SIGNAL_STACK_SIZE, PROT_NONE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    if (memory == MAP_FAILED)
-        return;
+    struct sigaction action = sfc_take_program_action(number);
 
-    stack_t stack = {.ss_sp = memory + GUARD_SIZE, .ss_size = SIGNAL_STACK_SIZE};
-
-    thread->signal_stack = memory;
-    if (mprotect(stack.ss_sp, stack.ss_size, PROT_READ | PROT_WRITE) == 0)
-        sigaltstack(&stack, NULL);
-}
-
-static void take_back_signal_stack(struct thread *thread)
-{
-    stack_t current;
-
-    if (!thread->signal_stack || sigaltstack(NULL, &current) != 0)
-        return;
-    if (current.ss_sp == thread->signal_stack + GUARD_SIZE &&
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) != 0)
-        return;
-    munmap(thread->signal_stack, GUARD_SIZE + SIGNAL_STACK_SIZE);
+    if (action_has_handler(&action))
+        sfc_call_handler(&action, signal, context);
 }
 
 static void release_thread(void *data)
 {
     struct thread *thread = data;
+    sigset_t ticks;
 
-    signals_block_ticks();
+    sigemptyset(&ticks);
+    sigaddset(&ticks, TICK_SIGNAL);
+    sfc_set_mask(SIG_BLOCK, &ticks, NULL);
     ticks_stop(&thread->ticks);
-    take_back_signal_stack(thread);
 }
 
-void sampler_adopt_thread(void)
+static void adopt_thread(void)
 {
-    if (pthread_setspecific(thread_end, &this_thread) != 0)
+    if (channel->is_closed || pthread_setspecific(thread_end, &this_thread) != 0)
         return;
     this_thread.id = gettid();
-    give_signal_stack(&this_thread);
-    signals_admit_ticks();
     ticks_start(&this_thread.ticks, channel->period_ns);
 }
 
 /* A child inherits neither timers nor the mappings of perf events. */
 static void adopt_forked_process(void)
 {
-    int saved_errno = errno;
-
     process = getpid();
     this_thread.ticks = (struct ticks){0};
-    sampler_adopt_thread();
-    errno = saved_errno;
+    sfc_prepare_thread();
 }
 
 static struct channel *map_channel(void)
@@ -172,27 +148,24 @@ static void connect_to_recorder(void)
     if (pthread_key_create(&thread_end, release_thread) != 0)
         return;
     channel = map_channel();
-    if (!channel)
+    if (!channel || channel->is_closed)
         return;
     process = getpid();
     strncpy(program, basename(modules_note_program()), sizeof program - 1);
-    signals_claim(on_tick);
-    pthread_atfork(NULL, NULL, adopt_forked_process);
+    sfc_claim_signal(TICK_SIGNAL, (struct signal_claim){
+                                      .handler = on_signal,
+                                      .is_sent_by_us = true,
+                                      .passes_full_mask = true,
+                                  });
+    if (sfc_watch_threads(adopt_thread) == 0)
+        pthread_atfork(NULL, NULL, adopt_forked_process);
 }
 
-bool sampler_is_recording(void)
+__attribute__((constructor)) void sfc_start_from_environment(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, connect_to_recorder);
-    return channel && !channel->is_closed;
-}
-
-__attribute__((constructor)) static void adopt_main_thread(void)
-{
     int saved_errno = errno;
 
-    if (sampler_is_recording())
-        sampler_adopt_thread();
+    pthread_once(&once, connect_to_recorder);
     errno = saved_errno;
 }
