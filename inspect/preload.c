@@ -60,9 +60,11 @@ bool preload_crash_reports(struct problem *problem)
 
 static char *find_program(const char *command)
 {
-    if (strchr(command, '/') || !getenv("PATH"))
+    const char *entry = getenv("PATH");
+
+    if (strchr(command, '/') || !entry)
         return xstrdup(command);
-    for (const char *entry = getenv("PATH");; entry++) {
+    for (;; entry++) {
         int length = (int)strcspn(entry, ":");
         char *path = xasprintf("%.*s%s%s", length, entry, length ? "/" : "", command);
 

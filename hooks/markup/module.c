@@ -54,10 +54,11 @@ void sfc_module_path(const char *name, char path[PATH_MAX])
     size_t size = strnlen(name, PATH_MAX - 1) + 1;
 
     if (name[0] == '\0') {
+        static const char unknown[] = "[program]";
         ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
 
         if (length < 0)
-            strcpy(path, "[program]");
+            memcpy(path, unknown, sizeof unknown);
         else
             path[length] = '\0';
         return;

@@ -49,7 +49,7 @@ static void find_installed_command(void)
         snprintf(name, command + sizeof command - name, LIBDIR_TO_BINDIR "/" PACKAGE_NAME);
     }
     if (access(command, X_OK) != 0)
-        strcpy(command, BINDIR "/" PACKAGE_NAME);
+        snprintf(command, sizeof command, "%s", BINDIR "/" PACKAGE_NAME);
 }
 
 static void read_environment(void)

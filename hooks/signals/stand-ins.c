@@ -70,8 +70,10 @@ int OURS(pthread_sigmask)(int how, const sigset_t *mask, sigset_t *old)
 /* A program that found an alternate stack in place might not set the one that it needs. */
 int OURS(sigaltstack)(const stack_t *stack, stack_t *old)
 {
-    if (NEXT(sigaltstack)(stack, old) != 0)
-        return -1;
+    int result = NEXT(sigaltstack)(stack, old);
+
+    if (result != 0)
+        return result;
     if (old && sfc_is_our_signal_stack(old))
         *old = (stack_t){.ss_flags = SS_DISABLE};
     if (stack)

@@ -57,8 +57,8 @@ static bool read_byte(const char *digits, uint8_t *byte)
 
 bool field_build_id(const char *field, struct build_id *id)
 {
-    for (id->size = 0; *field; field += 2) {
-        if (id->size == BUILD_ID_LIMIT || !read_byte(field, &id->bytes[id->size++]))
+    for (id->size = 0; *field; field += 2, id->size++) {
+        if (id->size == BUILD_ID_LIMIT || !read_byte(field, &id->bytes[id->size]))
             return false;
     }
     return true;

@@ -60,10 +60,11 @@ bool layout_add_module(struct layout *layout, const struct element *element)
         layout_reset(layout);
 
     char *path = field_path(element->fields[2]);
-    struct logged_module *module = xcalloc(1, sizeof *module + strlen(path) + 1);
+    size_t size = strlen(path) + 1;
+    struct logged_module *module = xcalloc(1, sizeof *module + size);
 
     module->build_id = build_id;
-    strcpy(module->path, path);
+    memcpy(module->path, path, size);
     free(path);
     splay_tree_insert(layout->modules, id, (splay_tree_value)module);
     return true;

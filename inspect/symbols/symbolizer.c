@@ -116,7 +116,7 @@ struct object_file *symbolizer_open_own_vdso(struct symbolizer *symbolizer)
     const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     size_t size = image ? image->e_shoff + image->e_shnum * image->e_shentsize : 0;
 
-    return symbolizer_open_image(symbolizer, VDSO_NAME, image, size);
+    return symbolizer_open_image(symbolizer, VDSO_NAME, image ? (const void *)image : "", size);
 }
 
 void symbolizer_drop_rewritten(struct symbolizer *symbolizer)

@@ -38,12 +38,13 @@ static atomic_bool is_installed;
 /* The signal stays pending until the handler returns, so a core file shows where it struck. */
 static void take_default_action(int number, siginfo_t *info)
 {
-    struct kernel_action action = {.handler = SIG_DFL};
+    static const struct sigaction action = {.sa_handler = SIG_DFL};
     uint64_t mask = UINT64_C(1) << (number - 1);
     int saved_errno = errno;
 
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, NULL, sizeof mask);
-    syscall(SYS_rt_sigaction, number, &action, NULL, sizeof mask);
+    /* Not by a system call, since a crash reporter may stand in for this. */
+    sigaction(number, &action, NULL);
     syscall(SYS_rt_tgsigqueueinfo, syscall(SYS_getpid), syscall(SYS_gettid), number, info);
     errno = saved_errno;
 }

@@ -72,11 +72,17 @@ static void thread_overflow(void)
     pthread_join(start(overflow), NULL);
 }
 
+static int overflow_in_c11(void *unused)
+{
+    (void)unused;
+    return recurse(0);
+}
+
 static void c11_overflow(void)
 {
     thrd_t thread;
 
-    thrd_create(&thread, (thrd_start_t)(void *)call, (void *)overflow);
+    thrd_create(&thread, overflow_in_c11, NULL);
     thrd_join(thread, NULL);
 }
 
@@ -87,7 +93,7 @@ static void trap(void)
 
 static void truncated_file(void)
 {
-    zero = *(volatile char *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
+    zero = *(volatile int *)mmap(NULL, 4096, PROT_READ, MAP_SHARED, memfd_create("empty", 0), 0);
 }
 
 static void idle(void)
