@@ -1,5 +1,5 @@
-// Prints, for several stacks, the nanoseconds for a throw that is caught one frame up, and for one
-// trace from the same place. Run with and without the hooks, they give what the hooks add.
+// Prints, for several stacks, the nanoseconds for a throw that is caught one frame up, for one
+// trace from the same place, and for the two in turn. It is run with and without the hooks.
 #include "../../testsuite/cases/task.h"
 #include "../reader/timing.h"
 
@@ -20,6 +20,12 @@ static volatile int work;
     work = sframe_coro_backtrace(pcs, 128);
 }
 
+[[gnu::noinline]] static void trace_and_fail()
+{
+    trace();
+    throw 0;
+}
+
 [[gnu::noinline]] static double time_round(void (*action)())
 {
     double start = now_ns();
@@ -38,12 +44,14 @@ static volatile int work;
 {
     double throw_ns = 1e9;
     double trace_ns = 1e9;
+    double both_ns = 1e9;
 
     for (int round = 0; round < ROUNDS; round++) {
         throw_ns = least(throw_ns, time_round(fail));
         trace_ns = least(trace_ns, time_round(trace));
+        both_ns = least(both_ns, time_round(trace_and_fail));
     }
-    printf("%s\t%.0f\t%.0f\n", stack, throw_ns, trace_ns);
+    printf("%s\t%.0f\t%.0f\t%.0f\n", stack, throw_ns, trace_ns, both_ns);
 }
 
 [[gnu::noinline]] static void under_frames(int count, const char *stack)
