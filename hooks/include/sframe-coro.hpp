@@ -96,7 +96,42 @@ public:
     friend bool operator<=(const trace &a, const trace &b) noexcept { return !(b < a); }
     friend bool operator>=(const trace &a, const trace &b) noexcept { return !(a < b); }
 
+    // Names and lines, as sframe_coro_print_trace writes them. If that fails, so does the stream.
+    friend std::ostream &operator<<(std::ostream &stream, const trace &printed)
+    {
+        if (printed.empty())
+            return stream;
+
+        const memory_file file;
+        char text[1024];
+        ssize_t count = -1;
+
+        if (file.descriptor >= 0 &&
+            sframe_coro_print_trace(file.descriptor, printed.pcs_.data(), printed.marks_.data(),
+                                    static_cast<int>(printed.size())) == 0) {
+            for (off_t at = 0; (count = pread(file.descriptor, text, sizeof text, at)) > 0;
+                 at += count)
+                stream.write(text, count);
+        }
+        if (count < 0)
+            stream.setstate(std::ios_base::failbit);
+        return stream;
+    }
+
 private:
+    struct memory_file {
+        memory_file() = default;
+        memory_file(const memory_file &) = delete;
+        memory_file &operator=(const memory_file &) = delete;
+        ~memory_file()
+        {
+            if (descriptor >= 0)
+                close(descriptor);
+        }
+
+        const int descriptor = memfd_create("trace", MFD_CLOEXEC);
+    };
+
     static trace drain(sframe_coro_cursor &cursor, std::size_t max_depth)
     {
         constexpr std::size_t batch = 64;
