@@ -57,9 +57,7 @@ void image_init(struct image *image, Elf *elf, const char *path)
 
 void image_close(struct image *image)
 {
-    dwarf_index_free(image->dwarf_index);
-    dwarf_end(image->dwarf);
-    dwarf_end(image->shared_dwarf);
+    image_view_close(image);
     elf_end(image->shared_elf);
     elf_end(image->debug_elf);
     elf_end(image->elf_for_dwarf);
@@ -132,32 +130,47 @@ static Dwarf *open_dwarf(Elf *elf)
     return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 }
 
-/* libdw would look for dwz's shared file itself, but not in the user's directories. */
-static void open_shared_dwarf(struct image *image)
+static void finish_opening_dwarf(struct image *image)
 {
-    const char *name;
-    const void *id;
-    ssize_t size = dwelf_dwarf_gnu_debugaltlink(image->dwarf, &name, &id);
-
-    if (size <= 0)
-        return;
-    image->shared_elf = debug_file_by_build_id(&image->search, id, size);
     image->shared_dwarf = open_dwarf(image->shared_elf);
-    if (image->shared_dwarf)
+    if (image->dwarf && image->shared_dwarf)
         dwarf_setalt(image->dwarf, image->shared_dwarf);
+    image->dwarf_index = dwarf_index_new(image->dwarf);
 }
 
 void image_read_dwarf(struct image *image, bool needs_variables)
 {
     Elf *own = image->elf_for_dwarf ? image->elf_for_dwarf : image->elf;
     Elf *elf = image->debug_elf && !has_own_dwarf(image) ? image->debug_elf : own;
+    const char *name;
+    const void *id;
 
     if (!needs_variables)
         hide_variable_sections(elf);
     image->dwarf = open_dwarf(elf);
-    if (image->dwarf)
-        open_shared_dwarf(image);
-    image->dwarf_index = dwarf_index_new(image->dwarf);
+
+    /* libdw would look for dwz's shared file itself, but not in the user's directories. */
+    ssize_t size = image->dwarf ? dwelf_dwarf_gnu_debugaltlink(image->dwarf, &name, &id) : 0;
+
+    if (size > 0)
+        image->shared_elf = debug_file_by_build_id(&image->search, id, size);
+    finish_opening_dwarf(image);
+}
+
+struct image image_view_open(const struct image *image)
+{
+    struct image view = *image;
+
+    view.dwarf = open_dwarf(dwarf_getelf(image->dwarf));
+    finish_opening_dwarf(&view);
+    return view;
+}
+
+void image_view_close(struct image *view)
+{
+    dwarf_index_free(view->dwarf_index);
+    dwarf_end(view->dwarf);
+    dwarf_end(view->shared_dwarf);
 }
 
 const uint8_t *image_bytes_at(const struct image *image, uint64_t address, size_t *available)

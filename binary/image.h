@@ -86,6 +86,13 @@ void image_find_debug_file(struct image *image);
 /* With `needs_variables` false, it spares the time to decompress their locations. */
 void image_read_dwarf(struct image *image, bool needs_variables);
 
+/*
+ * libdw fills its caches with no lock, so each thread that reads DWARF needs its own handle. A view
+ * has one, and shares all else with the image, which must have read its DWARF and outlive the view.
+ */
+struct image image_view_open(const struct image *image);
+void image_view_close(struct image *view);
+
 /* "" for a section that is NULL or damaged. */
 const char *image_section_name(const struct image *image, Elf_Scn *section);
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header);

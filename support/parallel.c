@@ -5,41 +5,74 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 enum {
-    MAX_THREADS = 4,
     MIN_ITEMS_PER_THREAD = 16,
 };
 
-struct job {
+/* Neighbours share what a thread has cached, so each thread starts on a slice of its own. */
+struct slice {
     atomic_size_t next;
-    size_t count;
+    size_t end;
+};
+
+struct job {
+    struct slice slices[MAX_THREADS];
+    size_t slice_count;
+    atomic_size_t helper_count;
     void (*work)(size_t position, void *context);
     void *context;
 };
 
-static void *take_items(void *argument)
+static _Thread_local size_t thread_number;
+
+size_t parallel_thread(void)
+{
+    return thread_number;
+}
+
+static void take_items(struct job *job)
+{
+    for (size_t i = 0; i < job->slice_count; i++) {
+        struct slice *slice = &job->slices[(thread_number + i) % job->slice_count];
+
+        for (size_t position; (position = slice->next++) < slice->end;)
+            job->work(position, job->context);
+    }
+}
+
+static void *help(void *argument)
 {
     struct job *job = argument;
 
-    for (size_t position; (position = job->next++) < job->count;)
-        job->work(position, job->context);
+    thread_number = ++job->helper_count;
+    take_items(job);
     return NULL;
+}
+
+static size_t threads_for(size_t count)
+{
+    cpu_set_t processors;
+    size_t threads =
+        sched_getaffinity(0, sizeof processors, &processors) ? 1 : CPU_COUNT(&processors);
+
+    threads = MIN(threads, count / MIN_ITEMS_PER_THREAD);
+    return threads ? MIN(threads, MAX_THREADS) : 1;
 }
 
 void parallel_for(size_t count, void (*work)(size_t position, void *context), void *context)
 {
-    struct job job = {0, count, work, context};
+    struct job job = {.slice_count = threads_for(count), .work = work, .context = context};
     pthread_t helpers[MAX_THREADS - 1];
-    cpu_set_t processors;
-    size_t wanted =
-        sched_getaffinity(0, sizeof processors, &processors) ? 1 : CPU_COUNT(&processors);
     size_t started = 0;
 
-    if (wanted > count / MIN_ITEMS_PER_THREAD)
-        wanted = count / MIN_ITEMS_PER_THREAD;
-    while (started + 1 < wanted && started + 1 < MAX_THREADS &&
-           pthread_create(&helpers[started], NULL, take_items, &job) == 0)
+    for (size_t i = 0; i < job.slice_count; i++) {
+        job.slices[i].next = count * i / job.slice_count;
+        job.slices[i].end = count * (i + 1) / job.slice_count;
+    }
+    while (started + 1 < job.slice_count &&
+           pthread_create(&helpers[started], NULL, help, &job) == 0)
         started++;
     take_items(&job);
     while (started > 0)

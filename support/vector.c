@@ -21,20 +21,3 @@ int vector_compare_keys(const void *left, const void *right)
 
     return (left_key > right_key) - (left_key < right_key);
 }
-
-void *vector_floor(const void *items, size_t count, size_t item_size, uint64_t key)
-{
-    const char *bytes = items;
-    size_t low = 0;
-    size_t high = count;
-
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-
-        if (*(const uint64_t *)(bytes + middle * item_size) <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? (void *)(bytes + (low - 1) * item_size) : NULL;
-}

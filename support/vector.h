@@ -77,6 +77,20 @@ void *vector_grow(void *items, size_t *capacity, size_t item_size) __attribute__
 void *vector_resize(void *items, size_t capacity, size_t item_size)
     __attribute__((returns_nonnull));
 int vector_compare_keys(const void *left, const void *right);
-void *vector_floor(const void *items, size_t count, size_t item_size, uint64_t key);
+
+/* The loop has no branch on a key, which a processor could not predict. */
+static inline void *vector_floor(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+    const char *low = items;
+
+    if (count == 0 || *(const uint64_t *)low > key)
+        return NULL;
+    for (; count > 1; count -= count / 2) {
+        const char *middle = low + count / 2 * item_size;
+
+        low = *(const uint64_t *)middle <= key ? middle : low;
+    }
+    return (void *)low;
+}
 
 #endif

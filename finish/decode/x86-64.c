@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "finish/decode/decoder.h"
+#include "libsframe-coro/formats/bytes.h"
 
 enum dwarf_register {
     RAX,
@@ -29,7 +30,7 @@ enum dwarf_register {
 
 enum {
     WORD = 8,
-    MEMO_COUNT = 1021, /* a prime */
+    MEMO_BITS = 12,
 };
 
 struct decoded {
@@ -328,9 +329,19 @@ static enum control control_of(const ZydisDecodedInstruction *zydis)
     }
 }
 
-static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
-                          struct instruction *instruction, bool *is_relative)
+/* An instruction that was decoded before. */
+struct memo {
+    struct instruction instruction;
+    bool is_relative;
+    uint8_t displacement_size; /* of a direct branch, which it ends with; else 0 */
+};
+
+/* A 1, and then an instruction's bytes less any such displacement. */
+typedef unsigned __int128 memo_key;
+
+static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address, struct memo *memo)
 {
+    struct instruction *instruction = &memo->instruction;
     ZydisDecoder decoder;
     struct decoded decoded;
 
@@ -341,7 +352,11 @@ static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
 
     const ZydisAccessedFlags *flags = decoded.zydis.cpu_flags;
 
-    *is_relative = decoded.zydis.attributes & ZYDIS_ATTRIB_IS_RELATIVE;
+    memo->is_relative = decoded.zydis.attributes & ZYDIS_ATTRIB_IS_RELATIVE;
+    memo->displacement_size =
+        decoded.zydis.raw.imm[0].is_relative && control_of(&decoded.zydis) != CONTROL_NEXT
+            ? decoded.zydis.raw.imm[0].size / 8
+            : 0;
     decoded.instruction = instruction;
     *instruction = (struct instruction){
         .address = address,
@@ -367,36 +382,56 @@ static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address,
     }
 }
 
-/* Decoding is a third of all the work, and compilers emit the same instructions over and over. */
+static size_t slot_of(memo_key key)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+
+    return (uint64_t)(key ^ key >> 64) * golden_ratio >> (64 - MEMO_BITS);
+}
+
+static bool recall(const struct memo *memo, struct bytes code, struct instruction *instruction)
+{
+    size_t length = memo->instruction.length;
+
+    if (length > code.left || (memo->is_relative && !memo->displacement_size &&
+                               memo->instruction.address != code.address))
+        return false;
+    *instruction = memo->instruction;
+    instruction->address = code.address;
+    if (memo->displacement_size) {
+        struct bytes displacement = bytes_from(code, length - memo->displacement_size);
+
+        instruction->target.constant =
+            (int64_t)(code.address + length) + bytes_signed(&displacement, memo->displacement_size);
+    }
+    return true;
+}
+
+/*
+ * Zydis would take a third of all the time, and compilers emit the same instructions over and over.
+ * No instruction is the start of another, so the first of the code's prefixes that is known is it.
+ */
 bool decode_x86_64(const uint8_t *bytes, size_t size, uint64_t address,
                    struct instruction *instruction)
 {
-    static _Thread_local struct memo {
-        uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-        bool is_relative;
-        struct instruction instruction;
-    } memos[MEMO_COUNT];
-    uint32_t prefix = 0;
+    static _Thread_local memo_key keys[1 << MEMO_BITS];
+    static _Thread_local struct memo memos[1 << MEMO_BITS];
+    struct bytes code = bytes_over(bytes, size, address);
+    struct memo memo;
+    memo_key key = 1;
 
-    if (size >= sizeof prefix)
-        memcpy(&prefix, bytes, sizeof prefix);
-
-    struct memo *memo = &memos[prefix % MEMO_COUNT];
-    size_t length = memo->instruction.length;
-
-    if (length > 0 && length <= size && memcmp(memo->bytes, bytes, length) == 0 &&
-        (!memo->is_relative || memo->instruction.address == address)) {
-        *instruction = memo->instruction;
-        instruction->address = address;
-        return true;
+    for (size_t i = 0; i < size && i < ZYDIS_MAX_INSTRUCTION_LENGTH; i++) {
+        key = key << 8 | bytes[i];
+        if (keys[slot_of(key)] == key && recall(&memos[slot_of(key)], code, instruction))
+            return true;
     }
-
-    bool is_relative;
-
-    if (!decode_afresh(bytes, size, address, instruction, &is_relative))
+    if (!decode_afresh(bytes, size, address, &memo))
         return false;
-    memcpy(memo->bytes, bytes, instruction->length);
-    memo->is_relative = is_relative;
-    memo->instruction = *instruction;
+    key = 1;
+    for (int i = 0; i < memo.instruction.length - memo.displacement_size; i++)
+        key = key << 8 | bytes[i];
+    keys[slot_of(key)] = key;
+    memos[slot_of(key)] = memo;
+    *instruction = memo.instruction;
     return true;
 }

@@ -3,7 +3,6 @@
 #include "finish/infer/body/body.h"
 
 #include <libiberty/libiberty.h>
-#include <pthread.h>
 
 #include "binary/names.h"
 #include "finish/infer/body/final-transfer.h"
@@ -13,10 +12,9 @@
 #include "support/parallel.h"
 
 struct analysis {
-    const struct image *image;
+    struct image images[MAX_THREADS]; /* the image itself, then a view for each other thread */
     struct model *model;
-    pthread_mutex_t dwarf_lock; /* libdw fills its caches with no lock of its own */
-    char **failures;            /* for each coroutine: why it could not be read, or NULL */
+    char **failures; /* for each coroutine: why it could not be read, or NULL */
 };
 
 static bool stores_an_index(const struct graph *graph, const struct dispatch *dispatch)
@@ -80,8 +78,7 @@ static void gather_evidence_of_link(const struct flow *flow, const struct dispat
         handle_stores_find(&paths, dispatch, coroutine);
 }
 
-static void read_body(struct analysis *analysis, const struct flow *flow,
-                      struct coroutine *coroutine)
+static void read_body(const struct flow *flow, struct coroutine *coroutine)
 {
     struct dispatch dispatch = find_dispatch(&flow->graph, coroutine);
     struct node_phase *phases = phases_find(&flow->graph, &dispatch, coroutine);
@@ -89,11 +86,8 @@ static void read_body(struct analysis *analysis, const struct flow *flow,
 
     coroutine->index_offset = dispatch.index_offset;
     coroutine->index_size = dispatch.index_size;
-    if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index) {
-        pthread_mutex_lock(&analysis->dwarf_lock);
+    if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index)
         points_find(flow, &dispatch, phases, coroutine);
-        pthread_mutex_unlock(&analysis->dwarf_lock);
-    }
     if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
         gather_evidence_of_link(flow, &dispatch, coroutine);
     spans_from_graph(&flow->graph, phases, coroutine);
@@ -115,7 +109,7 @@ static void remark_on_failure(struct model *model, const struct coroutine *corou
 static void analyse_body(size_t position, void *context)
 {
     struct analysis *analysis = context;
-    const struct image *image = analysis->image;
+    const struct image *image = &analysis->images[parallel_thread()];
     struct coroutine *coroutine = &analysis->model->coroutines.items[position];
     struct world world = {image, image->machine, {0}};
     struct problem problem;
@@ -126,7 +120,7 @@ static void analyse_body(size_t position, void *context)
         coroutine->parts.count = 0;
         VECTOR_FOR_EACH (part, &flow.graph.parts)
             VECTOR_PUSH(&coroutine->parts, part->extent);
-        read_body(analysis, &flow, coroutine);
+        read_body(&flow, coroutine);
     } else {
         spans_from_directives(coroutine);
         if (coroutine->stated_locations.count == 0)
@@ -139,9 +133,13 @@ static void analyse_body(size_t position, void *context)
 void analyse_bodies(const struct image *image, struct model *model)
 {
     size_t count = model->coroutines.count;
-    struct analysis analysis = {image, model, PTHREAD_MUTEX_INITIALIZER, XCNEWVEC(char *, count)};
+    struct analysis analysis = {{*image}, model, XCNEWVEC(char *, count)};
 
+    for (size_t i = 1; i < MAX_THREADS; i++)
+        analysis.images[i] = image_view_open(image);
     parallel_for(count, analyse_body, &analysis);
+    for (size_t i = 1; i < MAX_THREADS; i++)
+        image_view_close(&analysis.images[i]);
     for (size_t i = 0; i < count; i++) {
         if (analysis.failures[i])
             remark_on_failure(model, &model->coroutines.items[i], analysis.failures[i]);
