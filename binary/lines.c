@@ -38,6 +38,15 @@ static void add_call(struct function_lines *lines, Dwarf_Die *call)
         VECTOR_PUSH(&lines->calls, (struct inlined_call){at.code.start, at.code.end, place});
 }
 
+/* Notes only the changes of depth, which function_lines_open then adds up. */
+static void add_block(struct function_lines *lines, Dwarf_Die *block)
+{
+    for (struct code_cursor at = {0}; die_next_code(block, &at);) {
+        VECTOR_PUSH(&lines->levels, (struct block_level){at.code.start, 1});
+        VECTOR_PUSH(&lines->levels, (struct block_level){at.code.end, -1});
+    }
+}
+
 static bool open_rows(struct function_lines *lines, const struct image *image, uint64_t address)
 {
     *lines = (struct function_lines){0};
@@ -57,16 +66,22 @@ bool function_lines_open(struct function_lines *lines, const struct image *image
         return false;
     DIE_WALK (walk, &function) {
         walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block;
-        if (dwarf_tag(walk.die) == DW_TAG_inlined_subroutine)
+        if (walk.descends)
+            add_block(lines, walk.die);
+        else if (dwarf_tag(walk.die) == DW_TAG_inlined_subroutine)
             add_call(lines, walk.die);
     }
     VECTOR_SORT_BY_KEY(&lines->calls);
+    VECTOR_SORT_BY_KEY(&lines->levels);
+    for (size_t i = 1; i < lines->levels.count; i++)
+        lines->levels.items[i].depth += lines->levels.items[i - 1].depth;
     return true;
 }
 
 void function_lines_free(struct function_lines *lines)
 {
     VECTOR_FREE(&lines->calls);
+    VECTOR_FREE(&lines->levels);
 }
 
 static bool row_is_beyond(const struct function_lines *lines, size_t row, uint64_t address)
@@ -109,6 +124,13 @@ struct source_place function_lines_place(struct function_lines *lines, uint64_t 
 
     dwarf_linebeginstatement(row, &place.is_statement);
     return place;
+}
+
+int function_lines_block_depth(const struct function_lines *lines, uint64_t address)
+{
+    const struct block_level *level = VECTOR_FLOOR(&lines->levels, address);
+
+    return level ? level->depth : 0;
 }
 
 struct source_line image_line_at(const struct image *image, uint64_t address)

@@ -26,9 +26,16 @@ struct inlined_call {
     struct source_place place;
 };
 
+/* From `address` to the next such, the code is in `depth` of the function's own blocks. */
+struct block_level {
+    uint64_t address;
+    int depth;
+};
+
 struct function_lines {
     Dwarf_Die unit;
     VECTOR(struct inlined_call) calls;
+    VECTOR(struct block_level) levels;
     Dwarf_Lines *rows;
     size_t row_count;
     size_t next_row; /* the first beyond the address that was asked about last */
@@ -41,7 +48,10 @@ void function_lines_free(struct function_lines *lines);
 /* Quickest when the addresses rise. */
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address);
 
-/* The same for a single address. */
+/* The deeper, the more locals are in scope. */
+int function_lines_block_depth(const struct function_lines *lines, uint64_t address);
+
+/* The line that function_lines_place gives, for a single address. */
 struct source_line image_line_at(const struct image *image, uint64_t address);
 
 /* Several rows may start at one address. The file of the first that has this number, or NULL. */

@@ -43,6 +43,7 @@ const struct machine machines[] = {
                 {0xc0010001, 0},                       /* GNU_PROPERTY_X86_FEATURE_2_USED */
                 {GNU_PROPERTY_X86_ISA_1_USED, 0},
             },
+        .instruction_alignment = 1,
         .sframe_abi = SFRAME_ABI_AMD64_ENDIAN_LITTLE,
         .frame_pointer = 6,
         .return_address_size = 8,
@@ -66,6 +67,7 @@ const struct machine machines[] = {
         .emulations = {"aarch64linux", "aarch64elf"},
         .assembler_option = "-EL",
         .properties = {{GNU_PROPERTY_AARCH64_FEATURE_1_AND, 0x7}}, /* BTI, PAC, GCS */
+        .instruction_alignment = 4,
         .sframe_abi = SFRAME_ABI_AARCH64_ENDIAN_LITTLE,
         .frame_pointer = 29,
         .link_register = 30,

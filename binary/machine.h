@@ -46,6 +46,7 @@ struct machine {
         uint32_t value;
     } properties[MAX_PROPERTIES];
 
+    uint8_t instruction_alignment;
     uint8_t sframe_abi;
     uint8_t frame_pointer;
     uint8_t link_register;       /* if a call pushes nothing */

@@ -3,79 +3,127 @@
 
 #include <libiberty/libiberty.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* An inlined coroutine's ramp may bring that coroutine's own co_await lines with it. */
-enum fitness {
-    IN_OTHER_INLINED_CODE,
-    IN_INLINED_AWAITER,
-    PLAIN,
-    PLAIN_STATEMENT,
-    FITNESS_LIMIT,
+/* A macro can put thousands of suspend points on one line, and each would look at all its code. */
+enum {
+    MAX_CHOICES = 1024
 };
 
-static enum fitness fitness_of(const struct source_place *place)
-{
-    if (place->inlined)
-        return strstr(place->inlined, "await_") ? IN_INLINED_AWAITER : IN_OTHER_INLINED_CODE;
-    return place->is_statement ? PLAIN_STATEMENT : PLAIN;
-}
+/* An inlined coroutine's ramp may bring that coroutine's own co_await lines with it. */
+enum inlining {
+    IN_OTHER_INLINED_CODE,
+    IN_INLINED_AWAITER,
+    NOT_INLINED,
+};
 
-static int compare_choices(const void *left_item, const void *right_item)
-{
-    const struct line_choice *left = left_item;
-    const struct line_choice *right = right_item;
+/* What speaks for a PC, from the most important down. More is better in each. */
+enum merit {
+    MERIT_INLINING,
+    MERIT_BOTH_SIDES, /* the PC itself has the line too */
+    MERIT_BLOCK_DEPTH,
+    MERIT_STATEMENT,
+    MERIT_BOUNDARY, /* an instruction starts at it */
+    MERIT_COUNT,
+};
 
-    if (left->key != right->key)
-        return vector_compare_keys(left, right);
-    return (left->node < right->node) - (left->node > right->node);
-}
+struct choice {
+    uint64_t pc;
+    uint8_t merits[MERIT_COUNT];
+};
 
 bool placed_code_open(struct placed_code *code, const struct graph *graph)
 {
-    struct function_lines lines;
-
     *code = (struct placed_code){.graph = graph};
-    if (!function_lines_open(&lines, graph->world->image, graph->parts.items[0].extent.start))
+    if (!function_lines_open(&code->lines, graph->world->image, graph->parts.items[0].extent.start))
         return false;
-
-    uint64_t previous_key = 0;
-
     code->places = XNEWVEC(struct source_place, graph->nodes.count);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        uint64_t address = graph->nodes.items[i].instruction.address;
         struct source_place *place = &code->places[i];
 
-        *place = function_lines_place(&lines, address);
-
-        uint64_t key = (uint64_t)place->line.number * FITNESS_LIMIT + fitness_of(place);
-
-        if (place->line.number > 0 && key != previous_key)
-            VECTOR_PUSH(&code->choices, (struct line_choice){key, i});
-        previous_key = key;
+        *place = function_lines_place(&code->lines, graph->nodes.items[i].instruction.address);
+        if (i == 0 || place->line.number != place[-1].line.number)
+            VECTOR_PUSH(&code->runs, (struct line_run){place->line.number, i, i});
+        VECTOR_LAST(&code->runs)->end_node++;
     }
-    function_lines_free(&lines);
-    VECTOR_SORT(&code->choices, compare_choices);
+    VECTOR_SORT_BY_KEY(&code->runs);
     return true;
 }
 
 void placed_code_free(struct placed_code *code)
 {
+    function_lines_free(&code->lines);
     free(code->places);
-    VECTOR_FREE(&code->choices);
+    VECTOR_FREE(&code->runs);
+}
+
+static enum inlining inlining_of(const struct source_place *place)
+{
+    if (!place->inlined)
+        return NOT_INLINED;
+    return strstr(place->inlined, "await_") ? IN_INLINED_AWAITER : IN_OTHER_INLINED_CODE;
+}
+
+/* Whether the instruction after this one would be symbolized alike. */
+static bool next_is_alike(const struct placed_code *code, uint32_t number)
+{
+    const struct node *node = &code->graph->nodes.items[number];
+    const struct source_place *place = &code->places[number];
+
+    return number + 1 < code->graph->nodes.count && node[1].instruction.address == node_end(node) &&
+           place[1].inlined == place->inlined && source_line_equal(place[1].line, place->line) &&
+           function_lines_block_depth(&code->lines, node_end(node)) >=
+               function_lines_block_depth(&code->lines, node->instruction.address);
+}
+
+/* Nothing runs from such a PC, so it may lie within an instruction, where PCs need no alignment. */
+static struct choice choice_at(const struct placed_code *code, uint32_t number)
+{
+    const struct node *node = &code->graph->nodes.items[number];
+    const struct source_place *place = &code->places[number];
+    int depth = function_lines_block_depth(&code->lines, node->instruction.address);
+    bool has_alike = next_is_alike(code, number);
+    bool is_within =
+        !has_alike && node->instruction.length > code->graph->world->machine->instruction_alignment;
+
+    return (struct choice){
+        .pc = is_within ? node_end(node) - 1 : node_end(node),
+        .merits[MERIT_INLINING] = inlining_of(place),
+        .merits[MERIT_BOTH_SIDES] = has_alike || is_within,
+        .merits[MERIT_BLOCK_DEPTH] = MIN(depth, UINT8_MAX),
+        .merits[MERIT_STATEMENT] = place->is_statement,
+        .merits[MERIT_BOUNDARY] = !is_within,
+    };
+}
+
+static bool is_better(const struct choice *choice, const struct choice *best)
+{
+    int order = memcmp(choice->merits, best->merits, MERIT_COUNT);
+
+    return !best->pc || order > 0 || (order == 0 && choice->pc < best->pc);
 }
 
 uint64_t placed_code_pc(const struct placed_code *code, struct source_line line)
 {
-    uint64_t lowest_key = (uint64_t)line.number * FITNESS_LIMIT;
-    const struct line_choice *best = VECTOR_FLOOR(&code->choices, lowest_key + FITNESS_LIMIT - 1);
+    const struct line_run *last = VECTOR_FLOOR(&code->runs, line.number);
+    int budget = MAX_CHOICES;
+    struct choice best = {0};
 
-    for (size_t left = best ? best + 1 - code->choices.items : 0; left-- > 0;) {
-        const struct line_choice *choice = &code->choices.items[left];
+    for (size_t left = last ? last + 1 - code->runs.items : 0; left-- > 0 && budget > 0;) {
+        const struct line_run *run = &code->runs.items[left];
 
-        if (choice->key < lowest_key)
+        if (run->line != (uint64_t)line.number)
             break;
-        if (source_line_equal(code->places[choice->node].line, line))
-            return node_end(&code->graph->nodes.items[choice->node]);
+        for (uint32_t node = run->first_node; node < run->end_node && budget > 0; node++) {
+            if (!source_line_equal(code->places[node].line, line))
+                continue;
+
+            struct choice choice = choice_at(code, node);
+
+            if (is_better(&choice, &best))
+                best = choice;
+            budget--;
+        }
     }
-    return 0;
+    return best.pc;
 }
