@@ -3,6 +3,7 @@
 // expect: leaf helper all
 // expect: leaf helper
 // expect: loser helper
+#include <sframe-coro.h>
 #include <utility>
 
 #include "model.h"
@@ -36,7 +37,8 @@ struct CollectAll : std::suspend_always {
     {
         _event._awaitingCoro = joiner;
         LazyBase<Task>::start(operand(), [this, step = _event._count](int) {
-            if ((_event._count -= step) == 0)
+            _event._count -= step;
+            if (_event._count == 0)
                 std::exchange(_event._awaitingCoro, {}).resume();
         });
     }
@@ -64,6 +66,16 @@ struct CollectAny : std::suspend_always {
 
 using namespace async_simple::coro::detail;
 
+bool trace_says_that_it_is_cut()
+{
+    sframe_coro_cursor cursor;
+    uint64_t pcs[64];
+
+    sframe_coro_start(&cursor, nullptr);
+    sframe_coro_collect(&cursor, pcs, nullptr, 64);
+    return sframe_coro_splice_end(&cursor) == SFRAME_CORO_END_NO_LINK;
+}
+
 Task leaf()
 {
     co_await Pause();
@@ -75,6 +87,8 @@ Task loser()
 {
     co_await Park();
     probe(); // @loser
+    if (!trace_says_that_it_is_cut())
+        abort();
     paused = parked;
     co_return 1;
 }

@@ -1,9 +1,7 @@
 // A helper has the joiner as a parameter, and resumes it from its own body. The last trace is taken
 // under that helper, when the joiner's frame has been freed and is another coroutine's.
 // expect: leaf helper joiner top
-// expect: later top
-#include <initializer_list>
-
+// expect: later next
 #include "model.h"
 
 namespace drogon
@@ -49,7 +47,7 @@ Task leaf()
     if (joins)
         co_await drogon::internal::WhenAllAwaiter<Task>(leaf()); // @joiner
     else
-        co_await Park();
+        co_await Park(); // @bystander
     co_return 1;
 }
 
@@ -64,8 +62,10 @@ Task later()
 
 Task top()
 {
-    for (auto *step : {+[] { return join_or_park(true); }, later})
-        co_await step(); // @top
+    Task second = later();
+
+    co_await join_or_park(true); // @top
+    co_await second;             // @next
     co_return 1;
 }
 

@@ -3,6 +3,7 @@
 // expect: leaf controller any
 // expect: loser controller
 #include <atomic>
+#include <type_traits>
 
 #include "model.h"
 
@@ -39,7 +40,7 @@ struct task_self_deleting {
 };
 
 template <class T>
-concept operand = sizeof(T) > 0;
+concept operand = std::is_pointer_v<T>;
 
 // clang mangles the constraint in a way that older demanglers cannot read.
 template <operand Operand>
