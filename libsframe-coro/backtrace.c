@@ -53,9 +53,10 @@ int sfc_backtrace_from(void **pcs, int max, const struct caller *caller)
 
     progress.at = (struct position){.site = caller->pc, .sp = caller->sp, .fp = caller->fp};
     *list = (struct pc_list){.next = first, .end = first + max, .stops_at_hidden = true};
-    progress.replayed = sfc_replay(&progress.at, sfc_self_stack, list);
-    if (sfc_plain_run(&progress.at, sfc_self_stack, list) != RUN_OUTERMOST &&
-        list->next < list->end)
+    progress.replayed.depth = 0;
+    if (sfc_replay_expects_coroutine(&progress.at) ||
+        (sfc_replay_run(&progress.at, &sfc_self_stack, list, &progress.replayed) != RUN_OUTERMOST &&
+         list->next < list->end))
         finish(caller, &progress);
     return list->next - first;
 }

@@ -25,7 +25,7 @@ static bool is_open(const struct cursor *cursor)
     return cursor && cursor->walk.space.arch;
 }
 
-static struct cursor *enter(struct sframe_coro_cursor *opaque)
+INLINE struct cursor *enter(struct sframe_coro_cursor *opaque)
 {
     struct cursor *cursor = (struct cursor *)opaque;
 
@@ -38,7 +38,7 @@ static struct cursor *enter(struct sframe_coro_cursor *opaque)
     return cursor;
 }
 
-static struct cursor *open_cursor(struct sframe_coro_cursor *opaque,
+INLINE struct cursor *open_cursor(struct sframe_coro_cursor *opaque,
                                   const struct sframe_coro_options *options)
 {
     struct cursor *cursor = (struct cursor *)opaque;
@@ -144,7 +144,20 @@ bool sframe_coro_splice(struct sframe_coro_cursor *opaque,
     return take_registers(cursor, registers);
 }
 
-bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_frame *frame)
+static inline void describe(struct sframe_coro_frame *frame, const struct entry *entry)
+{
+    frame->pc = entry->pc;
+    frame->sp = entry->sp;
+    frame->coroutine = entry->coroutine;
+    frame->kind = entry->kind;
+    frame->marks = entry->marks;
+    frame->method = entry->method;
+    frame->methods_available = entry->methods_available;
+    frame->splice_end = SFRAME_CORO_END_NONE;
+    frame->reserved = 0;
+}
+
+OWN_FRAME static bool next_slowly(struct sframe_coro_cursor *opaque, struct sframe_coro_frame *frame)
 {
     struct cursor *cursor = enter(opaque);
 
@@ -155,22 +168,26 @@ bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_fram
 
     if (!cursor->has_queued && !sfc_walk_next(walk, &cursor->queued))
         return false;
-    *frame = (struct sframe_coro_frame){
-        .size = frame->size,
-        .pc = cursor->queued.pc,
-        .sp = cursor->queued.sp,
-        .coroutine = cursor->queued.coroutine,
-        .kind = cursor->queued.kind,
-        .marks = cursor->queued.marks,
-        .method = cursor->queued.method,
-        .methods_available = cursor->queued.methods_available,
-    };
+    describe(frame, &cursor->queued);
 
     bool was_splicing = walk->is_splicing;
 
     cursor->has_queued = was_splicing && sfc_walk_next_awaiter(walk, &cursor->queued);
     if (was_splicing && !cursor->has_queued)
         frame->splice_end = walk->chain.end;
+    return true;
+}
+
+bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_frame *frame)
+{
+    struct cursor *cursor = (struct cursor *)opaque;
+    struct entry entry;
+
+    /* A cursor that was never started has no method, and one with a queued frame is splicing. */
+    if (!cursor || !frame || frame->size < sizeof *frame || !walk_next_quickly(&cursor->walk, &entry))
+        return next_slowly(opaque, frame);
+    cursor->is_at_limit = false;
+    describe(frame, &entry);
     return true;
 }
 

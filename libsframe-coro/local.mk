@@ -2,8 +2,10 @@ include_HEADERS += libsframe-coro/include/sframe-coro.h
 
 # -fno-plt: binding a symbol at its first call would take more stack than a trace may use.
 # -fno-lto: the entry stubs are top-level assembly, whose references LTO does not see.
+# -fno-tree-slp-vectorize: a wide load of what was just stored in narrow parts stalls.
 noinst_LTLIBRARIES += libsframe-coro/libreader.la
-libsframe_coro_libreader_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-lto
+libsframe_coro_libreader_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-plt -fno-lto \
+	-fno-tree-slp-vectorize
 libsframe_coro_libreader_la_LIBADD = libsframe-coro/formats/libformats.la
 libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/arch/aarch64-code.c \
@@ -49,6 +51,8 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/native/plain.c \
 	libsframe-coro/native/plain.h \
 	libsframe-coro/native/position.h \
+	libsframe-coro/native/recording.c \
+	libsframe-coro/native/recording.h \
 	libsframe-coro/native/registers.h \
 	libsframe-coro/native/replay.c \
 	libsframe-coro/native/replay.h \

@@ -161,10 +161,11 @@ template <class AnyTask> std::coroutine_handle<> make_chain()
 
 std::vector<std::coroutine_handle<>> chains;
 
+// The last has its frames from malloc, and the others have theirs scattered.
 [[gnu::noinline]] void visit_chains(size_t count)
 {
     for (size_t index = 0; index < count; index++)
-        chains[index].resume();
+        (count == 1 ? chains.back() : chains[index]).resume();
 }
 
 // The measurements.
@@ -299,6 +300,7 @@ int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): no task he
     std::shuffle(Scattered::slots.begin(), Scattered::slots.end(), std::mt19937(seed));
     while (chains.size() < 256)
         chains.push_back(make_chain<BasicTask<Scattered>>());
+    chains.push_back(make_chain<Task>());
 
     printf("%-63s %8s %8s\n", "Times as fast as:", "unw", "libc");
     for (const Work &work : works)

@@ -43,6 +43,16 @@ struct arch {
     int8_t dtv_from_thread_pointer; /* where glibc keeps a thread's vector of TLS blocks */
 };
 
+/* A register's index in arch.saved, or -1. */
+static inline int arch_saved_index(const struct arch *arch, unsigned number)
+{
+    for (int index = 0; index < arch->saved_count; index++) {
+        if (arch->saved[index] == number)
+            return index;
+    }
+    return -1;
+}
+
 extern const struct arch sfc_arch_x86_64;
 extern const struct arch sfc_arch_aarch64;
 extern const struct arch sfc_arch_i386;
@@ -55,8 +65,8 @@ struct caller {
     uint64_t saved[ARCH_MAX_SAVED]; /* in the order of arch.saved */
 };
 
-/* As a pointer it is in the first page, and as a suspend index it is never cached. */
-#define GUARDED_LOAD_FAILED 0xff
+/* A value that few words have, since each of those is then read again. */
+#define GUARDED_LOAD_FAILED 0xfa17
 #define TEXT_OF(number) #number
 #define TEXT_OF_MACRO(name) TEXT_OF(name)
 

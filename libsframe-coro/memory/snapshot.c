@@ -85,6 +85,9 @@ static void fetch(struct snapshot *snapshot, unsigned first, uint64_t page)
     for (unsigned block = first; block < snapshot->count; block++) {
         uint64_t start = snapshot->blocks.starts[block];
 
+        /* This cannot fault, and the kernel would wait for each line in turn. */
+        __builtin_prefetch((const void *)start);
+        __builtin_prefetch((const void *)(start + BLOCK_SIZE - 1));
         if (block > first && start == snapshot->blocks.starts[block - 1] + BLOCK_SIZE &&
             start % SMALLEST_PAGE != 0)
             snapshot->from[span_count - 1].iov_len += BLOCK_SIZE;

@@ -160,11 +160,11 @@ const struct module *sfc_space_module(struct space *space, uint64_t address)
     return found && module_holds(&space->module, address) ? &space->module : NULL;
 }
 
-bool sfc_space_find_unloadable_fact(struct space *space, uint64_t owner, uint64_t key,
+bool sfc_space_find_unloadable_fact(struct space *space, uint64_t address,
                                     enum cache_kind kind, struct fact *fact)
 {
-    return space_select_view(space, owner) && !cache_view_is_permanent(&space->view) &&
-           cache_find(&space->view, key, kind, fact);
+    return space_select_view(space, address) && !cache_view_is_permanent(&space->view) &&
+           cache_find(&space->view, address, kind, fact);
 }
 
 bool sfc_space_thread_pointer(struct space *space, uint64_t *pointer)

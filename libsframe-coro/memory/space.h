@@ -123,29 +123,22 @@ static inline bool space_select_view(struct space *space, uint64_t address)
     return sfc_self_cache_view(address, &space->view);
 }
 
-/* Looks among the facts of the module that holds `owner`, if that can be unloaded. */
-bool sfc_space_find_unloadable_fact(struct space *space, uint64_t owner, uint64_t key,
-                                    enum cache_kind kind, struct fact *fact);
+/* Looks among the facts of a module that can be unloaded. */
+bool sfc_space_find_unloadable_fact(struct space *space, uint64_t address, enum cache_kind kind,
+                                    struct fact *fact);
 
-/* The same for any module. The space must be this process's. */
-static inline bool own_find_fact(struct space *space, uint64_t owner, uint64_t key,
-                                 enum cache_kind kind, struct fact *fact)
+INLINE bool space_find_fact(struct space *space, uint64_t address, enum cache_kind kind,
+                            struct fact *fact)
 {
-    if (__builtin_expect(cache_find(&CACHE_PERMANENT_VIEW, key, kind, fact), true))
+    if (!space->target && cache_find(&CACHE_PERMANENT_VIEW, address, kind, fact))
         return true;
 
     /* A copy, so that the caller's can stay in registers. */
     struct fact found = {0};
-    bool is_found = sfc_space_find_unloadable_fact(space, owner, key, kind, &found);
+    bool is_found = sfc_space_find_unloadable_fact(space, address, kind, &found);
 
     *fact = found;
     return is_found;
-}
-
-static inline bool space_find_fact(struct space *space, uint64_t address, enum cache_kind kind,
-                                   struct fact *fact)
-{
-    return !space->target && own_find_fact(space, address, address, kind, fact);
 }
 
 /* Checking the guard pays only where one call into the library makes many reads. */

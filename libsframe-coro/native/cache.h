@@ -36,8 +36,8 @@ enum {
 };
 
 enum cache_kind {
-    CACHE_FRAME = 1, /* the site of an ordinary frame: see site-cache.h */
-    CACHE_SITE,      /* any other site */
+    CACHE_CALL = 1, /* the site of a call: see site-cache.h */
+    CACHE_INTERRUPTED, /* the same for an exact PC. These lie densely, and would crowd calls out */
     CACHE_RESUME,    /* from a site to its coroutine's resume function */
     CACHE_LINK,      /* a coroutine's link and suspend index: see cached-chain.c */
     CACHE_POINT,     /* where a coroutine waits */
@@ -75,10 +75,10 @@ static inline uint64_t hash_bits(uint64_t key, unsigned bits)
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
 }
 
-/* `way` is 1 for the slot next door. Written so that one instruction finds an ordinary frame's. */
+/* `way` is 1 for the slot next door. Written so that one instruction finds a call's. */
 static inline _Atomic uint64_t *cache_slot(uint64_t address, enum cache_kind kind, unsigned way)
 {
-    uint64_t flipped = ((kind - CACHE_FRAME) * CACHE_KIND_STRIDE ^ way) << CACHE_GRAIN_BITS;
+    uint64_t flipped = ((kind - CACHE_CALL) * CACHE_KIND_STRIDE ^ way) << CACHE_GRAIN_BITS;
     uint64_t bits = (address ^ flipped) & CACHE_SLOT_MASK;
 
     return (_Atomic uint64_t *)((char *)sfc_cache + bits * (sizeof(uint64_t) >> CACHE_GRAIN_BITS));
@@ -113,6 +113,31 @@ static inline bool cache_find(const struct cache_view *view, uint64_t address, e
     __asm__("" : "+r"(address));
     return cache_match(cache_slot(address, kind, 1), cache_label(view, address, kind) + CACHE_MOVED,
                        fact);
+}
+
+/* An address can have many facts of one kind, whose high parts are their numbers. */
+static inline uint64_t cache_numbered(uint64_t address, uint64_t number)
+{
+    return (address & ~(uint64_t)CACHE_SLOT_MASK) |
+           ((address + (number << (CACHE_GRAIN_BITS + 1))) & CACHE_SLOT_MASK);
+}
+
+/* Gives the low part of the fact that was put at cache_numbered(address, number). */
+static inline bool cache_find_numbered(const struct cache_view *view, uint64_t address,
+                                       enum cache_kind kind, uint64_t number, uint16_t *low)
+{
+    uint64_t label = cache_label(view, address, kind) + (number << CACHE_GRAIN_BITS);
+    uint64_t key = address + (number << (CACHE_GRAIN_BITS + 1));
+    uint64_t word = atomic_load_explicit(cache_slot(key, kind, 0), memory_order_relaxed);
+
+    if (__builtin_expect(word >> CACHE_LOW_BITS != label, false)) {
+        __asm__("" : "+r"(key));
+        word = atomic_load_explicit(cache_slot(key, kind, 1), memory_order_relaxed);
+        if (word >> CACHE_LOW_BITS != label + CACHE_MOVED)
+            return false;
+    }
+    *low = word;
+    return true;
 }
 
 /* Adds a fact, or replaces the one of its kind. A race loses a word at worst. */

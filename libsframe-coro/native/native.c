@@ -3,7 +3,6 @@
 #include "libsframe-coro/native/native.h"
 
 #include "libsframe-coro/native/no-table.h"
-#include "libsframe-coro/native/replay.h"
 #include "libsframe-coro/native/step.h"
 
 static void trust_stack(struct space *space, uint64_t sp)
@@ -14,31 +13,36 @@ static void trust_stack(struct space *space, uint64_t sp)
         space->stack = sfc_self_stack;
 }
 
-/* Makes the current frame the one whose registers are held, with none known. */
-static void forget_registers(struct native *native)
+/* Makes this frame the one whose registers are held, with none known. */
+INLINE void forget_registers(struct native *native, struct position at)
 {
-    native->saved_at = native->at;
+    native->saved_at = at;
     native->saved.known = 0;
     native->saved.stored = 0;
     native->context = 0;
     native->given = NULL;
 }
 
-INLINE void begin(struct native *native, struct space *space, struct position position)
+INLINE void begin(struct native *native, struct position position)
 {
     native->at = position;
     native->replayed.depth = 0;
     native->end = SFRAME_CORO_END_NONE;
-    forget_registers(native);
-    trust_stack(space, position.sp);
+    forget_registers(native, position);
 }
 
 void sfc_native_start_caller(struct native *native, struct space *space,
                              const struct caller *caller)
 {
-    begin(native, space, (struct position){.site = caller->pc, .sp = caller->sp, .fp = caller->fp});
-    __builtin_memcpy(native->saved.value, caller->saved, HOST_SAVED_COUNT * sizeof(uint64_t));
+    space->stack = sfc_self_stack;
+    begin(native, (struct position){.site = caller->pc, .sp = caller->sp, .fp = caller->fp});
+#pragma GCC unroll HOST_SAVED_COUNT
+    for (unsigned index = 0; index < HOST_SAVED_COUNT; index++)
+        native->saved.value[index] = ((const volatile uint64_t *)caller->saved)[index];
     native->saved.known = UINT32_MAX;
+    if (stack_range_holds(space->stack, caller->sp))
+        return;
+    trust_stack(space, caller->sp);
     if (!stack_range_holds(space->stack, caller->sp)) {
         /* A fiber's or a signal's stack. The page that is in use cannot go away. */
         space->stack.low = caller->sp - caller->sp % SMALLEST_PAGE;
@@ -53,13 +57,14 @@ bool sfc_native_start_given(struct native *native, struct space *space, uint64_t
 
     if (!is_given(given, arch->sp_register))
         return false;
-    begin(native, space,
+    begin(native,
           (struct position){
               .site = (pc & ~space->signature_mask) + is_exact,
               .sp = given->value[arch->sp_register],
               .fp = is_given(given, arch->fp_register) ? given->value[arch->fp_register] : 0,
               .is_exact = is_exact,
           });
+    trust_stack(space, native->at.sp);
     native->given = given;
     for (unsigned index = 0; index < arch->saved_count; index++) {
         native->saved.value[index] = given->value[arch->saved[index]];
@@ -78,27 +83,6 @@ bool sfc_native_check_address(struct native *native, struct space *space)
         return true;
     native->end = SFRAME_CORO_END_BAD_STACK;
     return false;
-}
-
-static bool may_run_plain(const struct space *space, const struct position *at)
-{
-    return !at->is_exact && !at->sp_is_estimate &&
-           (space->methods & TABLE_METHODS) == TABLE_METHODS;
-}
-
-INLINE bool step_plainly(const struct space *space, struct position *at, const struct site *site)
-{
-    struct plain_frame frame = position_frame(at);
-
-    if (!(site->flags & SITE_PLAIN) || at->sp_is_estimate ||
-        !stack_range_holds(space->stack, at->sp) ||
-        !plain_step(&frame, site, site_distance(site), stack_range_last(space->stack),
-                    host_signature_mask()) ||
-        frame.pc == 0)
-        return false;
-    position_move(at, frame, at->depth + 1);
-    at->is_exact = false;
-    return true;
 }
 
 /* The site may gain a rule. */
@@ -133,17 +117,11 @@ OWN_FRAME static bool step_with_registers(struct native *native, struct space *s
     return true;
 }
 
-/* Brings the held registers up to the current frame. */
-static void catch_up(struct native *native, struct space *space)
+OWN_FRAME static void walk_with_registers(struct native *native, struct space *space)
 {
     struct position *at = &native->saved_at;
     uint32_t depth = native->at.depth;
 
-    if (at->depth == 0 && depth == native->replayed.depth && depth != 0 &&
-        sfc_replay_registers(native->replayed, &native->saved)) {
-        *at = native->at;
-        return;
-    }
     while (at->depth != depth) {
         if (may_run_plain(space, at) && stack_range_holds(space->stack, at->sp))
             sfc_plain_run_with_registers(at, &native->saved, &space->view,
@@ -153,7 +131,19 @@ static void catch_up(struct native *native, struct space *space)
     }
     /* The stack has changed since the first pass. */
     if (at->depth != depth || at->sp != native->at.sp)
-        forget_registers(native);
+        forget_registers(native, native->at);
+}
+
+/* Brings the held registers up to the current frame. */
+INLINE void catch_up(struct native *native, struct space *space)
+{
+    if (native->saved_at.depth == native->at.depth)
+        return;
+    if (native->saved_at.depth == 0 && native->at.depth == native->replayed.depth &&
+        sfc_replay_registers(&native->replayed, &native->saved))
+        position_move(&native->saved_at, position_frame(&native->at), native->at.depth);
+    else
+        walk_with_registers(native, space);
 }
 
 INLINE void prepare(struct native *native, struct space *space, struct value_rule rule)
@@ -165,7 +155,7 @@ INLINE void prepare(struct native *native, struct space *space, struct value_rul
 
 static void hold_context(struct native *native, const struct arch *arch, uint64_t context)
 {
-    forget_registers(native);
+    forget_registers(native, native->at);
     native->context = context;
     for (unsigned index = 0; index < arch->saved_count; index++)
         native->saved.value[index] = context + arch->context_registers[arch->saved[index]];
@@ -173,7 +163,7 @@ static void hold_context(struct native *native, const struct arch *arch, uint64_
     native->saved.stored = UINT32_MAX;
 }
 
-OWN_FRAME static void step_slowly(struct native *native, struct space *space, struct site *site)
+void sfc_native_step_slowly(struct native *native, struct space *space, struct site *site)
 {
     uint64_t sp = native->at.sp;
 
@@ -188,28 +178,15 @@ OWN_FRAME static void step_slowly(struct native *native, struct space *space, st
     trust_stack(space, native->at.sp);
 }
 
-void sfc_native_step(struct native *native, struct space *space, struct site *site)
+enum run_end sfc_native_learn(struct native *native, struct space *space, struct pc_list *list)
 {
-    if (!step_plainly(space, &native->at, site))
-        step_slowly(native, space, site);
-}
+    enum run_end outcome = RUN_UNCACHED;
 
-void sfc_native_run_plain(struct native *native, struct space *space, struct pc_list *list)
-{
-    struct position *at = &native->at;
-    enum run_end outcome;
-
-    if (native->end || !may_run_plain(space, at))
-        return;
-    if (at->depth == 0 && list)
-        native->replayed = sfc_replay(at, space->stack, list);
-    do
-        outcome = sfc_plain_run(at, space->stack, list);
     while (outcome == RUN_UNCACHED &&
-           sfc_plain_learn(space, position_frame(at),
-                           list ? (size_t)(list->end - list->next) : SIZE_MAX));
-    if (outcome == RUN_OUTERMOST)
-        native->end = SFRAME_CORO_END_COMPLETE;
+           sfc_plain_learn(space, position_frame(&native->at),
+                           list ? (size_t)(list->end - list->next) : SIZE_MAX))
+        outcome = sfc_plain_run(&native->at, space->stack, list);
+    return outcome;
 }
 
 bool sfc_native_cfa(struct native *native, struct space *space, const struct site *site,
@@ -229,7 +206,7 @@ bool sfc_native_locate(struct native *native, struct space *space, const struct 
     switch (location.kind) {
     case CORO_LOCATION_REGISTER:
     case CORO_LOCATION_AT_REGISTER:
-        prepare(native, space, value_rule_of(RULE_REGISTER, location.dwarf_register, 0));
+        prepare(native, space, (struct value_rule){RULE_REGISTER, location.dwarf_register, 0, 0});
         /* A table names a scratch register at a call only if nothing further in writes it. */
         if (!sfc_step_register(native, space, &native->at, location.dwarf_register, &base) &&
             !sfc_step_scratch_register(native, space, location.dwarf_register, &base))

@@ -4,17 +4,6 @@
 
 #include "libsframe-coro/formats/sframe-section.h"
 
-static bool is_outermost(const struct site *site)
-{
-    return (site->rule.flags & RULE_OUTERMOST) && site_is_ordinary(site);
-}
-
-static bool is_hidden(const struct site *site)
-{
-    return site->phase == CORO_PHASE_HANDING_OVER &&
-           (site->flags & (SITE_PLAIN | SITE_ANCHOR)) == SITE_PLAIN;
-}
-
 INLINE enum run_end run_in_view(struct position *position, const struct cache_view view,
                                 uint64_t last, struct pc_list *list, bool has_list)
 {
@@ -27,30 +16,31 @@ INLINE enum run_end run_in_view(struct position *position, const struct cache_vi
 
     for (; !has_list || next < end; depth++) {
         uint64_t pc = at.pc;
-        bool is_in_view = cache_view_is_permanent(&view) || cache_view_holds(&view, pc);
         struct fact fact;
 
-        if (__builtin_expect(is_in_view && cache_find(&view, pc, CACHE_FRAME, &fact), true)) {
-            if (!plain_step(&at, fact_shape(fact), fact.low, last, signature_mask))
-                break;
-            if (has_list)
-                *next++ = pc;
-            continue;
-        }
-        __asm__("" : "+r"(pc));
-        if (!is_in_view || !cache_find(&view, pc, CACHE_SITE, &fact)) {
+        if (__builtin_expect((!cache_view_is_permanent(&view) && !cache_view_holds(&view, pc)) ||
+                                 !cache_find(&view, pc, CACHE_CALL, &fact),
+                             false)) {
             outcome = RUN_UNCACHED;
             break;
         }
-        if (is_outermost(fact_shape(fact))) {
+
+        const struct site *shape = fact_shape(fact);
+
+        if (__builtin_expect(shape->flags & SITE_QUICK, true)) {
+            if (!plain_step(&at, shape, fact.low, last, signature_mask))
+                break;
+            if (has_list)
+                *next++ = pc;
+        } else if (site_is_outermost(shape)) {
             if (has_list)
                 *next++ = pc;
             outcome = RUN_OUTERMOST;
             break;
-        }
-        if (!is_hidden(fact_shape(fact)) || (has_list && list->stops_at_hidden) ||
-            !plain_step(&at, fact_shape(fact), fact.low, last, signature_mask))
+        } else if (!site_is_hidden(shape) || (has_list && list->stops_at_hidden) ||
+                   !plain_step(&at, shape, fact.low, last, signature_mask)) {
             break;
+        }
     }
     position_move(position, at, depth);
     if (has_list)
@@ -99,13 +89,13 @@ void sfc_plain_run_with_registers(struct position *position, struct saved_regist
     struct fact fact;
 
     for (; reached < depth; reached++) {
-        if (!cache_find(&CACHE_PERMANENT_VIEW, at.pc, CACHE_FRAME, &fact) &&
-            !(cache_view_holds(view, at.pc) && cache_find(view, at.pc, CACHE_FRAME, &fact)))
+        if (!cache_find(&CACHE_PERMANENT_VIEW, at.pc, CACHE_CALL, &fact) &&
+            !(cache_view_holds(view, at.pc) && cache_find(view, at.pc, CACHE_CALL, &fact)))
             break;
 
         const struct site *shape = fact_shape(fact);
 
-        if (!site_saves_from_cfa(shape) ||
+        if (!(shape->flags & SITE_PLAIN) || !site_saves_from_cfa(shape) ||
             !plain_step(&at, shape, fact.low, last, host_signature_mask()))
             break;
         saved_registers_restore(&own, HOST_SAVED_COUNT, shape, at.sp);
@@ -118,8 +108,7 @@ static bool is_cached(const struct cache_view *view, uint64_t address)
 {
     struct fact fact;
 
-    return cache_find(view, address, CACHE_FRAME, &fact) ||
-           cache_find(view, address, CACHE_SITE, &fact);
+    return cache_find(view, address, CACHE_CALL, &fact);
 }
 
 bool sfc_plain_learn(struct space *space, struct plain_frame at, size_t count)

@@ -42,6 +42,17 @@ static inline bool is_based_on_fp(const struct site *shape)
     return shape->rule.cfa.dwarf_register == HOST_FP;
 }
 
+static inline bool site_is_outermost(const struct site *site)
+{
+    return (site->rule.flags & RULE_OUTERMOST) && site_is_ordinary(site);
+}
+
+static inline bool site_is_hidden(const struct site *site)
+{
+    return site->phase == CORO_PHASE_HANDING_OVER &&
+           (site->flags & (SITE_PLAIN | SITE_ANCHOR)) == SITE_PLAIN;
+}
+
 /*
  * Applies a rule that is SITE_PLAIN. The stack pointer must be in the range that plain loads can
  * read, whose last word is at `last`; so is the caller's, unless this returns false.

@@ -22,7 +22,7 @@ struct saved_registers {
 /* The recording by which a walk passed its first `depth` frames, if any: see replay.h. */
 struct replayed {
     uint64_t lock_count;
-    uint32_t number;
+    struct recording *recording;
     uint32_t depth;
 };
 

@@ -1,200 +1,176 @@
 /* SPDX-License-Identifier: MIT */
-/* Records walks over ordinary frames, and checks them against the stack. */
+/* Checks recordings against the stack, and has them renewed. */
 #include "libsframe-coro/native/replay.h"
 
-#include "libsframe-coro/memory/seqlock.h"
+#include "libsframe-coro/native/recording.h"
 
 enum {
-    RECORDING_BITS = 5,
-    RECORDING_COUNT = 1 << RECORDING_BITS,
-    MAX_WORDS = 96,
-    /* Recording costs two walks, so a thread does it after one miss in so many. */
-    MISSES_PER_RECORDING = 128,
+    /* Runs from a walk's first frame, and those further out, such as an event loop's. */
+    FIRST_RUN_BITS = 5,
+    FIRST_RUN_COUNT = 1 << FIRST_RUN_BITS,
+    LATER_RUN_COUNT = 8,
+    /* Recording costs two walks, so a thread does it once in so many hits. A miss counts more. */
+    HITS_PER_RECORDING = 1031, /* a prime, so that each run of a walk gets its turn */
     HITS_PER_MISS = 8,
 };
 
-#define FP_IS_FIRST UINT32_MAX
-
-/* Offsets count from the first stack pointer. */
-static struct recording {
-    _Alignas(64) seqlock lock;
-    struct plain_frame first; /* its fp is 0 unless the walk depends on it */
-    /* The frames may be in one module that can be unloaded: an address in it, or 0... */
-    uint64_t unloadable_pc;
-    uint64_t unloadable_label_offset; /* ...and its view's */
-    uint32_t final_sp;
-    uint32_t final_fp; /* where that is stored, or FP_IS_FIRST */
-    /* Return addresses fill the arrays from the front, and frame pointers from the back. */
-    uint8_t step_count;
-    uint8_t fp_count;
-    bool has_saved;
-    struct saved_registers saved; /* `stored` are those that some frame saved */
-    uint32_t offsets[MAX_WORDS];
-    uint64_t values[MAX_WORDS];
-} recordings[RECORDING_COUNT];
-
+static struct recording recordings[FIRST_RUN_COUNT + LATER_RUN_COUNT];
 static THREAD_LOCAL int countdown;
 
-static bool find_frame(struct recording *recording, struct cache_view *unloadable, uint64_t pc,
-                       struct fact *fact)
+INLINE struct recording *recording_for(const struct position *from)
 {
-    if (cache_find(&CACHE_PERMANENT_VIEW, pc, CACHE_FRAME, fact))
-        return true;
-    if (recording->unloadable_pc == 0 && sfc_self_cache_view(pc, unloadable) &&
-        !cache_view_is_permanent(unloadable)) {
-        recording->unloadable_pc = pc;
-        recording->unloadable_label_offset = unloadable->label_offset;
-    }
-    return cache_view_holds(unloadable, pc) && cache_find(unloadable, pc, CACHE_FRAME, fact);
+    uint64_t number = hash_bits(from->site ^ from->sp, FIRST_RUN_BITS);
+    struct recording *recording =
+        &recordings[from->depth == 0 ? number : FIRST_RUN_COUNT + number % LATER_RUN_COUNT];
+
+    /* Or the compiler works the address out again for each member. */
+    __asm__("" : "+r"(recording));
+    return recording;
 }
 
-static void record_frame_pointer(struct recording *recording, uint64_t fp)
+/*
+ * Another thread may be rewriting the recording, so each count is read once, and each offset is
+ * checked against `limit`, that of the last word which plain loads can read.
+ */
+static inline size_t read_once(const uint8_t *count)
 {
-    if (recording->final_fp == FP_IS_FIRST) {
-        recording->first.fp = fp;
-        return;
-    }
-    recording->fp_count++;
-    recording->offsets[MAX_WORDS - recording->fp_count] = recording->final_fp;
-    recording->values[MAX_WORDS - recording->fp_count] = fp;
+    return *(const volatile uint8_t *)count;
 }
 
-static void record_steps(struct recording *recording, struct plain_frame at, uint64_t last,
-                         size_t room)
+INLINE bool load_at(const uint32_t *recorded_offset, uint64_t sp, uint64_t limit, uint64_t *value)
 {
-    struct cache_view unloadable = {0};
-    const uint64_t origin = at.sp;
-    struct fact fact;
-
-    while (recording->step_count < room &&
-           recording->step_count + recording->fp_count + 2 <= MAX_WORDS &&
-           find_frame(recording, &unloadable, at.pc, &fact)) {
-        const struct site *shape = fact_shape(fact);
-        uint64_t fp = at.fp;
-
-        if (!plain_step(&at, shape, fact.low, last, host_signature_mask()) ||
-            at.sp - origin >= FP_IS_FIRST)
-            return;
-
-        uint64_t slot = at.sp + shape->rule.return_address.offset;
-
-        if (is_based_on_fp(shape))
-            record_frame_pointer(recording, fp);
-        if (shape->rule.frame_pointer.kind != RULE_SAME)
-            recording->final_fp = at.sp + shape->rule.frame_pointer.offset - origin;
-        recording->offsets[recording->step_count] = slot - origin;
-        recording->values[recording->step_count++] = load_word(slot);
-        recording->final_sp = at.sp - origin;
-        recording->has_saved &= site_saves_from_cfa(shape);
-        if (recording->has_saved)
-            saved_registers_restore(&recording->saved, HOST_SAVED_COUNT, shape, at.sp);
-    }
-}
-
-OWN_FRAME static void record(struct recording *recording, struct plain_frame at, uint64_t last,
-                             size_t room)
-{
-    if (!seqlock_try_write(&recording->lock, seqlock_count(&recording->lock)))
-        return;
-    recording->first = (struct plain_frame){.pc = at.pc, .sp = at.sp};
-    recording->final_fp = FP_IS_FIRST;
-    recording->unloadable_pc = 0;
-    recording->step_count = 0;
-    recording->fp_count = 0;
-    recording->has_saved = true;
-    recording->saved.known = UINT32_MAX;
-    recording->saved.stored = 0;
-    record_steps(recording, at, last, room);
-    seqlock_end_write(&recording->lock);
-}
-
-/* Another thread may be rewriting the recording, so every offset is checked before its load. */
-static inline bool is_as_recorded(const struct recording *recording, size_t index, uint64_t sp,
-                                  uint64_t limit, uint64_t *value)
-{
-    uint64_t offset = *(const volatile uint32_t *)&recording->offsets[index];
+    uint64_t offset = __atomic_load_n(recorded_offset, __ATOMIC_RELAXED);
 
     if (offset > limit)
         return false;
     *value = load_word(sp + offset);
-    return *value == recording->values[index];
+    return true;
 }
 
-OWN_FRAME static bool is_still_loaded(uint64_t pc, uint64_t label_offset)
+INLINE bool is_as_recorded(const struct recording *recording, size_t index, uint64_t sp,
+                           uint64_t limit, uint64_t *value)
 {
-    struct cache_view view;
-
-    return sfc_self_cache_view(pc, &view) && view.label_offset == label_offset;
+    return load_at(recording->offsets + index, sp, limit, value) &&
+           *value == recording->values[index];
 }
 
-/* Lists the frames that were stepped from, and moves past them. Returns how many. */
-static size_t play(struct recording *recording, uint64_t lock_count, struct plain_frame *at,
-                   uint64_t last, const struct pc_list *list)
+OWN_FRAME static bool meets_conditions(const struct recording *recording,
+                                       const struct position *from, uint64_t limit)
 {
-    size_t step_count = *(const volatile uint8_t *)&recording->step_count;
-    uint64_t signature_mask = host_signature_mask();
-    loose_word *pcs = list->next;
-    uint64_t sp = at->sp;
-    uint64_t limit = last - sp;
-    uint64_t pc = at->pc;
-
-    if (recording->first.pc != pc || recording->first.sp != sp ||
-        step_count > (size_t)(list->end - pcs) ||
-        (recording->first.fp != 0 && recording->first.fp != at->fp))
-        return 0;
-    for (size_t index = MAX_WORDS - recording->fp_count; index < MAX_WORDS; index++) {
-        uint64_t fp;
-
-        if (!is_as_recorded(recording, index, sp, limit, &fp))
-            return 0;
-    }
-#pragma GCC unroll 4
-    for (size_t index = 0; index < step_count; index++) {
-        pcs[index] = pc;
-        if (!is_as_recorded(recording, index, sp, limit, &pc))
-            return 0;
-        pc &= ~signature_mask;
-    }
-
-    uint64_t final_sp = recording->final_sp;
-    uint64_t final_fp = recording->final_fp;
     uint64_t unloadable_pc = recording->unloadable_pc;
-    uint64_t label_offset = recording->unloadable_label_offset;
+    struct cache_view view;
+    uint64_t fp;
 
-    if (step_count == 0 || !seqlock_is_unchanged(&recording->lock, lock_count) ||
-        (unloadable_pc != 0 && !is_still_loaded(unloadable_pc, label_offset)) ||
-        (final_fp != FP_IS_FIRST && final_fp > limit))
-        return 0;
-    *at = (struct plain_frame){pc, sp + final_sp,
-                               final_fp == FP_IS_FIRST ? at->fp : load_word(sp + final_fp)};
-    return step_count;
-}
-
-struct replayed sfc_replay(struct position *position, struct stack_range stack,
-                           struct pc_list *list)
-{
-    struct plain_frame at = position_frame(position);
-    struct replayed replayed = {.number = hash_bits(at.pc ^ at.sp, RECORDING_BITS)};
-    struct recording *recording = &recordings[replayed.number];
-
-    if (!stack_range_holds(stack, at.sp))
-        return replayed;
-    /* One that was made while the cache was cold stops short, so each is renewed now and then. */
-    if (countdown < 0) {
-        countdown = MISSES_PER_RECORDING * HITS_PER_MISS;
-        record(recording, at, stack_range_last(stack), list->end - list->next);
+    if (recording->first.fp != 0 && recording->first.fp != from->fp)
+        return false;
+    for (size_t index = RECORDED_WORDS - recording->fp_count; index < RECORDED_WORDS; index++) {
+        if (!is_as_recorded(recording, index, from->sp, limit, &fp))
+            return false;
     }
-    replayed.lock_count = seqlock_count(&recording->lock);
-    replayed.depth = play(recording, replayed.lock_count, &at, stack_range_last(stack), list);
-    countdown -= replayed.depth > 0 ? 1 : HITS_PER_MISS;
-    list->next += replayed.depth;
-    position_move(position, at, replayed.depth);
-    return replayed;
+    return unloadable_pc == 0 || (sfc_self_cache_view(unloadable_pc, &view) &&
+                                  view.label_offset == recording->unloadable_label_offset);
 }
 
-bool sfc_replay_registers(struct replayed replayed, struct saved_registers *saved)
+INLINE bool starts_at(const struct recording *recording, const struct position *from,
+                      uint64_t limit)
 {
-    struct recording *recording = &recordings[replayed.number];
+    return recording->first.pc == from->site && recording->first.sp == from->sp &&
+           (!recording->has_conditions || meets_conditions(recording, from, limit));
+}
+
+/*
+ * Compares the return addresses of the steps from `first` up to `end`. Writes each frame that was
+ * stepped from to the list, if there is one, but does not advance that.
+ */
+INLINE bool has_steps(const struct recording *recording, size_t first, size_t end, uint64_t sp,
+                      uint64_t limit, const struct pc_list *list, bool has_list, uint64_t *pc)
+{
+    uint64_t signature_mask = host_signature_mask();
+    loose_word *pcs = has_list ? list->next : NULL;
+
+    if (has_list && end - first > (size_t)(list->end - pcs))
+        return false;
+#pragma GCC unroll 4
+    for (size_t index = first; index < end; index++) {
+        if (has_list)
+            pcs[index - first] = *pc;
+        if (!is_as_recorded(recording, index, sp, limit, pc))
+            return false;
+        *pc &= ~signature_mask;
+    }
+    return true;
+}
+
+/* Passes the recorded frames, if they are there still. RUN_UNCACHED leaves the rest to a walk. */
+INLINE enum run_end play(struct recording *recording, uint64_t lock_count,
+                         struct position *position, uint64_t limit, struct pc_list *list)
+{
+    size_t count = read_once(&recording->run.step_count);
+    uint64_t pc = position->site;
+    uint64_t sp = position->sp;
+
+    if (list ? !has_steps(recording, 0, count, sp, limit, list, true, &pc)
+             : !has_steps(recording, 0, count, sp, limit, NULL, false, &pc))
+        return RUN_UNCACHED;
+
+    struct plain_frame reached = {pc, sp + recording->run.sp, position->fp};
+    enum run_end outcome = recording->outcome;
+
+    if ((recording->run.fp != NOT_ON_STACK &&
+         !load_at(&recording->run.fp, sp, limit, &reached.fp)) ||
+        !seqlock_is_unchanged(&recording->lock, lock_count))
+        return RUN_UNCACHED;
+    position_move(position, reached, position->depth + count);
+    if (!list)
+        return outcome;
+    list->next += count;
+    if (list->next == list->end)
+        return RUN_STOPPED;
+    if (outcome == RUN_OUTERMOST)
+        *list->next++ = pc;
+    return outcome;
+}
+
+OWN_FRAME static enum run_end walk_instead(struct recording *recording, struct position *position,
+                                           const struct stack_range *stack, struct pc_list *list,
+                                           bool is_at_start)
+{
+    countdown -= HITS_PER_MISS;
+    if (is_at_start && countdown <= 0) {
+        countdown = HITS_PER_RECORDING;
+        sfc_record(recording, position_frame(position), stack_range_last(*stack),
+                   list ? (size_t)(list->end - list->next) : SIZE_MAX);
+    }
+    return sfc_plain_run(position, *stack, list);
+}
+
+enum run_end sfc_replay_run(struct position *position, const struct stack_range *stack,
+                            struct pc_list *list, struct replayed *replayed)
+{
+    struct recording *recording = recording_for(position);
+    uint64_t lock_count = seqlock_count(&recording->lock);
+    uint64_t sp = position->sp;
+    uint64_t limit = stack_range_last(*stack) - sp;
+    bool is_first = position->depth == 0;
+
+    if (!stack_range_holds(*stack, sp))
+        return RUN_STOPPED;
+    /* One that was made while the cache was cold knows less, so even those that hit are renewed. */
+    if (!starts_at(recording, position, limit) || --countdown <= 0)
+        return walk_instead(recording, position, stack, list, true);
+
+    enum run_end outcome = play(recording, lock_count, position, limit, list);
+
+    if (outcome == RUN_UNCACHED)
+        return walk_instead(recording, position, stack, list, position->sp == sp);
+    if (is_first)
+        *replayed = (struct replayed){lock_count, recording, position->depth};
+    return outcome;
+}
+
+bool sfc_replay_registers(const struct replayed *replayed, struct saved_registers *saved)
+{
+    struct recording *recording = replayed->recording;
     uint32_t known = recording->saved.known;
     uint32_t stored = recording->saved.stored;
     uint64_t value[HOST_SAVED_COUNT];
@@ -202,7 +178,7 @@ bool sfc_replay_registers(struct replayed replayed, struct saved_registers *save
 #pragma GCC unroll HOST_SAVED_COUNT
     for (unsigned index = 0; index < HOST_SAVED_COUNT; index++)
         value[index] = stored >> index & 1 ? recording->saved.value[index] : saved->value[index];
-    if (!recording->has_saved || !seqlock_is_unchanged(&recording->lock, replayed.lock_count))
+    if (!recording->has_saved || !seqlock_is_unchanged(&recording->lock, replayed->lock_count))
         return false;
 #pragma GCC unroll HOST_SAVED_COUNT
     for (unsigned index = 0; index < HOST_SAVED_COUNT; index++)
@@ -212,10 +188,68 @@ bool sfc_replay_registers(struct replayed replayed, struct saved_registers *save
     return true;
 }
 
+bool sfc_replay_expects_coroutine(const struct position *first)
+{
+    const struct recording *recording = recording_for(first);
+
+    return recording->coroutine.resume != 0 && recording->first.sp == first->sp;
+}
+
+bool sfc_replay_to_coroutine(const struct native *native, const struct stack_range *stack,
+                             struct pc_list *list, struct lone_coroutine *lone)
+{
+    const struct position *from = &native->at;
+    struct recording *recording = recording_for(from);
+    uint64_t lock_count = seqlock_count(&recording->lock);
+    const struct recorded_coroutine *coroutine = &recording->coroutine;
+    uint64_t limit = stack_range_last(*stack) - from->sp;
+
+    if (coroutine->resume == 0 || !stack_range_holds(*stack, from->sp) ||
+        !starts_at(recording, from, limit))
+        return false;
+
+    size_t count = read_once(&recording->run.step_count) + 1;
+    size_t index = read_once(&coroutine->saved_index);
+    uint64_t frame = from->fp;
+    uint64_t pc = from->site;
+
+    if (coroutine->slot != NOT_ON_STACK) {
+        if (!load_at(&coroutine->slot, from->sp, limit, &frame))
+            return false;
+    } else if (index < HOST_SAVED_COUNT) {
+        frame = native->saved.known >> index & 1 ? native->saved.value[index] : 0;
+    }
+    *lone = (struct lone_coroutine){frame + coroutine->addend, coroutine->resume, recording,
+                                    lock_count, 0};
+    __builtin_prefetch((const void *)lone->frame);
+    if (!has_steps(recording, 0, count, from->sp, limit, list, true, &pc))
+        return false;
+    list->next += count;
+    lone->pc = pc;
+    return seqlock_is_unchanged(&recording->lock, lock_count);
+}
+
+bool sfc_replay_beyond_coroutine(const struct native *native, const struct stack_range *stack,
+                                 struct pc_list *list, const struct lone_coroutine *lone)
+{
+    struct recording *recording = lone->recording;
+    size_t first = read_once(&recording->run.step_count) + 1;
+    size_t end = read_once(&recording->coroutine.all_steps);
+    uint64_t sp = native->at.sp;
+    uint64_t pc = lone->pc;
+
+    if (end - first >= (size_t)(list->end - list->next) ||
+        !has_steps(recording, first, end, sp, stack_range_last(*stack) - sp, list, true, &pc))
+        return false;
+    list->next += end - first;
+    *list->next++ = pc;
+    return seqlock_is_unchanged(&recording->lock, lone->lock_count);
+}
+
 void sfc_replay_forget_all(void)
 {
-    for (unsigned number = 0; number < RECORDING_COUNT; number++) {
+    for (unsigned number = 0; number < FIRST_RUN_COUNT + LATER_RUN_COUNT; number++) {
         if (seqlock_count(&recordings[number].lock) != 0)
-            record(&recordings[number], (struct plain_frame){0}, 0, 0);
+            sfc_record(&recordings[number], (struct plain_frame){0}, 0, 0);
     }
 }

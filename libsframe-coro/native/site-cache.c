@@ -7,7 +7,6 @@ enum {
     INDEX_BITS = 12,
     INDEX_SIZE = 1 << INDEX_BITS,
     MAX_PROBES = 32,
-    RESUME_BIAS = 1 << (CACHE_HIGH_BITS + CACHE_LOW_BITS - 1),
 };
 
 _Static_assert(sizeof(struct site) == 64, "a shape is one cache line");
@@ -73,14 +72,12 @@ static bool is_plain(const struct site *site)
 bool sfc_site_remember(const struct space *space, uint64_t address, unsigned request,
                        struct site *site)
 {
-    enum cache_kind kind = CACHE_SITE;
+    enum cache_kind kind = request & REQUEST_EXACT ? CACHE_INTERRUPTED : CACHE_CALL;
     int32_t distance = 0;
 
     if (is_plain(site)) {
-        site->flags |= SITE_PLAIN;
+        site->flags |= SITE_PLAIN | (site_is_ordinary(site) ? SITE_QUICK : 0);
         distance = site_distance(site);
-        if (site_is_ordinary(site) && !(request & REQUEST_EXACT))
-            kind = CACHE_FRAME;
     }
     site->rule.cfa.offset -= distance;
 
@@ -92,41 +89,12 @@ bool sfc_site_remember(const struct space *space, uint64_t address, unsigned req
     return shape >= 0;
 }
 
-INLINE bool recall(const struct cache_view *view, uint64_t address, unsigned request,
-                   struct fact *fact)
-{
-    if (!(request & REQUEST_EXACT) && cache_find(view, address, CACHE_FRAME, fact))
-        return true;
-    /* An ordinary site that was cached for an interrupted frame is cached again, for calls. */
-    return cache_find(view, address, CACHE_SITE, fact) &&
-           ((request & REQUEST_EXACT) || !site_is_ordinary(fact_shape(*fact)) ||
-            !(fact_shape(*fact)->flags & SITE_PLAIN));
-}
-
-INLINE bool find_in_view(const struct space *space, const struct cache_view *view, uint64_t address,
-                         unsigned request, struct site *site)
-{
-    struct fact fact;
-
-    if (!recall(view, address, request, &fact))
-        return false;
-
-    const struct site *shape = fact_shape(fact);
-
-    if (!(shape->method & space->methods) ||
-        ((request & REQUEST_DETAILED) && !(shape->flags & SITE_DETAILED)))
-        return false;
-    *site = *shape;
-    site->rule.cfa.offset += fact.low;
-    return true;
-}
-
 OWN_FRAME static void find_elsewhere(struct space *space, uint64_t address, unsigned request,
                                      struct site *site)
 {
     bool has_view = space_select_view(space, address);
 
-    if (has_view && find_in_view(space, &space->view, address, request, site))
+    if (has_view && site_find_cached(space, &space->view, address, request, site))
         return;
     sfc_site_decode(space, address, request & REQUEST_DETAILED, site);
     /* The cache holds only what a walk with every method would find. */
@@ -137,21 +105,16 @@ OWN_FRAME static void find_elsewhere(struct space *space, uint64_t address, unsi
 
 void sfc_site_find(struct space *space, uint64_t address, unsigned request, struct site *site)
 {
-    if (space->target || !find_in_view(space, &CACHE_PERMANENT_VIEW, address, request, site))
+    if (space->target || !site_find_cached(space, &CACHE_PERMANENT_VIEW, address, request, site))
         find_elsewhere(space, address, request, site);
 }
 
-uint64_t sfc_site_resume(struct space *space, uint64_t address)
+uint64_t sfc_site_learn_resume(struct space *space, uint64_t address)
 {
-    struct fact fact;
-
-    if (space_find_fact(space, address, CACHE_RESUME, &fact))
-        return address + (fact.high << CACHE_LOW_BITS | fact.low) - RESUME_BIAS;
-
     uint64_t resume = sfc_site_decode_resume(space, address);
     uint64_t biased = resume - address + RESUME_BIAS;
+    struct fact fact = {biased >> CACHE_LOW_BITS, (uint16_t)biased};
 
-    fact = (struct fact){biased >> CACHE_LOW_BITS, (uint16_t)biased};
     if (fact.high >> CACHE_HIGH_BITS == 0 && space_select_view(space, address))
         sfc_cache_put(&space->view, address, CACHE_RESUME, fact);
     return resume;

@@ -18,6 +18,7 @@ enum site_flag {
     SITE_PLAIN = 32,             /* plain_step can apply its rule */
     SITE_FROM_CODE = 64,         /* no table gave its rule: see no-table.h */
     SITE_SIZE_IS_ESTIMATE = 128, /* the frame may be larger than that rule says */
+    SITE_QUICK = 1 << 15,        /* it is SITE_PLAIN and ordinary */
 };
 
 enum {
@@ -52,6 +53,14 @@ uint64_t sfc_site_decode_resume(struct space *space, uint64_t address);
 static inline bool site_is_ordinary(const struct site *site)
 {
     return site->phase == CORO_PHASE_NONE && !(site->flags & SITE_ANCHOR);
+}
+
+/* Whether it is a running coroutine, and would otherwise be ordinary. */
+static inline bool site_only_runs(const struct site *site)
+{
+    struct site rest = {.flags = site->flags};
+
+    return site->phase == CORO_PHASE_RUNNING && site_is_ordinary(&rest);
 }
 
 /* Whether its saved registers are known, and count from the CFA. */

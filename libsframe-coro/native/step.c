@@ -11,23 +11,13 @@ enum {
     MAX_GUESSED_FRAME = 1024 * 1024,
 };
 
-/* Its index in arch.saved, or -1. */
-static int saved_index(const struct arch *arch, unsigned number)
-{
-    for (int index = 0; index < arch->saved_count; index++) {
-        if (arch->saved[index] == number)
-            return index;
-    }
-    return -1;
-}
-
 bool sfc_step_scratch_register(const struct native *native, struct space *space, unsigned number,
                                uint64_t *value)
 {
     const struct arch *arch = space->arch;
 
     if (number >= arch->register_count || number == arch->sp_register ||
-        number == arch->fp_register || saved_index(arch, number) >= 0)
+        number == arch->fp_register || arch_saved_index(arch, number) >= 0)
         return false;
     if (native->context)
         return space_read_word(space, native->context + arch->context_registers[number], value);
@@ -53,7 +43,7 @@ bool sfc_step_register(const struct native *native, struct space *space, const s
     if (at->depth != native->saved_at.depth)
         return false;
 
-    int index = saved_index(space->arch, number);
+    int index = arch_saved_index(space->arch, number);
 
     if (index < 0)
         return (at->is_exact || at->depth == 0) &&

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * A coroutine's resume function is the key to a word with its link and the place of its suspend
- * index. Together with the index, it is the key to a word with the PC of that co_await.
+ * index. Together with the index, it is the key to a word with the distance to that co_await.
  */
 #include "libsframe-coro/splice/cached-chain.h"
 
@@ -14,9 +14,6 @@ enum {
     LINK_INDEX_MASK = 0x3fff, /* the offset of the index's low byte; 0 if there is no index */
     LINK_IS_CHECKED = 0x4000,
     LINK_HAS_ALTERNATIVE = 0x8000,
-
-    /* A point's fact is its index, and the distance from the resume function to its PC. */
-    POINT_INDEX_LIMIT = GUARDED_LOAD_FAILED,
 
     NOOP_BITS = 3,
 };
@@ -33,11 +30,6 @@ void sfc_cached_chain_add_noop(struct space *space, uint64_t frame)
 {
     if (space_select_view(space, frame) && cache_view_is_permanent(&space->view))
         atomic_store_explicit(noop_slot(frame), frame, memory_order_relaxed);
-}
-
-static inline uint64_t point_key(uint64_t resume, uint64_t index)
-{
-    return resume + index * WORD_SIZE;
 }
 
 static bool fits_in_words(int64_t distance, int64_t mask)
@@ -81,7 +73,7 @@ static bool is_simple_point(const struct coro_table *table, const struct coro_co
 
     return (coro_table_waits(table, point) & (CORO_WAIT_ANY | CORO_WAIT_NOT_STARTED)) ==
                CORO_WAIT_ANY &&
-           last && last->index < POINT_INDEX_LIMIT && point->index < POINT_INDEX_LIMIT &&
+           last && last->index <= UINT8_MAX && point->index <= UINT8_MAX &&
            (coroutine->index_size == 0 || coroutine->index_offset - 1 < LINK_INDEX_MASK);
 }
 
@@ -101,46 +93,12 @@ void sfc_cached_chain_add(struct space *space, const struct coro_coroutine *coro
         return;
 
     int32_t distance = point->pc - coroutine->resume;
+    /* With no index, the byte that is read in its place is the resume pointer's lowest. */
+    uint64_t number = coroutine->index_size > 0 ? point->index : (uint8_t)resume;
 
     if (distance == (int16_t)distance)
-        sfc_cache_put(&space->view, point_key(resume, point->index), CACHE_POINT,
-                      (struct fact){point->index, (uint16_t)distance});
-}
-
-INLINE bool read_word(struct space *space, bool trusts, uint64_t address, uint64_t *value)
-{
-    if (!trusts)
-        return space_read_doubtful(space, address, sizeof *value, 0, value);
-    *value = load_word(address);
-    return true;
-}
-
-/* Where a link leads: to a frame, or else to the end. */
-struct hop {
-    uint64_t frame;
-    uint8_t end;
-};
-
-/* `way` is the high part of `link`. */
-INLINE bool follow(struct space *space, bool trusts, uint64_t frame, uint64_t way, struct fact link,
-                   struct hop *hop)
-{
-    uint64_t offset = (way & LINK_OFFSET_MASK) * WORD_SIZE;
-    uint64_t back = way >> LINK_BACK_SHIFT;
-    uint64_t linked;
-
-    if (__builtin_expect(offset == 0, false)) {
-        *hop = (struct hop){.end = back};
-        return true;
-    }
-    if (!read_word(space, trusts, frame + offset, &linked))
-        return false;
-    if (__builtin_expect(linked < 2 * SMALLEST_PAGE, false)) {
-        *hop = (struct hop){.end = SFRAME_CORO_END_COMPLETE};
-        return linked == 0 && !(link.low & LINK_HAS_ALTERNATIVE);
-    }
-    *hop = (struct hop){.frame = linked - back * WORD_SIZE};
-    return true;
+        sfc_cache_put(&space->view, cache_numbered(resume, number), CACHE_POINT,
+                      (struct fact){number, (uint16_t)distance});
 }
 
 static inline bool is_noop(uint64_t frame)
@@ -148,91 +106,146 @@ static inline bool is_noop(uint64_t frame)
     return atomic_load_explicit(noop_slot(frame), memory_order_relaxed) == frame;
 }
 
-bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t resume,
-                            uint64_t frame)
+static inline uint64_t link_offset(uint64_t way)
+{
+    return (way & LINK_OFFSET_MASK) * WORD_SIZE;
+}
+
+static inline uint64_t link_back(uint64_t way)
+{
+    return (way >> LINK_BACK_SHIFT) * WORD_SIZE;
+}
+
+/* Whether what a link loaded is small enough to be a mark, or to leave no frame after it. */
+static inline bool is_small(uint64_t linked)
+{
+    return linked < SMALLEST_PAGE + LINK_BACK_MASK * WORD_SIZE;
+}
+
+/* The end of a chain at a coroutine with no link, or a small one. NONE if only the tables know. */
+static inline enum sframe_coro_end end_of(struct fact link, uint64_t linked)
+{
+    if (link_offset(link.high) == 0)
+        return link.high >> LINK_BACK_SHIFT;
+    return linked == 0 && !(link.low & LINK_HAS_ALTERNATIVE) ? SFRAME_CORO_END_COMPLETE
+                                                             : SFRAME_CORO_END_NONE;
+}
+
+INLINE bool leave(struct chain *chain, struct space *space, uint64_t resume, uint64_t frame)
 {
     struct fact link;
-    struct hop hop;
+    uint64_t linked = 0;
 
     if (!space_find_fact(space, resume, CACHE_LINK, &link) ||
-        !follow(space, space->trusts_links, frame, link.high, link, &hop))
+        (link_offset(link.high) != 0 &&
+         !chain_read_word(space, frame + link_offset(link.high), &linked)))
         return false;
-    *chain = chain_at(hop.frame);
-    chain->end = hop.end;
+    if (is_small(linked)) {
+        *chain = chain_ended(end_of(link, linked));
+        return chain->end;
+    }
+    *chain = chain_at(linked - link_back(link.high));
     chain->is_checked = link.low & LINK_IS_CHECKED;
     return true;
 }
 
-INLINE bool find_pc(struct space *space, bool trusts, uint64_t frame, uint64_t resume,
-                    struct fact link, uint64_t next, uint64_t *pc)
+bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t resume,
+                            uint64_t frame)
 {
-    uint64_t offset = link.low & LINK_INDEX_MASK;
-    uint64_t index = 0;
-    struct fact point;
+    return leave(chain, space, resume, frame);
+}
 
-    if (trusts)
-        index = *(const uint8_t *)(frame + offset);
-    else if (!space_read_doubtful(space, frame + offset, 1, next, &index))
-        return false;
-    index = offset != 0 ? index : 0;
-    if (!own_find_fact(space, resume, point_key(resume, index), CACHE_POINT, &point) ||
-        point.high != index)
-        return false;
-    *pc = resume + (int16_t)point.low;
+INLINE bool read_field(struct space *space, bool trusts, uint64_t address, size_t size,
+                       uint64_t next, uint64_t *value)
+{
+    if (!trusts)
+        return space_read_doubtful(space, address, size, next, value);
+    *value = size == 1 ? *(const uint8_t *)address : load_word(address);
     return true;
 }
 
-INLINE void run(struct chain *chain, struct space *space, bool trusts, uint64_t upcoming,
-                struct shown *shown, struct pc_list *list)
+/* Returns the resume function that it stopped at for lack of a word in this view; or 0. */
+INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache_view view,
+                    bool trusts, uint64_t upcoming, struct shown *shown, struct pc_list *list)
 {
     loose_word *next = list->next;
+    loose_word *end = list->end;
     uint64_t frame = chain->pointer;
-    uint64_t way = 0;
-    uint64_t last_low = chain->is_checked ? LINK_IS_CHECKED : 0;
+    uint64_t uncached = 0;
+    /* The last link. */
+    uint64_t way = UINT64_MAX;
+    uint64_t offset = 0;
+    uint64_t back = 0;
+    uint64_t flags = chain->is_checked ? LINK_IS_CHECKED : 0;
 
-    while (next < list->end) {
+    while (next < end && (trusts || !is_noop(frame))) {
         uint64_t resume;
-        uint64_t pc;
+        uint64_t linked = 0;
+        uint64_t index;
+        uint16_t distance;
         struct fact link;
-        struct hop hop;
 
-        if (is_noop(frame)) {
-            chain->end = SFRAME_CORO_END_COMPLETE;
+        if (!read_field(space, trusts, frame, WORD_SIZE, 0, &resume))
+            break;
+        if ((!cache_view_is_permanent(&view) && !cache_view_holds(&view, resume)) ||
+            !cache_find(&view, resume, CACHE_LINK, &link)) {
+            uncached = resume;
             break;
         }
-        if (!read_word(space, trusts, frame, &resume) ||
-            !own_find_fact(space, resume, resume, CACHE_LINK, &link))
-            break;
-
-        /*
-         * Awaiters tend to have the same link. With a branch here, the processor follows the last
-         * one without waiting for the word; the compiler must not learn that the two are equal.
-         */
-        uint64_t difference = way ^ link.high;
-
-        __asm__("" : "+r"(difference));
-        if (__builtin_expect(difference != 0, false)) {
-            way ^= difference;
-            __asm__ volatile("" : "+r"(way));
+        /* Awaiters tend to have one link, so the processor can follow it before the word comes. */
+        if (__builtin_expect(link.high != way, false)) {
+            way = link.high;
+            offset = link_offset(way);
+            back = link_back(way);
+            __asm__ volatile("" : "+r"(offset), "+r"(back));
         }
-        if (!follow(space, trusts, frame, way, link, &hop) ||
-            !find_pc(space, trusts, frame, resume, link, hop.frame, &pc))
+        if ((offset != 0 && !read_field(space, trusts, frame + offset, WORD_SIZE, 0, &linked)) ||
+            !read_field(space, trusts, frame + (link.low & LINK_INDEX_MASK), 1, linked, &index) ||
+            !cache_find_numbered(&view, resume, CACHE_POINT, index, &distance))
             break;
 
-        enum sframe_coro_end refusal = shown_admit(shown, frame, upcoming, &chain->is_joined);
+        if (__builtin_expect(is_small(linked), false) && !end_of(link, linked))
+            break;
 
-        if (!refusal)
-            *next++ = pc;
-        if (refusal || hop.end) {
-            chain->end = refusal ? refusal : hop.end;
+        enum sframe_coro_end refusal =
+            shown ? shown_admit(shown, frame, upcoming, &chain->is_joined) : SFRAME_CORO_END_NONE;
+
+        if (refusal) {
+            chain->end = refusal;
             break;
         }
-        frame = hop.frame;
-        last_low = link.low;
+        *next++ = resume + (int16_t)distance;
+        if (__builtin_expect(is_small(linked), false)) {
+            chain->end = end_of(link, linked);
+            break;
+        }
+        frame = linked - back;
+        flags = link.low;
     }
+    chain->is_checked = flags & LINK_IS_CHECKED;
+    if (!chain->end && next < end && is_noop(frame))
+        chain->end = SFRAME_CORO_END_COMPLETE;
     chain->pointer = frame;
-    chain->is_checked = last_low & LINK_IS_CHECKED;
     list->next = next;
+    return chain->end ? 0 : uncached;
+}
+
+OWN_FRAME __attribute__((nonnull)) static uint64_t
+run_trusted(struct chain *chain, uint64_t upcoming, struct shown *shown, struct pc_list *list)
+{
+    return run(chain, NULL, CACHE_PERMANENT_VIEW, true, upcoming, shown, list);
+}
+
+OWN_FRAME static uint64_t run_doubtful(struct chain *chain, struct space *space, uint64_t upcoming,
+                                       struct shown *shown, struct pc_list *list)
+{
+    return run(chain, space, CACHE_PERMANENT_VIEW, false, upcoming, shown, list);
+}
+
+OWN_FRAME static void run_unloadable(struct chain *chain, struct space *space, uint64_t upcoming,
+                                     struct shown *shown, struct pc_list *list)
+{
+    run(chain, space, space->view, space->trusts_links, upcoming, shown, list);
 }
 
 void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upcoming,
@@ -240,8 +253,29 @@ void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upc
 {
     if (space->target || !chain_is_at_coroutine(chain) || chain->pointer < SMALLEST_PAGE)
         return;
+
+    uint64_t uncached = space->trusts_links ? run_trusted(chain, upcoming, shown, list)
+                                            : run_doubtful(chain, space, upcoming, shown, list);
+
+    if (uncached != 0 && space_select_view(space, uncached) &&
+        !cache_view_is_permanent(&space->view))
+        run_unloadable(chain, space, upcoming, shown, list);
+}
+
+enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t resume, uint64_t frame,
+                                               struct pc_list *list)
+{
+    struct chain chain;
+    uint64_t found;
+
+    if (!chain_read_word(space, frame, &found) || found != resume ||
+        !leave(&chain, space, resume, frame))
+        return SFRAME_CORO_END_NONE;
+    if (chain.end)
+        return chain.end;
     if (space->trusts_links)
-        run(chain, space, true, upcoming, shown, list);
+        run(&chain, space, CACHE_PERMANENT_VIEW, true, 0, NULL, list);
     else
-        run(chain, space, false, upcoming, shown, list);
+        run(&chain, space, CACHE_PERMANENT_VIEW, false, 0, NULL, list);
+    return chain.end;
 }

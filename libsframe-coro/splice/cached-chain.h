@@ -25,4 +25,11 @@ bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t r
 void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upcoming,
                           struct shown *shown, struct pc_list *list);
 
+/*
+ * Lists the awaiters of a coroutine that is alone on the stack, and returns their chain's end. NONE
+ * says that they were not all cached, or did not fit, as those of a cycle cannot.
+ */
+enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t resume, uint64_t frame,
+                                               struct pc_list *list);
+
 #endif

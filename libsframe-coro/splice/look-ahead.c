@@ -15,7 +15,7 @@ static struct native *copy_native(struct look_ahead *look, const struct native *
 /* Moves to the next frame that is not plainly ordinary, and finds its site. */
 static bool reach_site(struct native *ahead, struct space *space, struct site *site)
 {
-    sfc_native_run_plain(ahead, space, NULL);
+    native_run_plain(ahead, space, NULL);
     return !ahead->end && native_find_site(ahead, space, 0, site);
 }
 
@@ -38,7 +38,7 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
             return;
         }
         is_past_finish |= phase == CORO_PHASE_FINISHING;
-        sfc_native_step(ahead, space, site);
+        native_step(ahead, space, site);
     }
 }
 
@@ -56,7 +56,7 @@ bool sfc_look_for_return_address(struct look_ahead *look, const struct native *f
         uint64_t passed[RETURN_ADDRESS_BATCH];
         struct pc_list list = {.next = passed, .end = passed + RETURN_ADDRESS_BATCH};
 
-        sfc_native_run_plain(ahead, space, &list);
+        native_run_plain(ahead, space, &list);
         while (list.next > passed) {
             if (*--list.next == pc)
                 return true;
@@ -64,7 +64,7 @@ bool sfc_look_for_return_address(struct look_ahead *look, const struct native *f
         if (ahead->at.site == pc)
             return true;
         if (!ahead->end && native_find_site(ahead, space, 0, site))
-            sfc_native_step(ahead, space, site);
+            native_step(ahead, space, site);
     }
     return false;
 }
@@ -80,7 +80,7 @@ struct chain sfc_look_for_anchor(struct look_ahead *look, const struct native *f
             return sfc_anchor_find_task(space, ahead, site, passed);
         if (site->phase != CORO_PHASE_NONE && site->phase != CORO_PHASE_HANDING_OVER)
             break;
-        sfc_native_step(ahead, space, site);
+        native_step(ahead, space, site);
     }
     return chain_ended(SFRAME_CORO_END_NO_FRAME);
 }

@@ -3,17 +3,16 @@
 #ifndef SPLICE_SHOWN_H
 #define SPLICE_SHOWN_H
 
-#include "libsframe-coro/native/cache.h"
-
 #include <sframe-coro.h>
 
 enum {
-    SHOWN_CAPACITY = 12
+    SHOWN_CAPACITY = 12,
+    FRAME_ALIGNMENT = 16,
 };
 
 /* A walk starts with the first three members zero. */
 struct shown {
-    uint64_t filter; /* a bit, by hash, for each frame below */
+    uint64_t filter; /* a bit, by its low bits, for each frame below */
     uint32_t count;
     uint32_t chain_start; /* the count when the latest chain began */
     uint64_t frames[SHOWN_CAPACITY];
@@ -21,29 +20,31 @@ struct shown {
     uint64_t cycle_mark;
 };
 
-static inline uint64_t shown_bit(uint64_t frame)
+static inline unsigned shown_bit(uint64_t frame)
 {
-    return UINT64_C(1) << hash_bits(frame, 6);
+    return frame / FRAME_ALIGNMENT % 64;
 }
 
 static inline void shown_add(struct shown *shown, uint64_t frame)
 {
     uint32_t count = shown->count++;
-    uint32_t length = count - shown->chain_start;
 
-    if (__builtin_expect(count < SHOWN_CAPACITY, true))
+    if (__builtin_expect(count < SHOWN_CAPACITY, true)) {
         shown->frames[count] = frame;
-    else if (count == SHOWN_CAPACITY || (length & (length - 1)) == 0)
+    } else {
+        uint32_t length = count - shown->chain_start;
+
+        if (count > SHOWN_CAPACITY && (length & (length - 1)) != 0)
+            return;
         shown->cycle_mark = frame;
-    else
-        return;
-    shown->filter |= shown_bit(frame);
+    }
+    shown->filter |= UINT64_C(1) << shown_bit(frame);
 }
 
 /* CYCLE if it is in the latest chain, JOINED if it was shown before that, and otherwise NONE. */
 static inline enum sframe_coro_end shown_find(const struct shown *shown, uint64_t frame)
 {
-    if (__builtin_expect(!(shown->filter & shown_bit(frame)), true))
+    if (__builtin_expect(!(shown->filter >> shown_bit(frame) & 1), true))
         return SFRAME_CORO_END_NONE;
     for (uint32_t index = 0; index < shown->count && index < SHOWN_CAPACITY; index++) {
         if (shown->frames[index] == frame)

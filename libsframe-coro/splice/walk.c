@@ -39,7 +39,7 @@ static void report_loss(struct walk *walk, enum sframe_coro_end end)
     walk_start_splice(walk);
 }
 
-static void end_splice(struct walk *walk)
+INLINE void end_splice(struct walk *walk)
 {
     const struct chain *chain = &walk->chain;
 
@@ -100,17 +100,25 @@ OWN_FRAME static bool find_awaiter_in_tables(struct walk *walk, struct entry *en
     return !end;
 }
 
-static void list_cached_awaiters(struct walk *walk, struct pc_list *list)
+INLINE void look_ahead(struct walk *walk)
+{
+    if (native_rest_is_ordinary(&walk->native, &walk->space))
+        walk->ahead.upcoming = (struct upcoming){.is_known = true};
+    else
+        sfc_look_for_coroutine(&walk->ahead, &walk->native, &walk->space);
+}
+
+INLINE void list_cached_awaiters(struct walk *walk, struct pc_list *list)
 {
     if (walk->chain.end)
         return;
     if (!walk->ahead.upcoming.is_known)
-        sfc_look_for_coroutine(&walk->ahead, &walk->native, &walk->space);
+        look_ahead(walk);
     sfc_cached_chain_run(&walk->chain, &walk->space, walk->ahead.upcoming.frame, &walk->shown,
                          list);
 }
 
-static bool take_uncached_awaiter(struct walk *walk, struct entry *entry)
+INLINE bool take_uncached_awaiter(struct walk *walk, struct entry *entry)
 {
     if (!walk->chain.end && find_awaiter_in_tables(walk, entry))
         return true;
@@ -131,7 +139,7 @@ bool sfc_walk_next_awaiter(struct walk *walk, struct entry *entry)
 }
 
 /* Starts walk->chain at the awaiter of a coroutine. */
-static void leave_coroutine(struct walk *walk, uint64_t resume, uint64_t frame)
+INLINE void leave_coroutine(struct walk *walk, uint64_t resume, uint64_t frame)
 {
     struct space *space = &walk->space;
 
@@ -169,11 +177,11 @@ static void find_phase_by_index(struct space *space, struct activation *activati
         activation->phase = CORO_PHASE_RUNNING;
 }
 
-static struct activation find_activation(struct walk *walk, const struct site *site)
+INLINE struct activation find_activation(struct walk *walk, const struct site *site)
 {
     struct space *space = &walk->space;
     struct activation activation = {
-        .resume = sfc_site_resume(space, walk->native.at.site),
+        .resume = site_resume(space, walk->native.at.site),
         .phase = site->phase,
     };
     uint64_t frame;
@@ -296,9 +304,9 @@ static bool visit_anchor(struct walk *walk, const struct site *site)
     return action == ACTION_CONTINUE;
 }
 
-static void step(struct walk *walk, struct site *site)
+INLINE void step(struct walk *walk, struct site *site)
 {
-    sfc_native_step(&walk->native, &walk->space, site);
+    native_step(&walk->native, &walk->space, site);
     walk->awaits_feed = walk->is_fed;
 }
 
@@ -355,38 +363,75 @@ bool sfc_walk_next(struct walk *walk, struct entry *entry)
     return false;
 }
 
-/* Lists what the fast paths can. Returns the marks that all of those frames have. */
-static uint8_t collect_run(struct walk *walk, struct pc_list *list)
+/* The two functions below list what they can by a fast path, and then look for one frame more. */
+INLINE bool collect_awaiters(struct walk *walk, struct pc_list *list, struct entry *entry)
 {
-    if (walk->is_splicing) {
-        list_cached_awaiters(walk, list);
-        return SFRAME_CORO_MARK_AWAITER;
-    }
+    list_cached_awaiters(walk, list);
+    return list->next < list->end && take_uncached_awaiter(walk, entry);
+}
+
+INLINE bool collect_native(struct walk *walk, struct pc_list *list, struct entry *entry)
+{
     /* Once the policy has seen anything, another hand-over makes no difference to it. */
     list->stops_at_hidden = !walk->splices || walk->state.inside == INSIDE_NOTHING;
     if (!walk->is_fed)
-        sfc_native_run_plain(&walk->native, &walk->space, list);
-    return 0;
+        native_run_plain(&walk->native, &walk->space, list);
+    return list->next < list->end && !walk->native.end && visit_native(walk, 0, entry);
 }
 
-void sfc_walk_collect(struct walk *walk, struct pc_list *list, uint8_t *marks)
+OWN_FRAME static void collect_by_policy(struct walk *walk, struct pc_list *list, uint8_t *marks)
 {
-    space_allow_guard(&walk->space, true);
-    while (list->next < list->end) {
+    while (list->next < list->end && !walk_is_over(walk)) {
         loose_word *first = list->next;
-        uint8_t run_marks = collect_run(walk, list);
+        uint8_t run_marks = walk->is_splicing ? SFRAME_CORO_MARK_AWAITER : 0;
         struct entry entry;
+        bool has_entry = walk->is_splicing ? collect_awaiters(walk, list, &entry)
+                                           : collect_native(walk, list, &entry);
 
         for (; marks && first < list->next; first++)
             *marks++ = run_marks;
-        if (list->next == list->end || walk_is_over(walk))
-            break;
-        if (!(walk->is_splicing ? take_uncached_awaiter(walk, &entry)
-                                : visit_native(walk, 0, &entry)))
+        if (!has_entry)
             continue;
         *list->next++ = entry.pc;
         if (marks)
             *marks++ = entry.marks;
     }
+}
+
+/*
+ * A repeated stack with one coroutine, which runs, leaves the policy nothing to decide. This lists
+ * all of such a walk, or leaves it as it was.
+ */
+static bool collect_lone_coroutine(struct walk *walk, struct pc_list *list, uint8_t *marks)
+{
+    struct native *native = &walk->native;
+    struct space *space = &walk->space;
+    struct pc_list own = {.next = list->next, .end = list->end};
+    struct lone_coroutine lone;
+
+    if (native->end || native->at.depth != 0 || !walk->splices || walk->is_fed ||
+        !may_run_plain(space, &native->at) ||
+        !sfc_replay_to_coroutine(native, &space->stack, &own, &lone))
+        return false;
+
+    const loose_word *awaiters = own.next;
+    enum sframe_coro_end end = sfc_cached_chain_list_all(space, lone.resume, lone.frame, &own);
+    const loose_word *beyond = own.next;
+
+    if (!end || !sfc_replay_beyond_coroutine(native, &space->stack, &own, &lone))
+        return false;
+    for (const loose_word *pc = list->next; marks && pc < own.next; pc++)
+        *marks++ = pc >= awaiters && pc < beyond ? SFRAME_CORO_MARK_AWAITER : 0;
+    list->next = own.next;
+    native->end = SFRAME_CORO_END_COMPLETE;
+    walk->splice_end = end;
+    return true;
+}
+
+void sfc_walk_collect(struct walk *walk, struct pc_list *list, uint8_t *marks)
+{
+    space_allow_guard(&walk->space, true);
+    if (!collect_lone_coroutine(walk, list, marks))
+        collect_by_policy(walk, list, marks);
     space_publish(&walk->space, walk_is_over(walk) && !walk->is_fed);
 }

@@ -50,6 +50,34 @@ static inline bool walk_is_over(const struct walk *walk)
 /* The next frame, if there is one. */
 bool sfc_walk_next(struct walk *walk, struct entry *entry);
 
+/* The same, if it is an ordinary frame whose cached word says all. */
+INLINE bool walk_next_quickly(struct walk *walk, struct entry *entry)
+{
+    struct position *at = &walk->native.at;
+    struct plain_frame caller = position_frame(at);
+    const struct space *space = &walk->space;
+    struct fact fact;
+
+    if (walk->is_splicing || walk->is_fed || walk->native.end || !may_run_plain(space, at) ||
+        !stack_range_holds(space->stack, caller.sp) ||
+        !cache_find(&CACHE_PERMANENT_VIEW, caller.pc, CACHE_CALL, &fact))
+        return false;
+
+    const struct site *shape = fact_shape(fact);
+
+    *entry = (struct entry){.pc = caller.pc,
+                            .sp = caller.sp,
+                            .method = shape->method,
+                            .methods_available = shape->methods_available};
+    if ((~shape->flags & (SITE_QUICK | SITE_DETAILED)) != 0 ||
+        !plain_step(&caller, shape, fact.low, stack_range_last(space->stack),
+                    host_signature_mask()) ||
+        caller.pc == 0)
+        return false;
+    position_move(at, caller, at->depth + 1);
+    return true;
+}
+
 /* The next frame, if it continues the splice that is under way. */
 bool sfc_walk_next_awaiter(struct walk *walk, struct entry *entry);
 
