@@ -157,7 +157,8 @@ static inline void describe(struct sframe_coro_frame *frame, const struct entry 
     frame->reserved = 0;
 }
 
-OWN_FRAME static bool next_slowly(struct sframe_coro_cursor *opaque, struct sframe_coro_frame *frame)
+OWN_FRAME static bool next_slowly(struct sframe_coro_cursor *opaque,
+                                  struct sframe_coro_frame *frame)
 {
     struct cursor *cursor = enter(opaque);
 
@@ -184,7 +185,8 @@ bool sframe_coro_next(struct sframe_coro_cursor *opaque, struct sframe_coro_fram
     struct entry entry;
 
     /* A cursor that was never started has no method, and one with a queued frame is splicing. */
-    if (!cursor || !frame || frame->size < sizeof *frame || !walk_next_quickly(&cursor->walk, &entry))
+    if (!cursor || !frame || frame->size < sizeof *frame ||
+        !walk_next_quickly(&cursor->walk, &entry))
         return next_slowly(opaque, frame);
     cursor->is_at_limit = false;
     describe(frame, &entry);

@@ -63,15 +63,34 @@ static size_t copy_group(uint32_t position, uint64_t *addresses, size_t room)
     return count;
 }
 
-size_t sfc_history_recall(uint64_t address, uint64_t *addresses, size_t room)
+static inline bool find(uint64_t address, uint32_t *position)
 {
     _Atomic uint16_t *bucket = buckets[hash_bits(address, BUCKET_BITS)];
 
     for (unsigned way = 0; way < WAYS; way++) {
-        uint16_t position = atomic_load_explicit(&bucket[way], memory_order_relaxed);
-
-        if (entry_at(position) == address)
-            return copy_group(position, addresses, room);
+        *position = atomic_load_explicit(&bucket[way], memory_order_relaxed);
+        if (entry_at(*position) == address)
+            return true;
     }
-    return 0;
+    return false;
+}
+
+size_t sfc_history_recall(uint64_t address, uint64_t *addresses, size_t room)
+{
+    uint32_t position;
+
+    return find(address, &position) ? copy_group(position, addresses, room) : 0;
+}
+
+bool sfc_history_prefetch(uint64_t address)
+{
+    uint32_t position;
+
+    if (!find(address, &position))
+        return false;
+    /* With no test for the group's end, since a misprediction would cost more. */
+#pragma GCC unroll HISTORY_PREFETCHES
+    for (unsigned ahead = 1; ahead <= HISTORY_PREFETCHES; ahead++)
+        __builtin_prefetch((const void *)entry_at(position + ahead));
+    return true;
 }

@@ -160,8 +160,8 @@ const struct module *sfc_space_module(struct space *space, uint64_t address)
     return found && module_holds(&space->module, address) ? &space->module : NULL;
 }
 
-bool sfc_space_find_unloadable_fact(struct space *space, uint64_t address,
-                                    enum cache_kind kind, struct fact *fact)
+bool sfc_space_find_unloadable_fact(struct space *space, uint64_t address, enum cache_kind kind,
+                                    struct fact *fact)
 {
     return space_select_view(space, address) && !cache_view_is_permanent(&space->view) &&
            cache_find(&space->view, address, kind, fact);

@@ -36,11 +36,11 @@ enum {
 };
 
 enum cache_kind {
-    CACHE_CALL = 1, /* the site of a call: see site-cache.h */
+    CACHE_CALL = 1,    /* the site of a call: see site-cache.h */
     CACHE_INTERRUPTED, /* the same for an exact PC. These lie densely, and would crowd calls out */
-    CACHE_RESUME,    /* from a site to its coroutine's resume function */
-    CACHE_LINK,      /* a coroutine's link and suspend index: see cached-chain.c */
-    CACHE_POINT,     /* where a coroutine waits */
+    CACHE_RESUME,      /* from a site to its coroutine's resume function */
+    CACHE_LINK,        /* a coroutine's link and suspend index: see cached-chain.c */
+    CACHE_POINT,       /* where a coroutine waits */
 };
 
 struct fact {

@@ -5,6 +5,8 @@
  */
 #include "libsframe-coro/splice/cached-chain.h"
 
+#include "libsframe-coro/memory/history.h"
+
 enum {
     /* The high part of a link's fact: the offset to load from and what to subtract, in words. */
     LINK_OFFSET_MASK = 0x7f, /* with 0 there is no link, and the other field is the chain's end */
@@ -16,6 +18,9 @@ enum {
     LINK_HAS_ALTERNATIVE = 0x8000,
 
     NOOP_BITS = 3,
+
+    /* The history is shared, so a thread adds a chain to it after one miss in so many. */
+    MISSES_PER_ADDITION = 8,
 };
 
 /* Each module may have a frame of its own. */
@@ -262,6 +267,35 @@ void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upc
         run_unloadable(chain, space, upcoming, shown, list);
 }
 
+/* Apart from the addresses that snapshots add, whose groups are in another order. */
+static inline uint64_t history_key(uint64_t frame)
+{
+    return frame + 1;
+}
+
+OWN_FRAME static void add_to_history(struct space *space, uint64_t frame)
+{
+    uint64_t group[1 + HISTORY_PREFETCHES];
+    struct chain chain = chain_at(frame);
+    size_t count = 0;
+
+    do
+        group[count++] = history_key(chain.pointer);
+    while (count <= HISTORY_PREFETCHES &&
+           sfc_cached_chain_leave(&chain, space, load_word(chain.pointer), chain.pointer) &&
+           !chain.end);
+    sfc_history_add(group, count);
+}
+
+/* Frames that are not in the processor's cache would otherwise come one after the other. */
+static inline void prefetch_awaiters(struct space *space, uint64_t frame)
+{
+    static THREAD_LOCAL unsigned misses;
+
+    if (!sfc_history_prefetch(history_key(frame)) && ++misses % MISSES_PER_ADDITION == 0)
+        add_to_history(space, frame);
+}
+
 enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t resume, uint64_t frame,
                                                struct pc_list *list)
 {
@@ -273,9 +307,11 @@ enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t res
         return SFRAME_CORO_END_NONE;
     if (chain.end)
         return chain.end;
-    if (space->trusts_links)
+    if (space->trusts_links) {
+        prefetch_awaiters(space, frame);
         run(&chain, space, CACHE_PERMANENT_VIEW, true, 0, NULL, list);
-    else
+    } else {
         run(&chain, space, CACHE_PERMANENT_VIEW, false, 0, NULL, list);
+    }
     return chain.end;
 }

@@ -156,8 +156,8 @@ static inline struct splice_decision splice_at_anchor(struct splice_state state,
     return next;
 }
 
-static inline __attribute__((always_inline)) struct splice_decision splice_decide(struct splice_state state,
-                                                   struct splice_event event)
+static inline __attribute__((always_inline)) struct splice_decision
+splice_decide(struct splice_state state, struct splice_event event)
 {
     struct splice_decision next = {state, ACTION_CONTINUE};
 
