@@ -1,15 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Traces the threads, and then searches memory for what is parked. */
+/*
+ * Traces the threads, and then searches memory for what is parked. A process is searched twice:
+ * while it runs, to learn which bytes matter, and then in a copy of those that is made while it is
+ * stopped.
+ */
 #include "inspect/capture.h"
 
 #include "inspect/core.h"
 #include "inspect/fibers/fibers.h"
 #include "inspect/process.h"
+#include "inspect/survey.h"
 #include "inspect/tasks/tasks.h"
 
 enum {
     /* A leaf function may keep this much below the stack pointer. */
     RED_ZONE = 128,
+    /* So much takes a few milliseconds to copy. A process that has no more is copied whole. */
+    QUICK_BYTES = 16 << 20,
 };
 
 /* Without a guard page below it, a stack may share its mapping with anything. */
@@ -35,7 +42,7 @@ static void note_dead_stack(struct snapshot *snapshot, const struct thread_stack
         VECTOR_PUSH(&snapshot->dead_stacks, (struct address_range){stack->start, sp - RED_ZONE});
 }
 
-void snapshot_take(struct snapshot *snapshot)
+static void trace_threads(struct snapshot *snapshot)
 {
     struct program *program = snapshot->program;
 
@@ -50,7 +57,10 @@ void snapshot_take(struct snapshot *snapshot)
         VECTOR_PUSH(&snapshot->threads, traced);
     }
     VECTOR_SORT_BY_KEY(&snapshot->dead_stacks);
+}
 
+static void find_parked(struct snapshot *snapshot)
+{
     /* Tasks need the fibers too: a coroutine that runs on a parked one is not suspended. */
     if (snapshot->parts)
         find_fibers(snapshot);
@@ -58,9 +68,54 @@ void snapshot_take(struct snapshot *snapshot)
         find_tasks(snapshot);
 }
 
-static void take_snapshot(void *snapshot)
+void snapshot_take(struct snapshot *snapshot)
 {
-    snapshot_take(snapshot);
+    trace_threads(snapshot);
+    find_parked(snapshot);
+}
+
+struct stopped_reading {
+    struct snapshot *snapshot;
+    bool copies_everything;
+    struct excerpt excerpt;
+};
+
+static void read_stopped(void *context)
+{
+    struct stopped_reading *reading = context;
+    struct program *process = reading->snapshot->program;
+
+    trace_threads(reading->snapshot);
+    if (reading->copies_everything)
+        survey_everything(process, &reading->excerpt);
+    process_copy_excerpt(process, &reading->excerpt);
+}
+
+static bool capture_process(struct snapshot *snapshot, struct problem *problem)
+{
+    struct program *process = snapshot->program;
+    struct stopped_reading reading = {
+        .snapshot = snapshot,
+        .copies_everything = snapshot->parts && process_memory_size(process) <= QUICK_BYTES,
+    };
+
+    if (snapshot->parts && !reading.copies_everything) {
+        struct snapshot trial = {.program = process, .parts = snapshot->parts};
+
+        process_list_running_threads(process);
+        survey_by_search(&trial, find_parked, QUICK_BYTES / 2, &reading.excerpt);
+        snapshot_free(&trial);
+    }
+
+    bool was_stopped = process_while_stopped(process, read_stopped, &reading, problem);
+
+    if (was_stopped) {
+        process->excerpt = &reading.excerpt;
+        find_parked(snapshot);
+        process->excerpt = NULL;
+    }
+    excerpt_free(&reading.excerpt);
+    return was_stopped;
 }
 
 bool capture(const struct capture_source *source, struct symbolizer *symbolizer,
@@ -68,8 +123,7 @@ bool capture(const struct capture_source *source, struct symbolizer *symbolizer,
 {
     if (source->pid) {
         snapshot->program = process_open(source->pid, source->sysroot, symbolizer, problem);
-        return snapshot->program &&
-               process_while_stopped(snapshot->program, take_snapshot, snapshot, problem);
+        return snapshot->program && capture_process(snapshot, problem);
     }
     snapshot->program =
         core_open(source->core, source->executable, source->sysroot, symbolizer, problem);

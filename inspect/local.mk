@@ -1,7 +1,9 @@
 noinst_LTLIBRARIES += inspect/libinspect.la
 inspect_libinspect_la_SOURCES = \
+	inspect/address-range.h \
 	inspect/capture.c inspect/capture.h \
 	inspect/core.c inspect/core.h \
+	inspect/excerpt.c inspect/excerpt.h \
 	inspect/filter.c inspect/filter.h \
 	inspect/frame-calls.c inspect/frame-calls.h \
 	inspect/modules.c \
@@ -13,6 +15,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/program.c inspect/program.h \
 	inspect/registers.c inspect/registers.h \
 	inspect/snapshot.c inspect/snapshot.h \
+	inspect/survey.c inspect/survey.h \
 	inspect/thread-view.c inspect/thread-view.h \
 	inspect/trace.c inspect/trace.h \
 	inspect/variables.c inspect/variables.h \
@@ -23,8 +26,9 @@ inspect_libinspect_la_SOURCES = \
 	inspect/fibers/jmp-buf.c \
 	inspect/fibers/overwritten.c \
 	inspect/fibers/ucontext.c \
-	inspect/heap/blocks.c inspect/heap/blocks.h \
+	inspect/heap/blocks.h \
 	inspect/heap/glibc.c \
+	inspect/heap/heap.c \
 	inspect/heap/jemalloc.c \
 	inspect/heap/page-map.c inspect/heap/page-map.h \
 	inspect/heap/references.c inspect/heap/references.h \
@@ -40,7 +44,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/symbols/object-file.c inspect/symbols/object-file.h \
 	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h \
 	inspect/tasks/chains.c \
-	inspect/tasks/frames.c \
+	inspect/tasks/frames.c inspect/tasks/frames.h \
 	inspect/tasks/liveness.c \
 	inspect/tasks/tasks.h
 

@@ -189,6 +189,7 @@ static enum stop_result collect(struct program *process, struct thread *thread)
     enum stop_result result = wait_for_stop(process, thread->id);
 
     thread->registers = (struct sframe_coro_registers){0};
+    thread->thread_pointer = 0;
     if (result == STOP_STUCK)
         read_blocked_registers(process, thread);
     if (result == STOP_DONE && !read_registers(process, thread))
@@ -251,16 +252,6 @@ static int compare_ids(const void *left, const void *right)
     return *(const pid_t *)left - *(const pid_t *)right;
 }
 
-static void list_threads(struct program *process)
-{
-    pid_list ids = proc_threads(process->pid);
-
-    process->threads.count = 0;
-    VECTOR_FOR_EACH (id, &ids)
-        VECTOR_PUSH(&process->threads, (struct thread){.id = *id});
-    VECTOR_FREE(&ids);
-}
-
 /* A thread may start another before it stops, so go round until no new one turns up. */
 static bool interrupt_all(struct program *process, struct problem *problem)
 {
@@ -270,7 +261,7 @@ static bool interrupt_all(struct program *process, struct problem *problem)
     do {
         known = state->seized.count;
         VECTOR_SORT(&state->seized, compare_ids);
-        list_threads(process);
+        process_list_running_threads(process);
         VECTOR_FOR_EACH (thread, &process->threads) {
             if (known &&
                 bsearch(&thread->id, state->seized.items, known, sizeof(pid_t), compare_ids))

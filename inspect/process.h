@@ -18,6 +18,18 @@ bool process_refresh(struct program *process);
 
 void process_read_thread_name(const struct program *process, struct thread *thread);
 
+/*
+ * Lists the threads without stopping them. They have no registers, and each thread_pointer is only
+ * an address in the C library's descriptor of the thread, which is beside the real one.
+ */
+void process_list_running_threads(struct program *process);
+
+/* The writable memory that it has touched, resident or not, in bytes; 0 once it is gone. */
+uint64_t process_memory_size(const struct program *process);
+
+/* Fills in the excerpt's bytes, as quickly as can be. */
+void process_copy_excerpt(const struct program *process, struct excerpt *excerpt);
+
 enum stop_result {
     STOP_DONE,
     STOP_GONE,    /* the thread has exited */

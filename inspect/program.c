@@ -117,6 +117,11 @@ void program_forget_memory(struct program *program)
     program->cache->generation++;
 }
 
+uint64_t program_generation(const struct program *program)
+{
+    return program->cache->generation;
+}
+
 static const struct cached_page *page_at(struct program *program, uint64_t address)
 {
     struct page_cache *cache = program->cache;
@@ -146,6 +151,15 @@ static bool read_from_file(struct program *program, uint64_t address, void *buff
 
 bool program_read(struct program *program, uint64_t address, void *buffer, size_t size)
 {
+    const uint8_t *copy =
+        program->excerpt ? excerpt_bytes_at(program->excerpt, address, size) : NULL;
+
+    if (copy) {
+        memcpy(buffer, copy, size);
+        return true;
+    }
+    if (program->read_log)
+        read_log_add(program->read_log, address, size);
     for (size_t done = 0; done < size;) {
         size_t offset = (address + done) % PAGE_BYTES;
         size_t count = MIN(size - done, PAGE_BYTES - offset);

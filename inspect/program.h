@@ -10,19 +10,13 @@
 #include <sys/types.h>
 
 #include "hooks/markup/wording.h"
+#include "inspect/excerpt.h"
 #include "inspect/symbols/symbolizer.h"
 #include "support/diagnostic.h"
 #include "support/vector.h"
 
 enum {
-    /* The unit of caching, and the smallest page of any target. */
-    PAGE_BYTES = 4096,
-    THREAD_NAME_SIZE = 16,
-};
-
-struct address_range {
-    uint64_t start;
-    uint64_t end;
+    THREAD_NAME_SIZE = 16
 };
 
 struct mapping {
@@ -81,6 +75,9 @@ struct program {
     VECTOR(char *) warnings; /* each tells of something that could not be read */
 
     struct page_cache *cache;
+    /* Each is borrowed, or NULL. */
+    struct excerpt *excerpt;   /* stands in for the memory that it has */
+    struct read_log *read_log; /* gets what program_read is asked for */
 };
 
 /* For process.c and core.c. */
@@ -103,6 +100,8 @@ bool program_read(struct program *program, uint64_t address, void *buffer, size_
 uint64_t program_word(struct program *program, uint64_t address);
 /* Empties the cache, in constant time. */
 void program_forget_memory(struct program *program);
+/* Never 0. It changes whenever the cache is emptied. */
+uint64_t program_generation(const struct program *program);
 
 /* Each returns NULL where there is none. */
 const struct mapping *program_mapping_at(const struct program *program, uint64_t address);

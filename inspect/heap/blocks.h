@@ -17,6 +17,7 @@ enum block_state {
 struct block_query {
     uint64_t address;
     enum block_state state;
+    bool is_settled;            /* classify_glibc's own */
     struct address_range block; /* what malloc gave out, if it is in use */
 };
 
@@ -25,9 +26,24 @@ typedef VECTOR(struct block_query) block_queries;
 /* Sorts the queries by address, and answers them. VECTOR_FLOOR then finds an answer. */
 void heap_classify(struct program *program, block_queries *queries);
 
-/* One for each allocator. They answer what they can of the queries that are still unknown. */
+/* What has been learned of a program's allocator. Set only `program` at first. */
+struct heap {
+    struct program *program;
+    bool is_identified;
+    struct page_map *page_map; /* or NULL */
+};
+
+/*
+ * As heap_classify, for addresses at which blocks probably start. It reads little more than their
+ * own surroundings, so it suits a process that runs, but it may leave more of them unknown.
+ */
+void heap_classify_starts(struct heap *heap, block_queries *queries);
+
+/* Frees what was learned, which is out of date once threads or modules have changed. */
+void heap_forget(struct heap *heap);
+
+/* glibc's part in each of the two. They answer what they can of sorted queries still unknown. */
 void classify_glibc(struct program *program, block_queries *queries);
-void classify_jemalloc(struct program *program, block_queries *queries);
-void classify_tcmalloc(struct program *program, block_queries *queries);
+void classify_glibc_starts(struct program *program, block_queries *queries);
 
 #endif

@@ -70,7 +70,7 @@ static struct block_query *answer_chunk(const struct heap_walk *walk, struct blo
                                   chunk + size + sizeof(uint64_t)};
 
     for (; query < walk->end && query->address < block.end; query++) {
-        if (query->address < block.start)
+        if (query->address < block.start || query->is_settled)
             continue;
         query->block = block;
         query->state = is_used && !is_cached(walk->program, block, size) ? BLOCK_USED : BLOCK_FREE;
@@ -107,8 +107,10 @@ static bool walk_chunks(const struct heap_walk *walk, uint64_t chunk)
         chunk += size;
         header = next;
     }
-    while (count < CONVINCING_CHUNKS && query > walk->first)
-        (--query)->state = BLOCK_UNKNOWN;
+    while (count < CONVINCING_CHUNKS && query > walk->first) {
+        if (!(--query)->is_settled)
+            query->state = BLOCK_UNKNOWN;
+    }
     return count >= CONVINCING_CHUNKS;
 }
 
@@ -181,12 +183,17 @@ void classify_glibc(struct program *program, block_queries *queries)
 {
     struct block_query *const end = queries->items + queries->count;
     struct heap_walk walk = {.program = program};
+    struct read_log *log = program->read_log;
 
+    /* The walk reads all over the heap, which no excerpt could hold. */
+    program->read_log = NULL;
+    VECTOR_FOR_EACH (query, queries)
+        query->is_settled = query->state != BLOCK_UNKNOWN;
     for (walk.first = queries->items; walk.first < end; walk.first = walk.end) {
         uint64_t address = walk.first->address;
 
         walk.end = walk.first + 1;
-        if (walk.first->state != BLOCK_UNKNOWN || program_module_at(program, address))
+        if (walk.first->is_settled || program_module_at(program, address))
             continue;
         if (!find_thread_heap(program, address, &walk.heap)) {
             walk.heap = anonymous_region(program, address);
@@ -197,9 +204,79 @@ void classify_glibc(struct program *program, block_queries *queries)
                     walk.heap.end = next;
             }
         }
-        while (walk.end < end && walk.end->address < walk.heap.end &&
-               walk.end->state == BLOCK_UNKNOWN)
+        while (walk.end < end && walk.end->address < walk.heap.end)
             walk.end++;
+        while (walk.end[-1].is_settled)
+            walk.end--;
         walk_heap(&walk);
+    }
+    program->read_log = log;
+}
+
+static bool is_chunk_size(uint64_t size)
+{
+    return size >= SMALLEST_CHUNK && size % CHUNK_ALIGNMENT == 0 && size <= UINT32_MAX;
+}
+
+static bool read_header(struct program *program, uint64_t chunk, struct chunk_header *header)
+{
+    return program_read(program, chunk, header, sizeof *header) &&
+           is_chunk_size(chunk_size(*header)) && !(header->size & IS_MAPPED) &&
+           (header->size & PREVIOUS_IN_USE || is_chunk_size(header->previous_size));
+}
+
+/* A chunk that was freed into the free one before it keeps a header that no longer fits that. */
+static bool was_merged(struct program *program, uint64_t chunk, struct chunk_header header)
+{
+    struct chunk_header previous, again;
+
+    if (header.size & PREVIOUS_IN_USE)
+        return false;
+    if (read_header(program, chunk - header.previous_size, &previous) &&
+        chunk_size(previous) == header.previous_size)
+        return false;
+    /* In a running process the two may be of different moments; but malloc has left a dead one. */
+    return program->source->read(program->source_data, chunk, &again, sizeof again) !=
+               sizeof again ||
+           (again.previous_size == header.previous_size && again.size == header.size);
+}
+
+/* Goes by a chunk's own header and its neighbours'. One in a tcache or a fastbin looks used. */
+static void answer_by_headers(struct program *program, struct block_query *query)
+{
+    uint64_t chunk = query->address - sizeof(struct chunk_header);
+    struct chunk_header header, next;
+
+    if (chunk % CHUNK_ALIGNMENT || !read_header(program, chunk, &header))
+        return;
+
+    uint64_t end = chunk + chunk_size(header);
+
+    if (read_header(program, end, &next)) {
+        bool is_used = next.size & PREVIOUS_IN_USE && !was_merged(program, chunk, header);
+
+        query->state = is_used ? BLOCK_USED : BLOCK_FREE;
+        query->block = (struct address_range){query->address, end + sizeof(uint64_t)};
+    } else if (end % PAGE_BYTES == 0 && header.size & PREVIOUS_IN_USE &&
+               chunk_size(header) > PAGE_BYTES) {
+        /* It is the heap's free top, or once was. */
+        query->state = BLOCK_FREE;
+    }
+}
+
+void classify_glibc_starts(struct program *program, block_queries *queries)
+{
+    struct address_range used = {0};
+
+    VECTOR_FOR_EACH (query, queries) {
+        if (query->state != BLOCK_UNKNOWN)
+            continue;
+        if (query->address < used.end)
+            *query =
+                (struct block_query){.address = query->address, .state = BLOCK_USED, .block = used};
+        else
+            answer_by_headers(program, query);
+        if (query->state == BLOCK_USED)
+            used = query->block;
     }
 }

@@ -14,6 +14,8 @@ enum {
 struct root_search {
     struct page_map *map;
     const block_queries *samples;
+    size_t step;      /* from one sample that is tried to the next */
+    size_t explained; /* by map->root */
 };
 
 static bool holds(const struct page_run *run, uint64_t address)
@@ -30,28 +32,53 @@ static bool read_entry(const struct page_map *map, uint64_t leaf, uint64_t page,
     return entry && map->read_run(map, entry, run) && holds(run, page << map->page_shift);
 }
 
-static void try_as_leaf(const struct root_search *search, uint64_t slot, uint64_t leaf)
+static uint64_t leaf_of(const struct page_map *map, uint64_t root, uint64_t page)
+{
+    return program_word(map->program, root + page / LEAF_ENTRIES * sizeof root);
+}
+
+/* Any pointer into the allocator's records may explain one sample by chance. */
+static void try_as_root(struct root_search *search, uint64_t root)
 {
     struct page_map *map = search->map;
-    const struct mapping *mapping = program_mapping_at(map->program, leaf);
-    size_t step = howmany(search->samples->count, SAMPLES_TRIED);
+    size_t explained = 0;
     struct page_run run;
 
-    if (!mapping || !mapping->is_writable || leaf % sizeof leaf)
+    for (size_t i = 0; i < search->samples->count; i += search->step) {
+        uint64_t page = search->samples->items[i].address >> map->page_shift;
+
+        explained += read_entry(map, leaf_of(map, root, page), page, &run);
+    }
+    if (explained > search->explained) {
+        search->explained = explained;
+        map->root = root;
+    }
+}
+
+static void try_as_leaf(struct root_search *search, uint64_t slot, uint64_t leaf)
+{
+    const struct page_map *map = search->map;
+    const struct mapping *mapping = program_mapping_at(map->program, leaf);
+    struct page_run run;
+
+    /* A leaf is large, and the rest of it must be there too. */
+    if (!mapping || !mapping->is_writable || leaf % sizeof leaf ||
+        !program_mapping_at(map->program, leaf + (LEAF_ENTRIES - 1) * sizeof leaf))
         return;
-    for (size_t i = 0; i < search->samples->count && !map->root; i += step) {
+    for (size_t i = 0; i < search->samples->count; i += search->step) {
         uint64_t page = search->samples->items[i].address >> map->page_shift;
 
         if (read_entry(map, leaf, page, &run))
-            map->root = slot - page / LEAF_ENTRIES * sizeof leaf;
+            try_as_root(search, slot - page / LEAF_ENTRIES * sizeof leaf);
     }
 }
 
 static void search_root(void *context, struct words words)
 {
-    const struct root_search *search = context;
+    struct root_search *search = context;
+    size_t tried = howmany(search->samples->count, search->step);
 
-    for (size_t i = 0; i < words.count && !search->map->root; i++) {
+    for (size_t i = 0; i < words.count && search->explained < tried; i++) {
         if (words.items[i])
             try_as_leaf(search, word_address(words, i), words.items[i]);
     }
@@ -60,7 +87,7 @@ static void search_root(void *context, struct words words)
 bool page_map_locate(struct page_map *map, const struct module *module,
                      const block_queries *samples)
 {
-    struct root_search search = {map, samples};
+    struct root_search search = {map, samples, howmany(samples->count, SAMPLES_TRIED), 0};
 
     scan_range(map->program, (struct address_range){module->start, module->end}, search_root,
                &search);
@@ -71,9 +98,13 @@ bool page_map_locate(struct page_map *map, const struct module *module,
 static bool find_run(const struct page_map *map, uint64_t address, uint64_t lowest_address,
                      struct page_run *run)
 {
+    const struct mapping *mapping = program_mapping_at(map->program, address);
+
+    if (mapping)
+        lowest_address = MAX(lowest_address, mapping->start);
     for (uint64_t page = address >> map->page_shift;
          page > 0 && page >= lowest_address >> map->page_shift; page--) {
-        uint64_t leaf = program_word(map->program, map->root + page / LEAF_ENTRIES * sizeof leaf);
+        uint64_t leaf = leaf_of(map, map->root, page);
 
         if (!leaf)
             return false;

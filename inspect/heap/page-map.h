@@ -15,6 +15,7 @@ struct page_run {
     bool is_free;
     uint64_t first_object;
     uint64_t object_size; /* 0 if there is only one */
+    unsigned size_class;
 };
 
 struct page_map {
@@ -24,11 +25,16 @@ struct page_map {
     bool (*read_run)(const struct page_map *map, uint64_t entry, struct page_run *run);
     /* May be NULL. Whether the object that starts at `address` is free. */
     bool (*is_free)(const struct page_map *map, const struct page_run *run, uint64_t address);
-    const void *allocator;
+    void (*close)(struct page_map *map);
+    void *allocator;
     uint64_t root;
 };
 
-/* Looks in a module's variables for a root that leads to one of `samples`. */
+/* One for each allocator: NULL unless the program uses it. `samples` are likely to be its own. */
+struct page_map *open_jemalloc(struct program *program);
+struct page_map *open_tcmalloc(struct program *program, const block_queries *samples);
+
+/* Looks in a module's variables for the root that leads to the most of `samples`. */
 bool page_map_locate(struct page_map *map, const struct module *module,
                      const block_queries *samples);
 

@@ -76,6 +76,10 @@ reference_list find_references(const struct snapshot *snapshot, const range_list
     }
     scan_live_memory(snapshot, search_words, &search);
     drop_freed(snapshot->program, &search.found);
+    VECTOR_FOR_EACH (reference, &search.found) {
+        if (snapshot->program->read_log)
+            read_log_add(snapshot->program->read_log, reference->from, sizeof(uint64_t));
+    }
     free(search.page_filter);
     return search.found;
 }

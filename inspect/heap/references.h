@@ -10,7 +10,6 @@ struct reference {
     size_t target;
 };
 
-typedef VECTOR(struct address_range) range_list;
 typedef VECTOR(struct reference) reference_list;
 
 /*

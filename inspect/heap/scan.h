@@ -18,11 +18,14 @@ static inline uint64_t word_address(struct words words, size_t index)
     return words.address + index * sizeof *words.items;
 }
 
+/* Narrows `range` to its first stretch of writable memory that is in use, if it has one. */
+bool scan_next_used(const struct program *program, struct address_range *range);
+
 /* Pages that were never touched may be left out. */
 void scan_range(struct program *program, struct address_range range, word_visitor *visit,
                 void *context);
 
-/* All but the snapshot's dead stacks. */
+/* All but the snapshot's dead stacks. If the program has an excerpt, only what is in that. */
 void scan_live_memory(const struct snapshot *snapshot, word_visitor *visit, void *context);
 
 #endif

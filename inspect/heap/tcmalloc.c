@@ -4,6 +4,7 @@
  * which wipes out a coroutine frame that started there. So the lists need not be followed: it is
  * enough to know where objects start, and which spans are free. The struct follows span.h.
  */
+#include <libiberty/libiberty.h>
 #include <string.h>
 
 #include "inspect/heap/page-map.h"
@@ -60,16 +61,27 @@ static bool read_run(const struct page_map *map, uint64_t entry, struct page_run
     return program_mapping_at(map->program, run->range.start) != NULL;
 }
 
-void classify_tcmalloc(struct program *program, block_queries *queries)
+static void close_map(struct page_map *map)
+{
+    free(map->allocator);
+    free(map);
+}
+
+struct page_map *open_tcmalloc(struct program *program, const block_queries *samples)
 {
     const struct module *module = program_find_symbol(program, "tc_malloc", NULL);
-    uint64_t class_sizes = 0;
-    struct page_map map = {program, PAGE_SHIFT, read_run, NULL, &class_sizes, 0};
 
     if (!module)
-        return;
+        return NULL;
+
+    uint64_t *class_sizes = XCNEW(uint64_t);
+    struct page_map *map = XNEW(struct page_map);
+
+    *map = (struct page_map){program, PAGE_SHIFT, read_run, NULL, close_map, class_sizes, 0};
     scan_range(program, (struct address_range){module->start, module->end}, search_class_sizes,
-               &class_sizes);
-    if (class_sizes && page_map_locate(&map, module, queries))
-        page_map_classify(&map, queries);
+               class_sizes);
+    if (*class_sizes && page_map_locate(map, module, samples))
+        return map;
+    close_map(map);
+    return NULL;
 }

@@ -193,6 +193,31 @@ static void add_chains(struct chain_builder *builder)
     }
 }
 
+struct frame_search {
+    struct frame_finder finder;
+    task_list found;
+};
+
+static void search_words(void *context, struct words words)
+{
+    struct frame_search *search = context;
+
+    frame_finder_search(&search->finder, words, &search->found);
+}
+
+static task_list scan_for_frames(const struct snapshot *snapshot)
+{
+    struct frame_search search = {.finder = frame_finder_open(snapshot->program)};
+
+    if (!search.finder.has_table)
+        program_warn(snapshot->program, "no module has a .sframe_coro table, so no task can be "
+                                        "found; build with $(sframe-coro flags)");
+    if (search.finder.coroutines.count > 0)
+        scan_live_memory(snapshot, search_words, &search);
+    frame_finder_close(&search.finder);
+    return search.found;
+}
+
 void find_tasks(struct snapshot *snapshot)
 {
     if (snapshot->program->machine->word_size != sizeof(uint64_t)) {

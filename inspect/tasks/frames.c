@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A coroutine frame starts with a resume pointer that a table lists, and a destroy pointer. */
+#include "inspect/tasks/frames.h"
+
+#include <libiberty/libiberty.h>
 
 #include "binary/lowering.h"
-#include "inspect/heap/scan.h"
-#include "inspect/tasks/tasks.h"
 #include "libsframe-coro/formats/coro-table.h"
+
+enum {
+    FILTER_SIZE = 1 << 16
+};
+
+/* GCC makes it odd to destroy a frame, which tells even where a pool keeps the memory. */
+typedef uint16_t gcc_index;
 
 struct known_coroutine {
     uint64_t resume;
     uint64_t destroy; /* or 0 */
     const struct module *module;
     const struct coro_coroutine *entry;
-    bool has_even_indexes;
+    bool shows_destruction;
 };
 
-struct frame_search {
-    struct program *program;
-    VECTOR(struct known_coroutine) coroutines;
-    task_list found;
-};
-
-static bool add_coroutines(struct frame_search *search, const struct module *module)
+static bool add_coroutines(struct frame_finder *finder, const struct module *module)
 {
     const struct coro_coroutine *coroutine;
     struct coro_table table;
@@ -32,14 +34,59 @@ static bool add_coroutines(struct frame_search *search, const struct module *mod
             .resume = module->bias + coro_table_address(&table, coroutine->resume),
             .module = module,
             .entry = coroutine,
-            .has_even_indexes = !sfc_coro_find_point(&table, coroutine, 1),
+            .shows_destruction = coroutine->index_size == sizeof(gcc_index) &&
+                                 !sfc_coro_find_point(&table, coroutine, 1),
         };
 
         if (coroutine->destroy != CORO_NO_ADDRESS)
             known.destroy = module->bias + coro_table_address(&table, coroutine->destroy);
-        VECTOR_PUSH(&search->coroutines, known);
+        VECTOR_PUSH(&finder->coroutines, known);
+        VECTOR_PUSH(&finder->functions, known.resume);
+        if (known.destroy)
+            VECTOR_PUSH(&finder->functions, known.destroy);
     }
     return true;
+}
+
+struct frame_finder frame_finder_open(struct program *program)
+{
+    struct frame_finder finder = {.program = program,
+                                  .function_filter = XCNEWVEC(bool, FILTER_SIZE)};
+
+    VECTOR_FOR_EACH (module, &program->modules)
+        finder.has_table |= add_coroutines(&finder, module);
+    VECTOR_SORT_BY_KEY(&finder.coroutines);
+    VECTOR_SORT_BY_KEY(&finder.functions);
+    VECTOR_FOR_EACH (function, &finder.functions)
+        finder.function_filter[*function % FILTER_SIZE] = true;
+    return finder;
+}
+
+void frame_finder_close(struct frame_finder *finder)
+{
+    VECTOR_FREE(&finder->coroutines);
+    VECTOR_FREE(&finder->functions);
+    free(finder->function_filter);
+    finder->function_filter = NULL;
+}
+
+size_t frame_finder_next_pointer(const struct frame_finder *finder, struct words words,
+                                 size_t first)
+{
+    if (finder->functions.count == 0)
+        return words.count;
+
+    uint64_t lowest = finder->functions.items[0];
+    uint64_t span = *VECTOR_LAST(&finder->functions) - lowest;
+
+    for (size_t i = first; i < words.count; i++) {
+        uint64_t word = words.items[i];
+
+        if (word - lowest <= span && finder->function_filter[word % FILTER_SIZE] &&
+            *VECTOR_FLOOR(&finder->functions, word) == word)
+            return i;
+    }
+    return words.count;
 }
 
 /* The table's destroy function is not the only one: clang has another for a frame it elided. */
@@ -57,63 +104,46 @@ static bool is_destroy(const struct known_coroutine *coroutine, uint64_t address
     return !symbol || is_cleanup_name(symbol) || coroutine->destroy == 0;
 }
 
-/* GCC makes the index odd to destroy a frame, which tells even where a pool keeps the memory. */
 static bool was_destroyed(struct program *program, const struct known_coroutine *coroutine,
                           uint64_t frame)
 {
-    uint16_t index;
+    gcc_index index;
 
-    return coroutine->entry->index_size == sizeof index && coroutine->has_even_indexes &&
+    return coroutine->shows_destruction &&
            program_read(program, frame + coroutine->entry->index_offset, &index, sizeof index) &&
            index % 2 == 1;
 }
 
-static void consider(struct frame_search *search, struct words words, size_t index)
+bool frame_finder_read(const struct frame_finder *finder, uint64_t address, struct task *task)
 {
-    const struct known_coroutine *coroutine = VECTOR_FLOOR(&search->coroutines, words.items[index]);
-    uint64_t frame = word_address(words, index);
+    struct {
+        uint64_t resume;
+        uint64_t destroy;
+    } start;
 
-    if (coroutine->resume != words.items[index])
-        return;
+    if (!program_read(finder->program, address, &start, sizeof start))
+        return false;
 
-    uint64_t second = index + 1 < words.count
-                          ? words.items[index + 1]
-                          : program_word(search->program, word_address(words, index + 1));
-    struct task task = {
-        .frame = frame,
-        .resume = coroutine->resume,
-        .is_elided = second != coroutine->destroy,
+    const struct known_coroutine *coroutine = VECTOR_FLOOR(&finder->coroutines, start.resume);
+
+    if (!coroutine || coroutine->resume != start.resume)
+        return false;
+    *task = (struct task){
+        .frame = address,
+        .resume = start.resume,
+        .is_elided = start.destroy != coroutine->destroy,
+        .shows_destruction = coroutine->shows_destruction,
     };
-
-    if (is_destroy(coroutine, second) && !was_destroyed(search->program, coroutine, frame))
-        VECTOR_PUSH(&search->found, task);
+    return is_destroy(coroutine, start.destroy) &&
+           !was_destroyed(finder->program, coroutine, address);
 }
 
-static void search_words(void *context, struct words words)
+void frame_finder_search(const struct frame_finder *finder, struct words words, task_list *found)
 {
-    struct frame_search *search = context;
-    uint64_t lowest = search->coroutines.items[0].resume;
-    uint64_t span = VECTOR_LAST(&search->coroutines)->resume - lowest;
+    for (size_t i = 0; (i = frame_finder_next_pointer(finder, words, i)) < words.count; i++) {
+        struct task task;
 
-    for (size_t i = 0; i < words.count; i++) {
-        if (words.items[i] - lowest <= span)
-            consider(search, words, i);
+        if (frame_finder_read(finder, word_address(words, i), &task))
+            VECTOR_PUSH(found, task);
     }
-}
-
-task_list scan_for_frames(const struct snapshot *snapshot)
-{
-    struct frame_search search = {.program = snapshot->program};
-    bool has_table = false;
-
-    VECTOR_FOR_EACH (module, &search.program->modules)
-        has_table |= add_coroutines(&search, module);
-    if (!has_table)
-        program_warn(search.program, "no module has a .sframe_coro table, so no task can be found; "
-                                     "build with $(sframe-coro flags)");
-    VECTOR_SORT_BY_KEY(&search.coroutines);
-    if (search.coroutines.count > 0)
-        scan_live_memory(snapshot, search_words, &search);
-    VECTOR_FREE(&search.coroutines);
-    return search.found;
 }

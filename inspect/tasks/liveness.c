@@ -94,10 +94,13 @@ static void keep_reachable(const struct snapshot *snapshot, struct reachability 
 void judge_liveness(const struct snapshot *snapshot, task_list *tasks)
 {
     struct reachability search = {.tasks = tasks};
+    struct heap heap = {.program = snapshot->program};
 
     VECTOR_FOR_EACH (task, tasks)
         VECTOR_PUSH(&search.blocks, (struct block_query){.address = task->frame});
-    heap_classify(snapshot->program, &search.blocks);
+    heap_classify_starts(&heap, &search.blocks);
+    heap_forget(&heap);
+    classify_glibc(snapshot->program, &search.blocks);
     for (size_t i = 0; i < search.blocks.count; i++) {
         const struct block_query *query = &search.blocks.items[i];
         struct address_range frame = {query->address, query->address + FRAME_REACH};
