@@ -161,6 +161,13 @@ const struct module *program_module_at(const struct program *program, uint64_t a
     return module && address < module->end ? module : NULL;
 }
 
+const char *program_name(const struct program *program)
+{
+    const struct module *executable = program_module_at(program, program->entry);
+
+    return executable ? lbasename(executable->file->path) : "[program]";
+}
+
 const struct module *program_find_symbol(const struct program *program, const char *name,
                                          uint64_t *address)
 {

@@ -107,6 +107,9 @@ uint64_t program_generation(const struct program *program);
 const struct mapping *program_mapping_at(const struct program *program, uint64_t address);
 const struct module *program_module_at(const struct program *program, uint64_t address);
 
+/* The executable's file name, without its directory. */
+const char *program_name(const struct program *program);
+
 /* The first module that defines a symbol. `address`, if not NULL, gets its run-time address. */
 const struct module *program_find_symbol(const struct program *program, const char *name,
                                          uint64_t *address);

@@ -16,4 +16,8 @@ void trace_registers(struct trace *trace, const struct thread_view *view,
                      const struct sframe_coro_registers *registers);
 void trace_task(struct trace *trace, const struct thread_view *view, uint64_t coroutine);
 
+/* It ends with SFRAME_CORO_END_LIMIT once it has `limit` frames. */
+void trace_task_within(struct trace *trace, const struct thread_view *view, uint64_t coroutine,
+                       size_t limit);
+
 #endif

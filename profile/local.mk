@@ -9,9 +9,16 @@ profile_libprofile_la_SOURCES = \
 	profile/session/descendants.c profile/session/descendants.h \
 	profile/session/launch.c profile/session/launch.h \
 	profile/session/main-loop.c profile/session/main-loop.h \
+	profile/session/pacing.c profile/session/pacing.h \
 	profile/session/session.c profile/session/session.h \
 	profile/session/status-line.c profile/session/status-line.h \
+	profile/session/wait-loop.c profile/session/wait-loop.h \
 	profile/signal/collector.c profile/signal/collector.h \
+	profile/wait/pages.c profile/wait/pages.h \
+	profile/wait/parked-fibers.c profile/wait/parked-fibers.h \
+	profile/wait/sampler.c profile/wait/sampler.h \
+	profile/wait/tally.c profile/wait/tally.h \
+	profile/wait/target.c profile/wait/target.h \
 	profile/writers/call-tree.c profile/writers/call-tree.h \
 	profile/writers/flame-graph.c \
 	profile/writers/folded.c \

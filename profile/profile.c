@@ -63,7 +63,8 @@ static uint32_t add_location(struct profile *profile, struct sample_frame frame)
     return number;
 }
 
-void profile_add_sample(struct profile *profile, const struct sample *sample)
+void profile_add_samples(struct profile *profile, const struct sample *sample, uint64_t count,
+                         uint64_t periods)
 {
     uint32_t locations[SAMPLE_DEPTH_MAX];
 
@@ -88,8 +89,8 @@ void profile_add_sample(struct profile *profile, const struct sample *sample)
 
         VECTOR_PUSH(&profile->stacks, stack);
     }
-    profile->stacks.items[number].samples++;
-    profile->stacks.items[number].periods += sample->periods;
+    profile->stacks.items[number].samples += count;
+    profile->stacks.items[number].periods += periods;
 }
 
 /* As in perf's profiles, a function that has no name goes by its file's: "[libc.so.6]". */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * CPU time by distinct stack. Samples are added up as they come, so a profile grows with the
+ * Time by distinct stack. Samples are added up as they come, so a profile grows with the
  * number of stacks and not with time. Names are looked up once, when recording is over.
  */
 #ifndef PROFILE_PROFILE_H
@@ -35,6 +35,7 @@ struct profile_stack {
 
 struct profile {
     const char *title;
+    bool is_of_waits; /* and not of CPU time */
     uint64_t period_ns;
     uint64_t start_ns; /* since the epoch */
     uint64_t duration_ns;
@@ -55,7 +56,9 @@ void profile_free(struct profile *profile);
 
 /* The number by which frames name this file, which must outlive the profile. */
 unsigned profile_add_module(struct profile *profile, struct object_file *file);
-void profile_add_sample(struct profile *profile, const struct sample *sample);
+/* Adds so many samples with this one's stack, which weigh `periods` together. */
+void profile_add_samples(struct profile *profile, const struct sample *sample, uint64_t count,
+                         uint64_t periods);
 
 /* Fills in the calls of every location. */
 void profile_symbolize(struct profile *profile);

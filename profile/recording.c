@@ -12,6 +12,8 @@
 /* Start-up and exit are never sampled, so a small gap is no news. */
 #define NOTABLE_GAP_NS (100 * NS_PER_MS)
 #define NOTABLE_GAP_SHARE 0.1
+/* Timers are late, so a rate a little below the one asked for has not been lowered. */
+#define KEPT_RATE_SHARE 0.8
 
 static const char *const source_names[TICK_SOURCE_COUNT] = {
     [TICKS_TASK_CLOCK] = "perf task clock",
@@ -21,7 +23,7 @@ static const char *const source_names[TICK_SOURCE_COUNT] = {
 
 void recording_add(struct recording *recording, const struct sample *sample)
 {
-    profile_add_sample(&recording->profile, sample);
+    profile_add_samples(&recording->profile, sample, 1, sample->periods);
     recording->samples++;
     recording->periods += sample->periods;
     recording->by_source[sample->source]++;
@@ -81,12 +83,17 @@ static void warn_of_gaps(const struct recording *recording)
         report_warning(NULL,
                        "samples came faster than they were collected; lower the rate with -F");
     else if (recording->samples == 0 && gap_ns < NOTABLE_GAP_NS)
-        report_warning(NULL, "the profile is empty; only time on a CPU is sampled, not waiting");
+        report_warning(NULL, "the profile is empty; only time on a CPU is sampled, not waiting; "
+                             "for that, add --wait");
     else if (gap_ns >= NOTABLE_GAP_NS && gap_ns > NOTABLE_GAP_SHARE * recording->used_ns)
         report_warning(NULL,
                        "%.0f%% of the CPU time is not in the profile; threads and processes that "
                        "are short-lived or block SIGURG escape the sampler",
                        100.0 * gap_ns / recording->used_ns);
+}
+
+static void warn_of_missing_stacks(const struct recording *recording)
+{
     if (recording->samples > 0 && recording->profile.stacks.count == 0)
         report_warning(NULL, "the profile is empty; --focus and --ignore leave no stack");
     VECTOR_FOR_EACH (file, &recording->profile.modules) {
@@ -118,10 +125,63 @@ static void warn_of_missing_tables(const struct profile *profile)
     }
 }
 
+/* Returns whether it is notably below the rate that was asked for. */
+static bool report_wait_rate(struct wait_rate rate, double asked, const char *tasks)
+{
+    if (rate.readings == 0)
+        return false;
+
+    double reached = (double)rate.readings * NS_PER_SECOND / rate.covered_ns;
+
+    fprintf(stderr, "%.3g Hz for tasks that %s, ", reached, tasks);
+    return reached < KEPT_RATE_SHARE * asked;
+}
+
+static void report_waits(const struct recording *recording)
+{
+    const struct wait_account *waits = &recording->waits;
+    double asked = (double)NS_PER_SECOND / recording->profile.period_ns;
+    double seconds = recording->periods / asked;
+    double duration = (double)recording->profile.duration_ns / NS_PER_SECOND;
+
+    fputs("  rate: ", stderr);
+
+    bool is_lowered = report_wait_rate(waits->changing, asked, "come and go");
+
+    is_lowered |= report_wait_rate(waits->steady, asked, "stay");
+    fprintf(stderr, "%.0f Hz asked\n", asked);
+    if (is_lowered)
+        fputs("  the rate was lowered to spare the program; samples weigh more, and no time is "
+              "lost\n",
+              stderr);
+    fprintf(stderr, "  waiting time: %.3f s in %.3f s, or %.1f tasks on average\n", seconds,
+            duration, seconds / duration);
+    report_filter(recording);
+    report_counts("chains that ended early", recording->short_stacks, UINT8_MAX + 1,
+                  sframe_coro_end_name);
+    if (waits->unconfirmed_periods > NOTABLE_GAP_SHARE * recording->periods)
+        report_warning(
+            NULL,
+            "%.0f%% of the time is that of tasks whose memory no known allocator accounts for; if "
+            "theirs leaves freed memory as it was, some of them had ended",
+            100 * waits->unconfirmed_periods / recording->periods);
+    if (recording->samples == 0 && waits->has_tables)
+        report_warning(NULL,
+                       "the profile is empty; no suspended coroutine or parked fiber was seen");
+    else if (recording->samples == 0)
+        report_warning(NULL, "the profile is empty; no module has a .sframe_coro table, so no task "
+                             "can be found; build with $(sframe-coro flags)");
+    warn_of_missing_stacks(recording);
+}
+
 void recording_report(const struct recording *recording, const char *output)
 {
     fprintf(stderr, PACKAGE_NAME ": %s: %" PRIu64 " samples taken, %" PRIu64 " lost\n", output,
             recording->samples, recording->lost_samples);
+    if (recording->profile.is_of_waits) {
+        report_waits(recording);
+        return;
+    }
     report_counts("ticks", recording->by_source, TICK_SOURCE_COUNT, source_name);
     report_rate(recording);
     report_filter(recording);
@@ -131,6 +191,7 @@ void recording_report(const struct recording *recording, const char *output)
         report_counts("splices that ended early", recording->short_splices, UINT8_MAX + 1,
                       sframe_coro_end_name);
     warn_of_gaps(recording);
+    warn_of_missing_stacks(recording);
     if (recording->splices)
         warn_of_missing_tables(&recording->profile);
 }

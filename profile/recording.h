@@ -5,6 +5,19 @@
 
 #include "profile/profile.h"
 
+struct wait_rate {
+    uint64_t readings; /* of pages */
+    uint64_t covered_ns;
+};
+
+/* The account of --wait. */
+struct wait_account {
+    bool has_tables;
+    struct wait_rate changing; /* where tasks come and go */
+    struct wait_rate steady;
+    double unconfirmed_periods;
+};
+
 struct recording {
     struct profile profile;
     struct symbolizer *symbolizer;
@@ -20,6 +33,7 @@ struct recording {
     /* Traces that ended early, by enum sframe_coro_end. */
     uint64_t short_stacks[UINT8_MAX + 1];
     uint64_t short_splices[UINT8_MAX + 1];
+    struct wait_account waits;
 };
 
 void recording_add(struct recording *recording, const struct sample *sample);

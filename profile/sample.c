@@ -2,6 +2,18 @@
 /* Turns a walk into frames that still mean something when the process has gone. */
 #include "profile/sample.h"
 
+struct sample_frame sample_frame_of(const struct sframe_coro_frame *walked, frame_locator *locate,
+                                    void *data)
+{
+    bool is_exact = walked->marks & SFRAME_CORO_MARK_EXACT_PC;
+    struct sample_frame frame = locate(data, is_exact ? walked->pc : walked->pc - 1);
+
+    frame.is_awaiter = walked->kind == SFRAME_CORO_KIND_AWAITER;
+    frame.is_suspended = frame.is_awaiter && walked->coroutine;
+    frame.has_no_line = (walked->marks & SFRAME_CORO_MARK_NO_LINE) != 0;
+    return frame;
+}
+
 void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame_locator *locate,
                  void *data)
 {
@@ -11,13 +23,7 @@ void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame
     sample->depth = 0;
     sample->task_depth = 0;
     while ((has_more = sframe_coro_next(cursor, &next)) && sample->depth < SAMPLE_DEPTH_MAX) {
-        bool is_exact = next.marks & SFRAME_CORO_MARK_EXACT_PC;
-        struct sample_frame frame = locate(data, is_exact ? next.pc : next.pc - 1);
-
-        frame.is_awaiter = next.kind == SFRAME_CORO_KIND_AWAITER;
-        frame.is_suspended = frame.is_awaiter && next.coroutine;
-        frame.has_no_line = (next.marks & SFRAME_CORO_MARK_NO_LINE) != 0;
-        sample->frames[sample->depth++] = frame;
+        sample->frames[sample->depth++] = sample_frame_of(&next, locate, data);
         if (next.kind != SFRAME_CORO_KIND_NATIVE)
             sample->task_depth = sample->depth;
     }

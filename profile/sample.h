@@ -45,6 +45,9 @@ struct sample {
 /* Gives the module that holds a run-time address, and the address as it was linked. */
 typedef struct sample_frame frame_locator(void *data, uint64_t address);
 
+struct sample_frame sample_frame_of(const struct sframe_coro_frame *walked, frame_locator *locate,
+                                    void *data);
+
 /* Fills in the frames, their depths and why they ended. As signal-safe as `locate` is. */
 void sample_walk(struct sample *sample, struct sframe_coro_cursor *cursor, frame_locator *locate,
                  void *data);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* sframe-coro record: a CPU profile in which a coroutine's time is charged to its awaiters. */
+/* sframe-coro record: a profile in which a coroutine's time is charged to its awaiters. */
 #include <argp.h>
 #include <limits.h>
 #include <string.h>
@@ -17,6 +17,7 @@ enum {
 
 enum {
     OPTION_NATIVE = 256,
+    OPTION_WAIT,
     OPTION_ROOT,
     OPTION_DEBUG_DIR,
 };
@@ -26,6 +27,7 @@ static const struct argp_option options[] = {
     {"frequency", 'F', "HZ", 0, "Take HZ samples for each second of CPU time (default 997)", 0},
     {"pid", 'p', "PID", 0, "Sample a running process from outside, until Ctrl-C", 0},
     {"duration", 'd', "SECONDS", 0, "Stop sampling after so long; a COMMAND runs on", 0},
+    {"wait", OPTION_WAIT, NULL, 0, "Profile the time that tasks spend suspended, not CPU time", 0},
     {"native", OPTION_NATIVE, NULL, 0, "Splice no awaiters in, as other profilers do", 0},
     {"root", OPTION_ROOT, "task|thread", 0,
      "Start each stack at its outermost coroutine (the default for .svg) or where its thread did",
@@ -72,6 +74,8 @@ static void check_request(struct argp_state *state, const struct record_request 
         argp_error(state, "unknown extension in '%s'; use " OUTPUT_EXTENSIONS, request->output);
     if (!request->process == !request->command)
         argp_error(state, "give either -p PID or a command");
+    if (request->is_of_waits && request->is_native)
+        argp_error(state, "a suspended task has no native stack; give either --wait or --native");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -96,6 +100,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_NATIVE:
         request->is_native = true;
+        return 0;
+    case OPTION_WAIT:
+        request->is_of_waits = true;
         return 0;
     case OPTION_ROOT:
         request->root = parse_root(state, argument);
@@ -124,7 +131,7 @@ int command_record(int argc, char **argv)
         .parser = parse_option,
         .children = filter_options,
         .args_doc = "-o OUT -- COMMAND [ARGUMENT...]\n-o OUT -p PID",
-        .doc = "Profile CPU time, charging each coroutine's time to those that await it."
+        .doc = "Profile CPU time or waiting time, charging each coroutine's to those that await it."
                "\vOUT.folded gets folded stacks, OUT.pb.gz a pprof profile and OUT.svg a flame "
                "graph. With a COMMAND, the exit status is the command's.",
     };

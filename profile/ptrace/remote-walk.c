@@ -6,7 +6,6 @@
  */
 #include "profile/ptrace/remote-walk.h"
 
-#include <libiberty/libiberty.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -55,12 +54,10 @@ static struct sample_frame locate(void *data, uint64_t address)
 
 void remote_walk(struct remote_walker *walker, const struct thread *thread, struct sample *sample)
 {
-    const struct module *executable = program_module_at(walker->process, walker->process->entry);
     struct thread_view view;
     struct sframe_coro_cursor cursor;
 
-    snprintf(sample->program, sizeof sample->program, "%s",
-             executable ? lbasename(executable->file->path) : "[program]");
+    snprintf(sample->program, sizeof sample->program, "%s", program_name(walker->process));
     walker->modules.count = 0;
     walker->stray_address = 0;
     thread_view_init(&view, walker->process, thread->thread_pointer);

@@ -49,7 +49,8 @@ static int spawn(struct launch *launch, char **command, const struct collector *
     if (launch->pid == 0) {
         sigaction(SIGCHLD, &inherited_on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
-        collector_prepare_environment(collector);
+        if (collector)
+            collector_prepare_environment(collector);
         execvp(command[0], command);
         _exit(write(errors[1], &errno, sizeof errno) < 0 ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
     }

@@ -15,7 +15,7 @@ struct launch {
     sigset_t signals; /* blocked from the start; the caller waits for them */
 };
 
-/* Returns 0, or the status that a shell gives for a command that it cannot run. */
+/* Returns 0, or a shell's status for a command that it cannot run. `collector` may be NULL. */
 int launch_start(struct launch *launch, char **command, const struct collector *collector,
                  struct problem *problem);
 

@@ -4,6 +4,7 @@
 #include <libiberty/libiberty.h>
 
 #include "profile/session/main-loop.h"
+#include "profile/session/wait-loop.h"
 #include "support/clock.h"
 
 static char *title_of(const struct record_request *request)
@@ -30,7 +31,8 @@ static bool save(struct recording *recording, const struct record_request *reque
     const char *output = request->output;
     struct problem problem;
 
-    recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
+    if (!recording->profile.duration_ns)
+        recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
     symbolizer_drop_rewritten(recording->symbolizer);
     profile_symbolize(&recording->profile);
     recording->filtered_periods = profile_filter(&recording->profile, &request->filter);
@@ -48,9 +50,9 @@ static int record_command(struct recording *recording, const struct record_reque
 {
     struct problem problem;
     struct launch launch;
-    struct collector *collector = collector_new(recording, &problem);
+    struct collector *collector = request->is_of_waits ? NULL : collector_new(recording, &problem);
 
-    if (!collector) {
+    if (!request->is_of_waits && !collector) {
         report_error(NULL, "%s", problem.text);
         return EXIT_FAILURE;
     }
@@ -59,8 +61,12 @@ static int record_command(struct recording *recording, const struct record_reque
     if (status != 0) {
         report_error(request->command[0], "%s", problem.text);
     } else {
-        sample_command(recording, collector, &launch, end_of(recording, request));
-        collector_close(collector);
+        if (collector) {
+            sample_command(recording, collector, &launch, end_of(recording, request));
+            collector_close(collector);
+        } else {
+            sample_waits_of_command(recording, &launch, end_of(recording, request));
+        }
 
         bool is_saved = save(recording, request);
 
@@ -68,15 +74,19 @@ static int record_command(struct recording *recording, const struct record_reque
         if (status == EXIT_SUCCESS && !is_saved)
             status = EXIT_FAILURE;
     }
-    collector_free(collector);
+    if (collector)
+        collector_free(collector);
     return status;
 }
 
 static int record_process(struct recording *recording, const struct record_request *request)
 {
     struct problem problem;
+    uint64_t end_ns = end_of(recording, request);
 
-    if (sample_process(recording, request->process, end_of(recording, request), &problem))
+    if (request->is_of_waits
+            ? sample_waits_of_process(recording, request->process, end_ns, &problem)
+            : sample_process(recording, request->process, end_ns, &problem))
         return save(recording, request) ? EXIT_SUCCESS : EXIT_FAILURE;
     report_error(recording->profile.title, "%s", problem.text);
     if (recording->samples > 0)
@@ -101,6 +111,7 @@ int session_run(const struct record_request *request)
     };
 
     profile_init(&recording.profile, title, NS_PER_SECOND / request->rate);
+    recording.profile.is_of_waits = request->is_of_waits;
     recording.profile.start_ns = clock_ns(CLOCK_REALTIME);
 
     int status = request->command ? record_command(&recording, request)

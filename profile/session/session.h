@@ -15,6 +15,7 @@ struct record_request {
     pid_t process;   /* or 0, if there is a command */
     char **command;
     bool is_native;
+    bool is_of_waits;
     enum stack_root root;
     struct stack_filter filter;
     word_list debug_directories; /* the last is NULL */

@@ -100,8 +100,8 @@ static void write_header(FILE *file, const struct profile *profile, uint64_t tot
     fputs("</text>\n", file);
     write_legend_entry(file, 10, "on the thread's stack", false);
     write_legend_entry(file, 156, "waiting at a co_await", true);
-    fprintf(file, "<text id=\"details\" x=\"10\" y=\"69\">%.3f s of CPU time</text>\n",
-            seconds_of(profile, total));
+    fprintf(file, "<text id=\"details\" x=\"10\" y=\"69\">%.3f s of %s time</text>\n",
+            seconds_of(profile, total), profile->is_of_waits ? "waiting" : "CPU");
 }
 
 static void write_frame(FILE *file, const struct profile *profile, const struct call_node *node,

@@ -50,15 +50,16 @@ static void write_header(struct writer *writer)
 {
     struct profile *profile = writer->profile;
     Pprof__ValueType samples = value_type(profile, "samples", "count");
-    Pprof__ValueType cpu = value_type(profile, "cpu", "nanoseconds");
-    Pprof__ValueType *types[] = {&samples, &cpu};
+    Pprof__ValueType time =
+        value_type(profile, profile->is_of_waits ? "wait" : "cpu", "nanoseconds");
+    Pprof__ValueType *types[] = {&samples, &time};
     Pprof__Profile header = PPROF__PROFILE__INIT;
 
     header.n_sample_types = ARRAY_SIZE(types);
     header.sample_types = types;
     header.start_ns = profile->start_ns;
     header.duration_ns = profile->duration_ns;
-    header.period_type = &cpu;
+    header.period_type = &time;
     header.period = profile->period_ns;
     pprof__profile__pack_to_buffer(&header, &writer->buffer);
 }

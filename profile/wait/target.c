@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A chain may change while it is read. So one is believed only if it reads the same twice: as at
+ * the last look, or just before, or just after. To ask for one particular side would lose the
+ * tasks that begin or end at about that time, which are mostly the short ones.
+ */
+#include "profile/wait/target.h"
+
+#include <libiberty/libiberty.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "inspect/process.h"
+#include "support/clock.h"
+
+/* A thread makes its allocator's cache some time after it has started. */
+#define HEAP_LIFE_NS (500 * NS_PER_MS)
+
+struct wait_target target_open(struct program *process, struct tally *tally)
+{
+    return (struct wait_target){
+        .tally = tally,
+        .process = process,
+        .random_bytes = process->random_bytes,
+        .started_ns = clock_ns(CLOCK_MONOTONIC),
+        .end_ns = UINT64_MAX,
+        .heap.program = process,
+    };
+}
+
+void target_close(struct wait_target *target)
+{
+    frame_finder_close(&target->finder);
+    heap_forget(&target->heap);
+    program_close(target->process);
+    VECTOR_FREE(&target->tasks);
+    VECTOR_FREE(&target->trace.frames);
+    VECTOR_FREE(&target->queries);
+}
+
+uint64_t target_now(const struct wait_target *target)
+{
+    return MIN(clock_ns(CLOCK_MONOTONIC), target->end_ns);
+}
+
+static void refresh_heap(struct wait_target *target, bool is_replaced)
+{
+    size_t former_threads = target->process->threads.count;
+    uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+    process_list_running_threads(target->process);
+    if (is_replaced || target->process->threads.count != former_threads ||
+        now - target->heap_ns > HEAP_LIFE_NS) {
+        heap_forget(&target->heap);
+        target->heap_ns = now;
+    }
+}
+
+enum target_state target_refresh(struct wait_target *target)
+{
+    struct program *process = target->process;
+
+    if (!process_refresh(process) || !process->machine ||
+        process->machine->word_size != sizeof(uint64_t))
+        return TARGET_GONE;
+
+    bool is_replaced = process->random_bytes != target->random_bytes;
+
+    target->random_bytes = process->random_bytes;
+    target->program_name =
+        profile_add_text(&target->tally->recording->profile, program_name(process));
+    frame_finder_close(&target->finder);
+    target->finder = frame_finder_open(process);
+    refresh_heap(target, is_replaced);
+    return is_replaced ? TARGET_REPLACED : TARGET_SAME;
+}
+
+static enum liveness liveness_of(struct wait_target *target, const struct task *task)
+{
+    /* It lives as long as the frame that it is in, which is one of its awaiters. */
+    if (task->is_elided)
+        return LIVENESS_CONFIRMED;
+    target->queries.count = 0;
+    VECTOR_PUSH(&target->queries, (struct block_query){.address = task->frame});
+    heap_classify_starts(&target->heap, &target->queries);
+
+    const struct block_query *answer = target->queries.items;
+
+    if (answer->state == BLOCK_FREE)
+        return LIVENESS_DEAD;
+    if (answer->state == BLOCK_USED && answer->block.start == task->frame)
+        return LIVENESS_CONFIRMED;
+    return LIVENESS_UNCONFIRMED;
+}
+
+/* A compiler spills the two pointers side by side too, and a stack keeps them for long. */
+static bool may_be_spill(const struct program *process, const struct sframe_coro_frame *frame)
+{
+    const struct mapping *mapping = program_mapping_at(process, frame->coroutine);
+
+    VECTOR_FOR_EACH (thread, &process->threads) {
+        if (mapping && thread_own_stack(process, thread) == mapping)
+            return true;
+    }
+    return frame->marks & SFRAME_CORO_MARK_NO_LINE;
+}
+
+/*
+ * Traces a task as far as its awaiters are alive. Fails if it is not alive itself, or is so deep in
+ * its chain that an awaiter stands for it.
+ */
+static bool trace_chain(struct wait_target *target, const struct task *task)
+{
+    struct trace *trace = &target->trace;
+    struct thread_view view;
+    bool has_host = !task->is_elided;
+
+    thread_view_init(&view, target->process, 0);
+    trace_task_within(trace, &view, task->frame, SAMPLE_DEPTH_MAX);
+    if (trace->frames.count == 0 || trace->end == SFRAME_CORO_END_LIMIT)
+        return false;
+    for (size_t i = 1; i < trace->frames.count; i++) {
+        uint64_t frame = trace->frames.items[i].coroutine;
+        struct task awaiter;
+
+        if (!frame)
+            continue;
+        if (frame_finder_read(&target->finder, frame, &awaiter) &&
+            liveness_of(target, &awaiter) != LIVENESS_DEAD) {
+            has_host |= !awaiter.is_elided;
+        } else {
+            trace->frames.count = i;
+            trace->end = SFRAME_CORO_END_FINISHED;
+        }
+    }
+    return has_host || trace->end == SFRAME_CORO_END_COMPLETE;
+}
+
+static void sight(struct wait_target *target, const struct task *task, sighting_list *sightings)
+{
+    enum liveness liveness = liveness_of(target, task);
+
+    if (liveness == LIVENESS_DEAD || !trace_chain(target, task))
+        return;
+    if (liveness == LIVENESS_UNCONFIRMED &&
+        may_be_spill(target->process, target->trace.frames.items))
+        return;
+
+    struct sighting sighting = {
+        .frame = task->frame,
+        .chain = tally_chain(target->tally, target->process, target->program_name, &target->trace),
+        .is_confirmed = liveness == LIVENESS_CONFIRMED || task->shows_destruction,
+    };
+
+    VECTOR_PUSH(sightings, sighting);
+}
+
+/* A page that has been unmapped is empty. */
+static bool read_once(struct wait_target *target, uint64_t page, sighting_list *sightings)
+{
+    struct program *process = target->process;
+    uint64_t words[PAGE_BYTES / sizeof(uint64_t)];
+
+    sightings->count = 0;
+    program_forget_memory(process);
+    if (!program_read(process, page, words, sizeof words))
+        return program_read(process, target->random_bytes, words, sizeof *words);
+    target->tasks.count = 0;
+    frame_finder_search(&target->finder, (struct words){page, words, ARRAY_SIZE(words)},
+                        &target->tasks);
+    VECTOR_FOR_EACH (task, &target->tasks)
+        sight(target, task, sightings);
+    return true;
+}
+
+static bool is_among(const struct sighting *sighting, const sighting_list *others)
+{
+    const struct sighting *other = VECTOR_FLOOR(others, sighting->frame);
+
+    return other && other->frame == sighting->frame && other->chain == sighting->chain;
+}
+
+static bool are_all_among(const sighting_list *sightings, const sighting_list *others)
+{
+    VECTOR_FOR_EACH (sighting, sightings) {
+        if (!is_among(sighting, others))
+            return false;
+    }
+    return true;
+}
+
+static bool read_checked(struct wait_target *target, uint64_t page, const sighting_list *before,
+                         sighting_list *sightings)
+{
+    sighting_list after = {0};
+
+    if (!read_once(target, page, sightings))
+        return false;
+    if (are_all_among(sightings, before))
+        return true;
+
+    size_t count = sightings->count;
+    bool is_read = read_once(target, page, &after);
+
+    VECTOR_KEEP_IF(sighting, sightings, is_among(sighting, before) || is_among(sighting, &after));
+    target->tally->recording->lost_samples += count - sightings->count;
+    VECTOR_FREE(&after);
+    return is_read;
+}
+
+bool target_read_page(struct wait_target *target, uint64_t page, sighting_list *last,
+                      bool *has_changed)
+{
+    sighting_list first = {0};
+    sighting_list second = {0};
+    bool is_read = read_once(target, page, &first);
+
+    *has_changed = first.count != last->count || !are_all_among(&first, last);
+    if (is_read && *has_changed)
+        is_read = read_checked(target, page, &first, &second);
+    if (is_read && *has_changed) {
+        last->count = 0;
+        VECTOR_FOR_EACH (sighting, &second)
+            VECTOR_PUSH(last, *sighting);
+    }
+    VECTOR_FREE(&first);
+    VECTOR_FREE(&second);
+    return is_read;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A running process whose waits are sampled, and how the chains in one of its pages are read. */
+#ifndef PROFILE_WAIT_TARGET_H
+#define PROFILE_WAIT_TARGET_H
+
+#include "inspect/heap/blocks.h"
+#include "inspect/tasks/frames.h"
+#include "profile/wait/tally.h"
+
+struct wait_target {
+    struct tally *tally;
+    struct program *process;
+    uint32_t program_name; /* a text of the profile */
+    uint64_t random_bytes; /* the process's at the last refresh */
+    uint64_t started_ns;   /* these two are on the monotonic clock */
+    uint64_t end_ns;
+
+    struct frame_finder finder;
+    struct heap heap;
+    uint64_t heap_ns; /* when that was last learned anew */
+
+    /* Kept between readings for their memory only. */
+    task_list tasks;
+    struct trace trace;
+    block_queries queries;
+};
+
+struct sighting {
+    uint64_t frame;
+    uint32_t chain;
+    uint32_t is_confirmed;
+};
+
+typedef VECTOR(struct sighting) sighting_list; /* by frame */
+
+/* Takes over the process. */
+struct wait_target target_open(struct program *process, struct tally *tally);
+void target_close(struct wait_target *target);
+
+enum target_state {
+    TARGET_SAME,
+    TARGET_REPLACED, /* by exec */
+    TARGET_GONE,
+};
+
+/* Catches up with its mappings, modules and threads. */
+enum target_state target_refresh(struct wait_target *target);
+
+/* The time on the monotonic clock, which stands still once sampling has ended. */
+uint64_t target_now(const struct wait_target *target);
+
+/*
+ * Replaces `last`, which is the page's former reading or empty, with its suspended coroutines now.
+ * Fails, and changes nothing, if the process has exited or has called exec.
+ */
+bool target_read_page(struct wait_target *target, uint64_t page, sighting_list *last,
+                      bool *has_changed);
+
+#endif
