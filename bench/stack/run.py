@@ -6,11 +6,14 @@ import statistics
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator
 
 ROUNDS = 9
+TASK_ROUNDS = 3
+CHAINS = 100_000
+HEAP_MIB = 1024
 ALLOCATORS = {"glibc": "", "jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4"}
 
 
@@ -66,15 +69,21 @@ def compare_threads(program: Path) -> None:
 
 
 def list_tasks(program: Path) -> None:
-    print(f"\n--tasks, chains of 3, best of 3:\n{'':10}{'chains':>8}{'heap MiB':>10}"
-          f"{'seconds':>9}{'peak MiB':>10}")
-    for name, preload in ALLOCATORS.items():
-        for chains, heap in ((10_000, 102), (100_000, 1024)):
-            with running(program, 1, chains, heap, preload=preload) as server:
-                command = ["sframe-coro", "stack", "--tasks", "-p", server.pid]
-                seconds, memory, output = min(measure(command) for _ in range(3))
-            assert f"\n{chains} tasks" in output and "unconfirmed" not in output, output
-            print(f"{name:10}{chains:8}{heap:10}{seconds:9.2f}{memory:10.0f}")
+    print(f"\n--tasks, {CHAINS} chains of 3 in {HEAP_MIB} MiB, median of {TASK_ROUNDS}:\n{'':10}"
+          f"{'seconds':>9}{'stopped ms':>12}{'longest':>9}{'peak MiB':>10}")
+    results: dict[str, list[tuple[float, float, float]]] = {name: [] for name in ALLOCATORS}
+    with ExitStack() as stack:
+        servers = {name: stack.enter_context(running(program, 2, CHAINS, HEAP_MIB, preload=preload))
+                   for name, preload in ALLOCATORS.items()}
+        for name, server in [*servers.items()] * TASK_ROUNDS:
+            server.longest_stop()
+            seconds, memory, output = measure(["sframe-coro", "stack", "--tasks", "-p", server.pid])
+            assert f"\n{CHAINS} tasks" in output and "unconfirmed" not in output, output
+            results[name].append((seconds, server.longest_stop(), memory))
+    for name, rounds in results.items():
+        seconds, stop, memory = map(statistics.median, zip(*rounds))
+        longest = max(stop for _, stop, _ in rounds)
+        print(f"{name:10}{seconds:9.2f}{stop:12.0f}{longest:9.0f}{memory:10.0f}")
 
 
 def main() -> None:

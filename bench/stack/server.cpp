@@ -5,7 +5,6 @@
 #include <atomic>
 #include <chrono>
 #include <cstdio>
-#include <random>
 #include <string>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "../../testsuite/cases/task.h"
+#include "../heap.h"
 
 using Clock = std::chrono::steady_clock;
 
@@ -55,23 +55,7 @@ void watch_the_clock()
         if (gap > longest_gap)
             longest_gap = gap;
         before = now;
-    }
-}
-
-// Blocks of 32 to 544 bytes, of which every other word is a pointer and the rest random.
-void fill_heap(size_t bytes)
-{
-    static std::mt19937_64 random;
-    static uint64_t *previous;
-
-    for (size_t filled = 0; filled < bytes;) {
-        size_t words = 4 + random() % 33 * 2;
-        auto *block = new uint64_t[words];
-
-        for (size_t i = 0; i < words; i++)
-            block[i] = i % 2 ? random() : reinterpret_cast<uint64_t>(previous);
-        previous = block;
-        filled += words * sizeof *block;
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
 }
 

@@ -1,0 +1,89 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What `sframe-coro record --wait -p` costs a busy server with 10,000 tasks in a 1 GiB heap.
+
+Needs g++, and sframe-coro on PATH. Usage: wait.py [ROUNDS]
+"""
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+TASKS = 10_000
+HEAP_MIB = 1024
+PLAIN_SECONDS = 2
+FIRST_SECONDS = 3  # of a recording, which begins by scanning all of memory
+LATER_SECONDS = 3
+
+Figures = tuple[float, float]  # requests a second, and the 99th percentile of latency
+
+
+def measure(server: "subprocess.Popen[str]", seconds: float) -> Figures:
+    assert server.stdin and server.stdout
+    for pause in (0, seconds):
+        time.sleep(pause)
+        print(file=server.stdin, flush=True)
+        throughput, latency = map(float, server.stdout.readline().split())
+    return throughput, latency
+
+
+def used_seconds(process: int) -> float:
+    return int(Path(f"/proc/{process}/schedstat").read_text().split()[0]) / 1e9
+
+
+def record(server: "subprocess.Popen[str]", profile: Path) -> tuple[Figures, Figures, float, str]:
+    """The figures at first and later, the recorder's share of a processor later, and its summary."""
+    command = ["sframe-coro", "record", "--wait", "-o", str(profile), "-p", str(server.pid)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
+        first = measure(server, FIRST_SECONDS)
+        used = used_seconds(recorder.pid)
+        later = measure(server, LATER_SECONDS)
+        share = (used_seconds(recorder.pid) - used) / LATER_SECONDS
+        recorder.send_signal(signal.SIGINT)
+        said = recorder.communicate()[1]
+    assert recorder.returncode == 0 and "serve;answer;read_request" in profile.read_text(), said
+    return first, later, share, said
+
+
+def change(figures: Figures, before: Figures, after: Figures) -> list[float]:
+    return [200 * now / (one + other) - 100 for now, one, other in zip(figures, before, after)]
+
+
+def compare(server: "subprocess.Popen[str]", profile: Path, rounds: int) -> None:
+    changes: dict[str, list[list[float]]] = {f"first {FIRST_SECONDS} s": [], "after that": []}
+    shares = []
+    measure(server, 0)
+    before = measure(server, PLAIN_SECONDS)
+    for _ in range(rounds):
+        first, later, share, said = record(server, profile)
+        after = measure(server, PLAIN_SECONDS)
+        for results, figures in zip(changes.values(), (first, later)):
+            results.append(change(figures, before, after))
+        shares.append(share)
+        before = after
+
+    print(f"{said}\nunprofiled: {before[0]:.0f} requests a second, 99% within {before[1]:.0f} us")
+    print(f"median (and range) of {rounds}:\n{'':12}{'throughput':28}99th percentile")
+    for name, results in changes.items():
+        print(f"{name:12}" + "".join(
+            f"{statistics.median(each):+.1f}% ({min(each):+.1f} to {max(each):+.1f})".ljust(28)
+            for each in zip(*results)))
+    print(f"the recorder then uses {100 * statistics.median(shares):.1f}% of a processor")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as directory:
+        program = Path(directory) / "server"
+        flag = subprocess.check_output(["sframe-coro", "flags"], text=True).strip()
+        source = Path(__file__).with_name("server.cpp")
+        subprocess.run(["g++", "-std=c++20", "-O2", "-g", flag, source, "-o", program], check=True)
+        with subprocess.Popen([program, str(TASKS), str(HEAP_MIB)], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, text=True) as server:
+            compare(server, Path(directory) / "out.folded", int(sys.argv[1]) if sys.argv[1:] else 5)
+
+
+if __name__ == "__main__":
+    main()
