@@ -2,7 +2,8 @@
 /*
  * Traces the threads, and then searches memory for what is parked. A process is searched twice:
  * while it runs, to learn which bytes matter, and then in a copy of those that is made while it is
- * stopped.
+ * stopped. If time runs out, the rest is copied just after. What is then the same as just before
+ * the stop was so during it too.
  */
 #include "inspect/capture.h"
 
@@ -11,6 +12,11 @@
 #include "inspect/process.h"
 #include "inspect/survey.h"
 #include "inspect/tasks/tasks.h"
+#include "support/clock.h"
+
+#define LONGEST_COPY_NS (40 * NS_PER_MS)
+/* To tell which pages of so much are in use takes a few milliseconds. */
+#define QUICK_MAPPED_BYTES (UINT64_C(2) << 30)
 
 enum {
     /* A leaf function may keep this much below the stack pointer. */
@@ -86,9 +92,37 @@ static void read_stopped(void *context)
     struct program *process = reading->snapshot->program;
 
     trace_threads(reading->snapshot);
-    if (reading->copies_everything)
+    if (reading->copies_everything) {
         survey_everything(process, &reading->excerpt);
-    process_copy_excerpt(process, &reading->excerpt);
+        process_copy_excerpt(process, &reading->excerpt);
+    } else {
+        process_copy_spans(process, &reading->excerpt, clock_ns(CLOCK_MONOTONIC) + LONGEST_COPY_NS);
+    }
+}
+
+/* Afterwards, the spans that count as changing are those whose state during the stop is unknown. */
+static void finish_copy(struct program *process, struct excerpt *excerpt)
+{
+    VECTOR(struct excerpt_span *) in_time = {0};
+
+    VECTOR_FOR_EACH (span, &excerpt->spans) {
+        if (span->is_current)
+            VECTOR_PUSH(&in_time, span);
+    }
+    process_copy_spans(process, excerpt, UINT64_MAX);
+    excerpt_note_changes(excerpt);
+    VECTOR_FOR_EACH (span, &in_time)
+        (*span)->is_changing = false;
+    VECTOR_FREE(&in_time);
+}
+
+static bool is_small(const struct program *process)
+{
+    uint64_t mapped = 0;
+
+    VECTOR_FOR_EACH (mapping, &process->mappings)
+        mapped += mapping->is_writable ? mapping->end - mapping->start : 0;
+    return mapped <= QUICK_MAPPED_BYTES && process_memory_size(process) <= QUICK_BYTES;
 }
 
 static bool capture_process(struct snapshot *snapshot, struct problem *problem)
@@ -96,7 +130,7 @@ static bool capture_process(struct snapshot *snapshot, struct problem *problem)
     struct program *process = snapshot->program;
     struct stopped_reading reading = {
         .snapshot = snapshot,
-        .copies_everything = snapshot->parts && process_memory_size(process) <= QUICK_BYTES,
+        .copies_everything = snapshot->parts && is_small(process),
     };
 
     if (snapshot->parts && !reading.copies_everything) {
@@ -105,11 +139,13 @@ static bool capture_process(struct snapshot *snapshot, struct problem *problem)
         process_list_running_threads(process);
         survey_by_search(&trial, find_parked, QUICK_BYTES / 2, &reading.excerpt);
         snapshot_free(&trial);
+        excerpt_outdate(&reading.excerpt);
     }
 
     bool was_stopped = process_while_stopped(process, read_stopped, &reading, problem);
 
     if (was_stopped) {
+        finish_copy(process, &reading.excerpt);
         process->excerpt = &reading.excerpt;
         find_parked(snapshot);
         process->excerpt = NULL;

@@ -23,6 +23,9 @@ struct excerpt_span {
     struct address_range range;
     size_t offset; /* in the excerpt's bytes */
     size_t copied; /* less than the range, if the rest was unreadable */
+    uint32_t hash; /* of its bytes at the last excerpt_note_changes */
+    bool is_current;
+    bool is_changing;
 };
 
 /* A zeroed excerpt is empty. */
@@ -36,6 +39,12 @@ struct excerpt {
 /* Makes room for these ranges in place of the former ones, and copies nothing. It sorts them. */
 void excerpt_plan(struct excerpt *excerpt, range_list *ranges);
 void excerpt_free(struct excerpt *excerpt);
+
+/* Marks every span as due to be copied again. */
+void excerpt_outdate(struct excerpt *excerpt);
+
+/* Marks as changing just those spans whose bytes differ from what they were at the last call. */
+void excerpt_note_changes(struct excerpt *excerpt);
 
 /* The copy of these bytes, or NULL unless it has them all. */
 const uint8_t *excerpt_bytes_at(struct excerpt *excerpt, uint64_t address, size_t size);

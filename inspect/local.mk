@@ -10,6 +10,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/preload.c inspect/preload.h \
 	inspect/proc-files.c inspect/proc-files.h \
 	inspect/process.c inspect/process.h \
+	inspect/process-copy.c \
 	inspect/process-state.h \
 	inspect/process-stop.c \
 	inspect/program.c inspect/program.h \

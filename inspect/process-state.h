@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What process.c, which reads /proc, shares with process-stop.c, which uses ptrace. */
+/* What process.c, which reads /proc, shares with process-copy.c and process-stop.c. */
 #ifndef INSPECT_PROCESS_STATE_H
 #define INSPECT_PROCESS_STATE_H
 

@@ -17,7 +17,6 @@
 #include "inspect/proc-files.h"
 #include "inspect/process-state.h"
 #include "inspect/registers.h"
-#include "support/parallel.h"
 
 #define PAGE_IS_PRESENT (UINT64_C(1) << 63)
 #define PAGE_IS_SWAPPED (UINT64_C(1) << 62)
@@ -26,7 +25,6 @@ enum {
     PAGE_MAP_BATCH = 512,
     /* So few untouched pages are cheaper to read than to step around. */
     PAGES_WORTH_SKIPPING = 8,
-    SPANS_PER_CALL = 256,
 };
 
 void process_read_thread_name(const struct program *process, struct thread *thread)
@@ -63,44 +61,6 @@ uint64_t process_memory_size(const struct program *process)
     for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
         kibibytes += proc_status_number(state->live_id, fields[i]);
     return kibibytes * 1024;
-}
-
-struct excerpt_copy {
-    pid_t id;
-    struct excerpt *excerpt;
-};
-
-/* A call ends at the first byte that is unreadable, so the next starts at the span after that. */
-static void copy_batch(size_t batch, void *context)
-{
-    const struct excerpt_copy *copy = context;
-    struct excerpt_span *spans = copy->excerpt->spans.items + batch * SPANS_PER_CALL;
-    size_t count = MIN(SPANS_PER_CALL, copy->excerpt->spans.count - batch * SPANS_PER_CALL);
-    struct iovec remote[SPANS_PER_CALL];
-
-    for (size_t i = 0; i < count; i++)
-        remote[i] = (struct iovec){(void *)(uintptr_t)spans[i].range.start,
-                                   spans[i].range.end - spans[i].range.start};
-    for (size_t next = 0; next < count;) {
-        size_t offset = spans[next].offset;
-        struct iovec local = {copy->excerpt->bytes + offset, copy->excerpt->size - offset};
-        ssize_t result = process_vm_readv(copy->id, &local, 1, remote + next, count - next, 0);
-        size_t left = MAX(result, 0);
-
-        for (bool is_whole = true; is_whole && next < count; next++) {
-            spans[next].copied = MIN(left, remote[next].iov_len);
-            left -= spans[next].copied;
-            is_whole = spans[next].copied == remote[next].iov_len;
-        }
-    }
-}
-
-void process_copy_excerpt(const struct program *process, struct excerpt *excerpt)
-{
-    const struct process_state *state = process->source_data;
-    struct excerpt_copy copy = {state->live_id, excerpt};
-
-    parallel_for(howmany(excerpt->spans.count, SPANS_PER_CALL), copy_batch, &copy);
 }
 
 static size_t read_memory(void *data, uint64_t address, void *buffer, size_t size)

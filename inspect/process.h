@@ -27,7 +27,14 @@ void process_list_running_threads(struct program *process);
 /* The writable memory that it has touched, resident or not, in bytes; 0 once it is gone. */
 uint64_t process_memory_size(const struct program *process);
 
-/* Fills in the excerpt's bytes, as quickly as can be. */
+/*
+ * Copies the spans that are not current, those that are changing first. It leaves the rest once the
+ * monotonic clock has passed `deadline_ns`.
+ */
+void process_copy_spans(const struct program *process, struct excerpt *excerpt,
+                        uint64_t deadline_ns);
+
+/* Copies all of them afresh. */
 void process_copy_excerpt(const struct program *process, struct excerpt *excerpt);
 
 enum stop_result {

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "inspect/survey.h"
 
-#include <libiberty/libiberty.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "inspect/heap/scan.h"
@@ -62,26 +60,18 @@ static bool is_writable(const struct program *process, uint64_t address)
     return mapping && mapping->is_writable;
 }
 
-/* Those of the ranges, all of which are in the excerpt, that differ between two copies. */
-static range_list changing_ranges(struct program *process, const range_list *ranges,
-                                  struct excerpt *excerpt)
+static void copy_and_compare(struct program *process, struct excerpt *excerpt)
 {
-    range_list changing = {0};
-
     process_copy_excerpt(process, excerpt);
+    excerpt_note_changes(excerpt);
+}
 
-    uint8_t *before = xmemdup(excerpt->bytes, excerpt->size, excerpt->size);
-
-    process_copy_excerpt(process, excerpt);
-    VECTOR_FOR_EACH (range, ranges) {
-        size_t size = range->end - range->start;
-        const uint8_t *now = excerpt_bytes_at(excerpt, range->start, size);
-
-        if (now && memcmp(now, before + (now - excerpt->bytes), size) != 0)
-            VECTOR_PUSH(&changing, *range);
-    }
-    free(before);
-    return changing;
+/* Plans an excerpt of the ranges, and finds what changes in it from one copy to the next. */
+static void watch_for_changes(struct program *process, range_list *ranges, struct excerpt *excerpt)
+{
+    excerpt_plan(excerpt, ranges);
+    copy_and_compare(process, excerpt);
+    copy_and_compare(process, excerpt);
 }
 
 void survey_by_search(struct snapshot *snapshot, void (*search)(struct snapshot *snapshot),
@@ -96,16 +86,19 @@ void survey_by_search(struct snapshot *snapshot, void (*search)(struct snapshot 
     process->read_log = NULL;
     VECTOR_KEEP_IF(range, &log.ranges, is_writable(process, range->start));
     widen(process, &log.ranges, spare_bytes);
-    excerpt_plan(excerpt, &log.ranges);
+    watch_for_changes(process, &log.ranges, excerpt);
 
-    range_list changing = changing_ranges(process, &log.ranges, excerpt);
+    range_list changing = {0};
 
+    VECTOR_FOR_EACH (span, &excerpt->spans) {
+        if (span->is_changing && is_writable(process, span->range.start))
+            VECTOR_PUSH(&changing, span->range);
+    }
     widen(process, &changing, spare_bytes);
     VECTOR_FOR_EACH (range, &changing)
         VECTOR_PUSH(&log.ranges, *range);
-    excerpt_plan(excerpt, &log.ranges);
-    /* The first copy takes the page faults, so that the next is quick. */
-    process_copy_excerpt(process, excerpt);
+    if (changing.count > 0)
+        watch_for_changes(process, &log.ranges, excerpt);
     VECTOR_FREE(&changing);
     VECTOR_FREE(&log.ranges);
 }

@@ -9,7 +9,7 @@
 #include "inspect/snapshot.h"
 
 /*
- * Makes the search while the process runs, and plans an excerpt of what it has read. New objects
+ * Makes the search while the process runs, and takes an excerpt of what it has read. New objects
  * tend to appear beside old ones, so up to twice `spare_bytes` of the surroundings are added.
  */
 void survey_by_search(struct snapshot *snapshot, void (*search)(struct snapshot *snapshot),

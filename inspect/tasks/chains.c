@@ -145,9 +145,22 @@ static int compare_groups(const void *left_item, const void *right_item)
     return compare_chains(left, right);
 }
 
+/* Whether a process may have changed the chain between its stop and the copying of its frames. */
+static bool may_be_torn(const struct excerpt *excerpt, const struct trace *trace)
+{
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        const struct excerpt_span *span = VECTOR_FLOOR(&excerpt->spans, frame->coroutine);
+
+        if (frame->coroutine && span && span->is_changing)
+            return true;
+    }
+    return false;
+}
+
 static void add_chain(struct chain_builder *builder, const struct task *task)
 {
     struct task_group *next = &builder->next;
+    const struct excerpt *excerpt = builder->view.program->excerpt;
 
     trace_task(&next->trace, &builder->view, task->frame);
     if (next->trace.frames.count == 0)
@@ -158,7 +171,8 @@ static void add_chain(struct chain_builder *builder, const struct task *task)
         return;
     cut_at_dead_awaiter(&builder->tasks, &next->trace);
     mark_shown(&builder->tasks, &next->trace);
-    next->is_confirmed = task->liveness == LIVENESS_CONFIRMED;
+    next->is_confirmed =
+        task->liveness == LIVENESS_CONFIRMED && !(excerpt && may_be_torn(excerpt, &next->trace));
 
     void **slot = htab_find_slot(builder->groups, next, INSERT);
 

@@ -1,6 +1,6 @@
 /*
  * Threads in the situations that make a process hard to stop. The argument picks one:
- * a number of idle threads, "churn", "headless", "vfork", "signals", "private" or "heap".
+ * a number of idle threads, "churn", "headless", "vfork", "signals", "private" or "deep".
  */
 #include <pthread.h>
 #include <signal.h>
@@ -10,12 +10,11 @@
 #include "hang.h"
 
 enum {
-    HEAP_SIZE = 512 << 20
+    DEEP_CALLS = 200000
 };
 
 static pthread_barrier_t started;
 static volatile sig_atomic_t signals_taken;
-void *volatile heap;
 
 static inline __attribute__((always_inline)) void wait_for_work(void)
 {
@@ -82,6 +81,16 @@ static void raise_signals(void)
     } while (signals_taken == 1);
 }
 
+/* Tracing so many calls keeps the process stopped for a while. */
+__attribute__((noinline)) static void descend(int calls) // NOLINT(misc-no-recursion)
+{
+    if (calls > 0)
+        descend(calls - 1);
+    else
+        hang();
+    __asm__ volatile("");
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "0";
@@ -97,8 +106,8 @@ int main(int argc, char **argv)
         announce();
         pthread_exit(NULL);
     } else {
-        if (strcmp(mode, "heap") == 0)
-            heap = memset(malloc(HEAP_SIZE), 1, HEAP_SIZE);
+        if (strcmp(mode, "deep") == 0)
+            descend(DEEP_CALLS);
         if (strcmp(mode, "private") == 0)
             prctl(PR_SET_DUMPABLE, 0);
         start_idle_threads((int)strtol(mode, NULL, 10));
