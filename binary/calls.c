@@ -65,8 +65,8 @@ static void add_call(struct lookup *lookup, Dwarf_Die *function, const char *sym
     VECTOR_PUSH(&lookup->calls, (struct source_call){name, symbol, file, lookup->line.number});
 }
 
-/* GCC may inline a body in its own ramp. The ramp of a template has arguments that it lacks. */
-static bool is_body_in_ramp(Dwarf_Die *call, Dwarf_Die *caller)
+/* The ramp of a template has arguments that the body lacks. */
+bool is_body_in_ramp(Dwarf_Die *call, Dwarf_Die *caller)
 {
     const char *name = dwarf_diename(call);
     const char *caller_name = dwarf_diename(caller);

@@ -24,4 +24,7 @@ struct source_calls image_calls_at(const struct image *image, struct scopes *sco
                                    uint64_t address);
 void source_calls_free(struct source_calls calls);
 
+/* GCC may inline a coroutine's body in its own ramp, or in itself. */
+bool is_body_in_ramp(Dwarf_Die *call, Dwarf_Die *caller);
+
 #endif

@@ -70,22 +70,27 @@ static size_t token_length(const char *text)
     return 1;
 }
 
-char *name_abbreviated(const char *name)
+static char *replace_arguments(const char *name, const char *stand_in)
 {
-    static const char elided[] = "<...";
-
-    if (strlen(name) <= LONGEST_UNABBREVIATED_NAME)
-        return xstrdup(name);
-
-    char *abbreviated = xcalloc(strlen(name) + 1, strlen(elided));
+    char *abbreviated = xcalloc(strlen(name) + 1, strlen(stand_in) + 1);
     char *end = abbreviated;
     int depth = 0;
 
     for (const char *token = name; *token; token += token_length(token)) {
-        depth -= *token == '>' && depth > 0;
         if (depth == 0)
-            end = *token == '<' ? stpcpy(end, elided) : mempcpy(end, token, token_length(token));
-        depth += *token == '<';
+            end = *token == '<' ? stpcpy(end, stand_in) : mempcpy(end, token, token_length(token));
+        depth += (*token == '<') - (*token == '>' && depth > 0);
     }
     return abbreviated;
+}
+
+char *name_abbreviated(const char *name)
+{
+    return strlen(name) <= LONGEST_UNABBREVIATED_NAME ? xstrdup(name)
+                                                      : replace_arguments(name, "<...>");
+}
+
+char *name_without_arguments(const char *name)
+{
+    return replace_arguments(name, "");
 }

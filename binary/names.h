@@ -16,4 +16,7 @@ char *name_readable(const char *symbol);
 /* A copy of a readable name; if it is long, with `<...>` for its template arguments. */
 char *name_abbreviated(const char *name);
 
+/* A copy with no template arguments at all: `Task::Resume`. */
+char *name_without_arguments(const char *name);
+
 #endif

@@ -1,3 +1,11 @@
+noinst_LTLIBRARIES += finish/libdecode.la
+finish_libdecode_la_SOURCES = \
+	finish/decode/aarch64.c finish/decode/aarch64.h \
+	finish/decode/aarch64-data.c \
+	finish/decode/aarch64-memory.c \
+	finish/decode/decoder.c finish/decode/decoder.h \
+	finish/decode/x86-64.c
+
 noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_SOURCES = \
 	finish/analyse.c finish/analyse.h \
@@ -9,11 +17,6 @@ finish_libfinish_la_SOURCES = \
 	finish/records.c finish/records.h \
 	finish/request.c finish/request.h \
 	finish/supported.c finish/supported.h \
-	finish/decode/aarch64.c finish/decode/aarch64.h \
-	finish/decode/aarch64-data.c \
-	finish/decode/aarch64-memory.c \
-	finish/decode/decoder.c finish/decode/decoder.h \
-	finish/decode/x86-64.c \
 	finish/describe/anchors.c \
 	finish/describe/coroutines.c \
 	finish/describe/describe.c finish/describe/describe.h \
@@ -70,6 +73,7 @@ finish_libfinish_la_SOURCES = \
 # libsframe's ABI changes with each release of binutils, so it is linked statically.
 FINISHER_LIBS = \
 	finish/libfinish.la \
+	finish/libdecode.la \
 	libsframe-coro/formats/libformats.la \
 	binary/libbinary.la \
 	$(ELFUTILS_LIBS) $(INIH_LIBS) -lZydis -l:libsframe.a -liberty -lz

@@ -3,7 +3,7 @@
 #ifndef INSPECT_FRAME_CALLS_H
 #define INSPECT_FRAME_CALLS_H
 
-#include "inspect/program.h"
+#include "inspect/trace.h"
 
 /* The address to look up for a frame's function and line. */
 uint64_t frame_lookup_address(const struct sframe_coro_frame *frame);
@@ -21,5 +21,12 @@ struct located_frame locate_frame(const struct program *program,
 
 /* The calls that a frame stands for, innermost first: at least one, though it may say nothing. */
 struct source_calls frame_calls(struct located_frame located);
+
+/*
+ * What a chain waits for, such as `Mutex::lock`; or NULL. It takes the two innermost frames, of
+ * which the second may be zeroed, and reads no memory.
+ */
+const char *chain_awaited_operation(struct located_frame leaf, struct located_frame awaiter);
+const char *trace_awaited_operation(const struct program *program, const struct trace *trace);
 
 #endif

@@ -42,7 +42,10 @@ inspect_libinspect_la_SOURCES = \
 	inspect/report/json.c \
 	inspect/report/report.h \
 	inspect/report/text.c \
+	inspect/symbols/awaited.c inspect/symbols/awaited.h \
+	inspect/symbols/instructions.c inspect/symbols/instructions.h \
 	inspect/symbols/object-file.c inspect/symbols/object-file.h \
+	inspect/symbols/own-calls.c inspect/symbols/own-calls.h \
 	inspect/symbols/symbolizer.c inspect/symbols/symbolizer.h \
 	inspect/tasks/chains.c \
 	inspect/tasks/frames.c inspect/tasks/frames.h \
@@ -57,4 +60,4 @@ inspect_debugger_la_SOURCES = \
 inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
 	-export-symbols-regex '^sframe_coro_debugger_query$$'
 inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \
-	binary/libbinary.la -lZydis
+	finish/libdecode.la binary/libbinary.la -lZydis

@@ -4,6 +4,9 @@
  * others Zydis lists the operands written, implicit ones included, and those are clobbered.
  */
 #include <Zydis/Zydis.h>
+#include <libiberty/libiberty.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "finish/decode/decoder.h"
@@ -407,6 +410,32 @@ static bool recall(const struct memo *memo, struct bytes code, struct instructio
     return true;
 }
 
+struct memo_table {
+    memo_key keys[1 << MEMO_BITS];
+    struct memo memos[1 << MEMO_BITS];
+};
+
+static pthread_key_t memo_table_key;
+
+static void make_memo_table_key(void)
+{
+    pthread_key_create(&memo_table_key, free);
+}
+
+/* It is on the heap, since a library that gdb loads cannot have so much thread-local storage. */
+static struct memo_table *own_memo_table(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Thread_local struct memo_table *table;
+
+    if (!table) {
+        table = XCNEW(struct memo_table);
+        pthread_once(&once, make_memo_table_key);
+        pthread_setspecific(memo_table_key, table);
+    }
+    return table;
+}
+
 /*
  * Zydis would take a third of all the time, and compilers emit the same instructions over and over.
  * No instruction is the start of another, so the first of the code's prefixes that is known is it.
@@ -414,8 +443,9 @@ static bool recall(const struct memo *memo, struct bytes code, struct instructio
 bool decode_x86_64(const uint8_t *bytes, size_t size, uint64_t address,
                    struct instruction *instruction)
 {
-    static _Thread_local memo_key keys[1 << MEMO_BITS];
-    static _Thread_local struct memo memos[1 << MEMO_BITS];
+    struct memo_table *table = own_memo_table();
+    memo_key *keys = table->keys;
+    struct memo *memos = table->memos;
     struct bytes code = bytes_over(bytes, size, address);
     struct memo memo;
     memo_key key = 1;

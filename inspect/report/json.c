@@ -112,6 +112,7 @@ static void print_tasks(FILE *out, const struct snapshot *snapshot)
 
         add_number(object, "count", group->coroutines.count);
         add_boolean(object, "confirmed", group->is_confirmed);
+        add_text(object, "awaits", trace_awaited_operation(snapshot->program, &group->trace));
 
         json_object *coroutines = add_array(object, "coroutines");
 

@@ -7,6 +7,7 @@
 
 #include "hooks/markup/wording.h"
 #include "inspect/report/frame-text.h"
+#include "inspect/symbols/awaited.h"
 
 static void print_loss(FILE *out, const char *what, uint32_t end)
 {
@@ -57,6 +58,17 @@ static void print_fibers(FILE *out, const struct snapshot *snapshot)
         fputs("\nNo parked fibers.\n", out);
 }
 
+static void print_awaited(FILE *out, const char *operation)
+{
+    if (!operation)
+        return;
+    if (strcmp(operation, AWAITS_START) == 0)
+        fputs("    has not started", out);
+    else
+        print_text(out, "    waits for ", operation);
+    fputc('\n', out);
+}
+
 static void print_tasks(FILE *out, const struct snapshot *snapshot)
 {
     VECTOR_FOR_EACH (group, &snapshot->tasks) {
@@ -65,6 +77,7 @@ static void print_tasks(FILE *out, const struct snapshot *snapshot)
         fprintf(out, "\n%zu %s at %#" PRIx64 "%s:\n", count,
                 count == 1 ? "task," : "tasks, the first", group->coroutines.items[0],
                 group->is_confirmed ? "" : " [unconfirmed]");
+        print_awaited(out, trace_awaited_operation(snapshot->program, &group->trace));
         print_trace(out, snapshot->program, &group->trace);
     }
     if (snapshot->tasks.count == 0)

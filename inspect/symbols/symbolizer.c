@@ -7,18 +7,21 @@
 #include <sys/auxv.h>
 
 #include "hooks/markup/wording.h"
-
+#include "inspect/symbols/awaited.h"
 #include "support/interned.h"
 
 struct answer {
     struct source_calls calls;
     struct source_call without_line; /* the outermost */
+    bool has_asked_awaited;
+    char *awaited;
 };
 
 struct lookups {
     pthread_mutex_t lock; /* libdw fills its caches with no lock of its own */
     bool has_symbols;
-    struct scopes *scopes;   /* NULL until the DWARF has been read */
+    bool has_relocations;
+    struct types types;      /* zeroed until the DWARF has been read */
     struct interned answers; /* by address */
 };
 
@@ -30,7 +33,10 @@ struct symbolizer {
 
 static void clear_answer(void *record)
 {
-    source_calls_free(((struct answer *)record)->calls);
+    struct answer *answer = record;
+
+    source_calls_free(answer->calls);
+    free(answer->awaited);
 }
 
 struct symbolizer *symbolizer_new(const char *const *debug_directories)
@@ -46,8 +52,8 @@ void symbolizer_free(struct symbolizer *symbolizer)
     VECTOR_FOR_EACH (file, &symbolizer->files) {
         struct lookups *lookups = (*file)->lookups;
 
-        if (lookups->scopes)
-            scopes_free(lookups->scopes);
+        if (lookups->types.scopes)
+            types_free(&lookups->types);
         interned_free(&lookups->answers);
         free(lookups);
         object_file_close(*file);
@@ -154,11 +160,11 @@ const char *object_file_symbol_at(struct object_file *file, uint64_t address)
 
 static void read_dwarf_once(struct object_file *file)
 {
-    if (file->lookups->scopes)
+    if (file->lookups->types.scopes)
         return;
     /* The only variables that are ever asked for are those of coroutines. */
     image_read_dwarf(&file->image, object_file_has_coro_table(file));
-    file->lookups->scopes = scopes_new(file->image.dwarf);
+    file->lookups->types = types_new(file->image.dwarf);
 }
 
 bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function)
@@ -167,7 +173,16 @@ bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die 
     return dwarf_index_function(file->image.dwarf_index, address, function);
 }
 
-static const struct answer *answer_for(struct object_file *file, uint64_t address)
+static struct types *read_types_once(struct object_file *file)
+{
+    read_dwarf_once(file);
+    if (!file->lookups->has_relocations)
+        image_read_relocations(&file->image);
+    file->lookups->has_relocations = true;
+    return &file->lookups->types;
+}
+
+static struct answer *answer_for(struct object_file *file, uint64_t address)
 {
     const struct image *image = object_file_symbols(file);
     struct lookups *lookups = file->lookups;
@@ -179,7 +194,7 @@ static const struct answer *answer_for(struct object_file *file, uint64_t addres
 
     if (answer->calls.count == 0) {
         read_dwarf_once(file);
-        answer->calls = image_calls_at(image, lookups->scopes, address);
+        answer->calls = image_calls_at(image, lookups->types.scopes, address);
         answer->without_line = answer->calls.items[answer->calls.count - 1];
         answer->without_line.line = 0;
     }
@@ -197,4 +212,17 @@ struct source_calls object_file_calls(struct object_file *file, struct frame_sit
     if (site.is_suspended)
         return (struct source_calls){1, &answer->calls.items[answer->calls.count - 1]};
     return answer->calls;
+}
+
+const char *object_file_awaited(struct object_file *file, uint64_t address)
+{
+    struct answer *answer = answer_for(file, address);
+    int line = answer->calls.items[answer->calls.count - 1].line;
+
+    pthread_mutex_lock(&file->lookups->lock);
+    if (!answer->has_asked_awaited && line > 0)
+        answer->awaited = awaited_operation(&file->image, read_types_once(file), address, line);
+    answer->has_asked_awaited = true;
+    pthread_mutex_unlock(&file->lookups->lock);
+    return answer->awaited;
 }

@@ -42,6 +42,9 @@ void symbolizer_drop_rewritten(struct symbolizer *symbolizer);
 /* The result lives as long as the symbolizer. */
 struct source_calls object_file_calls(struct object_file *file, struct frame_site site);
 
+/* What the co_await at this address waits for (awaited.h), or NULL. It lives as long too. */
+const char *object_file_awaited(struct object_file *file, uint64_t address);
+
 /* The file's image, with its symbols read. */
 const struct image *object_file_symbols(struct object_file *file);
 
