@@ -35,41 +35,20 @@ bool finish_examine(const struct image *image, const struct user_options *user, 
     return fits;
 }
 
-static enum finish_result add_tables(struct elf_editor *editor, const struct user_options *user,
-                                     const struct descriptions *descriptions,
-                                     struct problem *problem)
+static struct bytes coro_section_bytes(const struct image *image)
 {
-    struct model model = {0};
-    enum finish_result result = FINISH_BAD_DESCRIPTION;
+    GElf_Shdr header;
 
-    if (analyse_image(editor->image, descriptions, &user->anchors, &model, problem)) {
-        size_t size = 0;
-        uint8_t *table = emit_coro_table(editor->image, &model, &size, problem);
-
-        result =
-            table && add_table_segment(editor, table, size, problem) ? FINISH_DONE : FINISH_FAILED;
-        free(table);
-        if (model.warning)
-            report_warning(editor->image->path, "%s", model.warning);
-    }
-    model_free(&model);
-    return result;
+    return image_section_bytes(image, image_section(image, CORO_SECTION_NAME, &header));
 }
 
 static bool open_current_table(const struct image *image, struct coro_table *table)
 {
     const struct module_notes notes = {.build_id = image->build_id,
                                        .build_id_size = image->build_id_size};
-    GElf_Shdr header;
-    size_t available = 0;
+    struct bytes bytes = coro_section_bytes(image);
 
-    if (!image_section(image, CORO_SECTION_NAME, &header))
-        return false;
-
-    const uint8_t *bytes = image_bytes_at(image, header.sh_addr, &available);
-
-    return bytes && header.sh_size <= available &&
-           sfc_coro_open(table, bytes, header.sh_size) == FORMAT_OK &&
+    return sfc_coro_open(table, bytes.at, bytes.left) == FORMAT_OK &&
            !sfc_coro_is_stale(table, &notes, image_code_size(image));
 }
 
@@ -96,13 +75,44 @@ static bool should_keep_tables(const struct finish_request *request, const struc
            !user_options_are_given(&request->user) && request->strip == STRIP_NOTHING;
 }
 
-static enum finish_result keep_tables(const struct finish_request *request,
-                                      const struct image *image, struct problem *problem)
+/* Writes the file with this .sframe_coro, and a new .sframe. */
+static bool write_with_tables(const struct finish_request *request, const struct image *image,
+                              const uint8_t *table, size_t size, struct problem *problem)
+{
+    const struct sframe_choice choice = {request->user.sframe_version, request->linker};
+    struct elf_editor editor;
+    struct file_contents contents = {0};
+    bool is_done = editor_open(&editor, image, problem) &&
+                   add_table_segment(&editor, table, size, choice, problem);
+
+    if (is_done) {
+        strip_sections(&editor, request->strip);
+        editor_lay_out(&editor, &contents);
+        is_done = write_result(request, image, &contents, problem);
+    }
+    VECTOR_FREE(&contents.pieces);
+    editor_free(&editor);
+    return is_done;
+}
+
+/* .sframe needs no symbols, so it can still be written in another version. */
+static bool write_with_kept_table(const struct finish_request *request, const struct image *image,
+                                  struct problem *problem)
 {
     struct file_piece whole = {.bytes = image->bytes, .size = image->size};
     const struct file_contents contents = {.pieces = {&whole, 1, 1}, .size = image->size};
+    unsigned version = request->user.sframe_version;
+    struct bytes table = coro_section_bytes(image);
 
-    if (!write_result(request, image, &contents, problem))
+    if (request->keeps_tables || version == 0 || version == sframe_version_present(image))
+        return write_result(request, image, &contents, problem);
+    return write_with_tables(request, image, table.at, table.left, problem);
+}
+
+static enum finish_result keep_tables(const struct finish_request *request,
+                                      const struct image *image, struct problem *problem)
+{
+    if (!write_with_kept_table(request, image, problem))
         return FINISH_FAILED;
     if (request->keeps_tables || !user_options_are_given(&request->user))
         return FINISH_DONE;
@@ -114,20 +124,20 @@ static enum finish_result keep_tables(const struct finish_request *request,
 static enum finish_result rewrite(const struct finish_request *request, const struct image *image,
                                   const struct descriptions *descriptions, struct problem *problem)
 {
-    struct elf_editor editor;
-    struct file_contents contents = {0};
-    enum finish_result result = FINISH_FAILED;
+    struct model model = {0};
+    enum finish_result result = FINISH_BAD_DESCRIPTION;
 
-    if (editor_open(&editor, image, problem))
-        result = add_tables(&editor, &request->user, descriptions, problem);
-    if (result == FINISH_DONE) {
-        strip_sections(&editor, request->strip);
-        editor_lay_out(&editor, &contents);
-        if (!write_result(request, image, &contents, problem))
-            result = FINISH_FAILED;
+    if (analyse_image(image, descriptions, &request->user.anchors, &model, problem)) {
+        size_t size = 0;
+        uint8_t *table = emit_coro_table(image, &model, &size, problem);
+
+        result = table && write_with_tables(request, image, table, size, problem) ? FINISH_DONE
+                                                                                  : FINISH_FAILED;
+        free(table);
+        if (model.warning)
+            report_warning(image->path, "%s", model.warning);
     }
-    VECTOR_FREE(&contents.pieces);
-    editor_free(&editor);
+    model_free(&model);
     if (result != FINISH_DONE || image->has_symbol_table)
         return result;
     fail(problem, "it has no symbol table, so compiled coroutines cannot be found; "

@@ -40,7 +40,10 @@ finish_libfinish_la_SOURCES = \
 	finish/emit/note.h \
 	finish/emit/table-segment.c finish/emit/table-segment.h \
 	finish/emit/program-headers.c finish/emit/program-headers.h \
+	finish/emit/sframe-draft.c finish/emit/sframe-draft.h \
+	finish/emit/sframe-library.c \
 	finish/emit/sframe-table.c finish/emit/sframe-table.h \
+	finish/emit/sframe-version.c finish/emit/sframe-version.h \
 	finish/emit/intervals.c finish/emit/intervals.h \
 	finish/emit/strip.c finish/emit/strip.h \
 	finish/infer/candidates.c finish/infer/candidates.h \

@@ -12,12 +12,15 @@
 struct user_options {
     word_list anchors;
     word_list runtimes;
+    unsigned sframe_version; /* or 0 */
 };
 
-/* Parses --anchor and --runtime, as a child parser whose input is a struct user_options. */
+/* Parses --anchor, --runtime and --sframe-version, as a child parser whose input is a struct
+ * user_options. */
 extern const struct argp user_options_parser;
 void user_options_free(struct user_options *options);
 
+/* Whether any bears on .sframe_coro. */
 static inline bool user_options_are_given(const struct user_options *options)
 {
     return options->anchors.count > 0 || options->runtimes.count > 0;
@@ -26,12 +29,14 @@ static inline bool user_options_are_given(const struct user_options *options)
 struct finish_request {
     const char *input;
     const char *output; /* or NULL, to replace the input */
+    const char *linker; /* the program that made the input, or NULL */
     struct user_options user;
     enum strip_level strip;
     bool keeps_tables; /* a file that has current tables is left as it is */
 };
 
-/* Fills in a struct finish_request from FILE, -o, -s, -S and -k. Its child is the parser above. */
+/* Fills in a struct finish_request from FILE, -o, -s, -S, -k and -l. Its child is the parser above.
+ */
 error_t parse_finish_option(int key, char *argument, struct argp_state *state);
 
 #endif

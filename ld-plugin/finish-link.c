@@ -14,6 +14,7 @@ int main(int argc, char **argv)
         {"strip-all", 's', NULL, 0, "Afterwards remove symbols and debug information", 0},
         {"strip-debug", 'S', NULL, 0, "Afterwards remove debug information", 0},
         {"keep-tables", 'k', NULL, 0, "Do nothing if the file is already finished", 0},
+        {"linker", 'l', "PROGRAM", 0, "The linker that made the file", 0},
         {0},
     };
     static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};

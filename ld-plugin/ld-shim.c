@@ -155,6 +155,7 @@ int main(int argc, char **argv)
     if (note_object)
         VECTOR_PUSH(&job.linker, note_object);
     job.finisher_options = read_finisher_options(dirname(xstrdup(shim_path())));
+    add_linker_option(&job.finisher_options, argv[0]);
     /* If the user has loaded the plugin too, these tables will replace its own. */
     VECTOR_FOR_EACH (value, &job.line.plugin_options)
         add_plugin_option(&job.finisher_options, *value);

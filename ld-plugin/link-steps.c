@@ -42,10 +42,18 @@ word_list read_finisher_options(const char *shim_directory)
 
 bool add_plugin_option(word_list *options, const char *value)
 {
-    if (fnmatch("anchor=*", value, 0) != 0 && fnmatch("runtime=*", value, 0) != 0)
+    if (fnmatch("anchor=*", value, 0) != 0 && fnmatch("runtime=*", value, 0) != 0 &&
+        fnmatch("sframe-version=*", value, 0) != 0)
         return false;
     VECTOR_PUSH(options, concat("--", value, NULL));
     return true;
+}
+
+void add_linker_option(word_list *options, const char *linker)
+{
+    /* lld is slow to start, only to say that it is not from binutils. */
+    if (fnmatch("*lld*", lbasename(linker), 0) != 0)
+        VECTOR_PUSH(options, concat("--linker=", linker, NULL));
 }
 
 struct link_output link_output_watch(const char *path)

@@ -17,6 +17,9 @@ word_list read_finisher_options(const char *shim_directory);
 /* Adds the finisher's option for a -plugin-opt value. False if it is not one of ours. */
 bool add_plugin_option(word_list *options, const char *value);
 
+/* Names the linker to the finisher, which writes a version of .sframe that suits it. */
+void add_linker_option(word_list *options, const char *linker);
+
 /* The file that the linker is to write, as it was before. */
 struct link_output {
     const char *path;

@@ -57,7 +57,9 @@ static enum ld_plugin_status finish_output(void)
 static void add_option(const char *option)
 {
     if (!add_plugin_option(&link_state.finisher_options, option)) {
-        report_error(NULL, "unknown plugin option '%s'; use anchor=PATTERN or runtime=FILE",
+        report_error(NULL,
+                     "unknown plugin option '%s'; use anchor=PATTERN, runtime=FILE or "
+                     "sframe-version=N",
                      option);
         exit(EXIT_FAILURE);
     }
@@ -91,8 +93,11 @@ enum ld_plugin_status onload(struct ld_plugin_tv *entries)
         return LDPS_OK;
 
     const char *path = name->tv_u.tv_string;
+    char *linker = lrealpath("/proc/self/exe");
 
     link_state.output = link_output_watch(xstrdup(path ? path : "a.out"));
+    add_linker_option(&link_state.finisher_options, linker);
+    free(linker);
     link_state.add_input_file = add->tv_u.tv_add_input_file;
     claim->tv_u.tv_register_claim_file(look_at_input);
     read->tv_u.tv_register_all_symbols_read(reserve_note);

@@ -36,6 +36,7 @@ struct description {
 struct recipe {
     char *installed; /* the installed shim directory */
     const word_list *anchors;
+    unsigned sframe_version;
     VECTOR(struct description) descriptions;
 };
 
@@ -97,6 +98,7 @@ static char *name_by_content(const struct recipe *recipe)
     struct digest digest = {0};
 
     digest_add(&digest, recipe->installed, strlen(recipe->installed));
+    digest_add(&digest, &recipe->sframe_version, sizeof recipe->sframe_version);
     digest_add(&digest, &recipe->anchors->count, sizeof recipe->anchors->count);
     VECTOR_FOR_EACH (anchor, recipe->anchors)
         digest_add(&digest, *anchor, strlen(*anchor));
@@ -137,6 +139,8 @@ static bool keep_options(const char *directory, const struct recipe *recipe,
     FILE *options = open_memstream(&text, &size);
     bool ok = true;
 
+    if (recipe->sframe_version)
+        fprintf(options, "--sframe-version=%u\n", recipe->sframe_version);
     VECTOR_FOR_EACH (anchor, recipe->anchors)
         writeargv((char *[]){"--anchor", (char *)*anchor, NULL}, options);
     VECTOR_FOR_EACH (description, &recipe->descriptions) {
@@ -257,8 +261,10 @@ char *shim_directory_for(const struct user_options *options, struct problem *pro
     struct recipe recipe = {
         .installed = install_path(INSTALL_PKGLIB, SHIM_DIRECTORY_NAME),
         .anchors = &options->anchors,
+        .sframe_version = options->sframe_version,
     };
-    bool is_plain = !user_options_are_given(options) && needs_no_quoting(recipe.installed);
+    bool is_plain = !user_options_are_given(options) && !options->sframe_version &&
+                    needs_no_quoting(recipe.installed);
     char *directory = NULL;
 
     if (is_installed(recipe.installed, problem) &&

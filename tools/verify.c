@@ -94,6 +94,16 @@ static bool check_tables(const struct file_tables *tables, const struct image *i
     return true;
 }
 
+static bool has_version(const struct file_tables *tables, unsigned version, const char *path)
+{
+    if (version == 0 || !tables->has_sframe || tables->sframe.version == version)
+        return true;
+    report_error(path,
+                 ".sframe is of version %u, not %u; " RUN_ANNOTATE " with --sframe-version=%u",
+                 tables->sframe.version, version, version);
+    return false;
+}
+
 static bool report_coverage(const struct file_tables *tables, const struct image *image,
                             const struct verify_options *options)
 {
@@ -124,8 +134,9 @@ static bool verify_file(const char *path, const struct verify_options *options)
     if (!image_open(&image, path, &problem) || !file_tables_find(&tables, &image, &problem))
         report_error(path, "%s", problem.text);
     else
-        is_sound = tables_are_used(&tables, &image) && check_tables(&tables, &image) &&
-                   report_coverage(&tables, &image, options);
+        is_sound = tables_are_used(&tables, &image) &&
+                   has_version(&tables, options->build.sframe_version, path) &&
+                   check_tables(&tables, &image) && report_coverage(&tables, &image, options);
     file_tables_free(&tables);
     image_close(&image);
     return is_sound;

@@ -1,233 +1,111 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * SFrame can say less than .eh_frame: a CFA based on SP or FP, and where FP and the return address
- * are saved. A function with any other row is left out whole, so that an unwinder falls back.
- */
+/* Lays out a draft in the versions that libsframe cannot write, byte for byte as it would. */
 #include "finish/emit/sframe-table.h"
 
-#include <libiberty/libiberty.h>
-#include <sframe-api.h>
 #include <string.h>
 
-#include "libsframe-coro/formats/eh-frame.h"
+#include "finish/emit/sframe-draft.h"
 
-enum {
-    MAX_WORDS = 3, /* the offsets of the CFA, the return address and FP */
-    MAX_ROWS = UINT16_MAX,
-    SECTION_TYPE_GNU_SFRAME = 0x6ffffff4,
-};
+typedef VECTOR(uint8_t) byte_vector;
 
-struct row {
-    uint32_t offset; /* from the start of the function */
-    bool is_fp_based;
-    bool is_ra_signed;
-    uint8_t word_count;
-    int32_t words[MAX_WORDS];
-};
-
-/* One function's rows, as they are gathered. */
-struct translation {
-    const struct machine *machine;
-    struct eh_fde fde;
-    VECTOR(struct row) rows;
-    struct frame_rule last_rule;
-    bool is_expressible;
-};
-
-/* What differs between the releases of libsframe. */
-
-#if SFRAME_VERSION >= 3
-#define ROW_WORDS fre_datawords
-#define HEADER_FLAGS SFRAME_F_FDE_FUNC_START_PCREL
-#else
-#define ROW_WORDS fre_offsets
-#ifdef SFRAME_F_FDE_FUNC_START_PCREL
-#define HEADER_FLAGS SFRAME_F_FDE_FUNC_START_PCREL
-#else
-#define HEADER_FLAGS 0
-#endif
-#endif
-
-uint32_t sframe_section_type(void)
+static void put_bytes(byte_vector *out, const void *bytes, size_t size)
 {
-    return HEADER_FLAGS ? SECTION_TYPE_GNU_SFRAME : SHT_PROGBITS;
+    if (size == 0)
+        return;
+    VECTOR_RESERVE(out, size);
+    memcpy(out->items + out->count, bytes, size);
+    out->count += size;
 }
 
-/* `start` counts from the section. False if the function is out of the format's reach. */
-static bool add_entry(sframe_encoder_ctx *encoder, int64_t start, uint32_t size, uint8_t info)
+/* Little-endian, so a narrower number is the first bytes of the wide one. */
+static void put_number(byte_vector *out, uint64_t value, size_t size)
 {
-#ifdef SFRAME_F_FDE_FUNC_START_PCREL
-    start -= sframe_encoder_get_offsetof_fde_start_addr(encoder,
-                                                        sframe_encoder_get_num_fidx(encoder), NULL);
-#endif
-    if (start != (int32_t)start)
-        return false;
-#if SFRAME_VERSION >= 3
-    return sframe_encoder_add_funcdesc_v3(encoder, start, size, info, 0, 0, 0) == 0;
-#elif SFRAME_VERSION == 2
-    return sframe_encoder_add_funcdesc_v2(encoder, start, size, info, 0, 0) == 0;
-#else
-    return sframe_encoder_add_funcdesc(encoder, start, size, info, 0) == 0;
-#endif
+    put_bytes(out, &value, size);
 }
 
-static const char *serialize(sframe_encoder_ctx *encoder, size_t *size)
+static void put_entry(byte_vector *index, unsigned version, const struct draft_function *function,
+                      uint32_t rows_offset)
 {
-    int error = 0;
-
-#if SFRAME_VERSION >= 3
-    return sframe_encoder_write(encoder, size, true, &error);
-#else
-    return sframe_encoder_write(encoder, size, &error);
-#endif
+    put_number(index, function->start, version >= SF_VERSION_3 ? sizeof(int64_t) : sizeof(int32_t));
+    put_number(index, function->size, sizeof(uint32_t));
+    put_number(index, rows_offset, sizeof(uint32_t));
+    if (version >= SF_VERSION_3)
+        return;
+    put_number(index, function->row_count, sizeof(uint32_t));
+    put_number(index, function->info, sizeof(uint8_t));
+    if (version == SF_VERSION_2)
+        put_number(index, 0, SF_V2_ENTRY_SIZE - SF_V1_ENTRY_SIZE); /* repeat size, and padding */
 }
 
-static bool translate_cfa(const struct machine *machine, const struct eh_row *source,
-                          struct row *row)
+static void put_rows(byte_vector *rows, const struct sframe_draft *draft,
+                     const struct draft_function *function)
 {
-    struct value_rule cfa = source->rule.cfa;
-    struct value_rule sp = source->registers[machine->stack_pointer];
-    bool sp_is_cfa = sp.kind == RULE_SAME || (sp.kind == RULE_CFA && sp.offset == 0);
+    size_t offset_size = 1U << (function->info & SF_FUNCTION_OFFSET_SIZE_MASK);
 
-    row->is_fp_based = cfa.dwarf_register == machine->frame_pointer;
-    row->words[row->word_count++] = cfa.offset;
-    return sp_is_cfa && cfa.kind == RULE_REGISTER &&
-           (row->is_fp_based || cfa.dwarf_register == machine->stack_pointer);
-}
-
-static bool translate_saves(const struct machine *machine, const struct frame_rule *rule,
-                            struct row *row)
-{
-    struct value_rule ra = rule->return_address;
-
-    if (machine->return_address_size) {
-        if (ra.kind != RULE_AT_CFA || ra.offset != -machine->return_address_size)
-            return false;
-    } else if (ra.kind == RULE_AT_CFA) {
-        row->words[row->word_count++] = ra.offset;
-    } else {
-        /* FP's word comes after the return address's, so FP cannot be saved alone. */
-        return value_rule_equal(ra, value_rule_of(RULE_REGISTER, machine->link_register, 0)) &&
-               rule->frame_pointer.kind == RULE_SAME;
+    if (draft->version >= SF_VERSION_3) {
+        put_number(rows, function->row_count, sizeof(uint16_t));
+        put_number(rows, function->info, sizeof(uint8_t));
+        put_number(rows, function->type, sizeof(uint8_t));
+        put_number(rows, 0, sizeof(uint8_t)); /* repeat size */
     }
-    if (rule->frame_pointer.kind != RULE_AT_CFA)
-        return rule->frame_pointer.kind == RULE_SAME;
-    row->words[row->word_count++] = rule->frame_pointer.offset;
-    return true;
+    for (unsigned number = 0; number < function->row_count; number++) {
+        const struct draft_row *row = &draft->rows.items[function->first_row + number];
+
+        put_number(rows, row->offset, offset_size);
+        put_number(rows, row->info, sizeof(uint8_t));
+        put_bytes(rows, row->words, row->words_size);
+    }
 }
 
-static bool translate_row(const struct eh_row *source, void *context)
+static uint8_t *encode(const struct sframe_draft *draft, size_t *size)
 {
-    struct translation *translation = context;
-    const struct frame_rule *rule = &source->rule;
-    struct row row = {
-        .offset = source->start - translation->fde.start,
-        .is_ra_signed = rule->flags & RULE_RA_SIGNED,
+    byte_vector index = {0};
+    byte_vector rows = {0};
+    byte_vector table = {0};
+
+    VECTOR_FOR_EACH (function, &draft->functions) {
+        put_entry(&index, draft->version, function, rows.count);
+        put_rows(&rows, draft, function);
+    }
+
+    const struct sf_header header = {
+        .magic = SF_MAGIC,
+        .version = draft->version,
+        .flags = draft->flags,
+        .abi = draft->abi,
+        .fixed_ra_offset = draft->fixed_ra_offset,
+        .function_count = draft->functions.count,
+        .row_count = draft->rows.count,
+        .rows_size = rows.count,
+        .rows_offset = index.count,
     };
 
-    translation->is_expressible = !(rule->flags & (RULE_SIGNAL_FRAME | RULE_OUTERMOST)) &&
-                                  translate_cfa(translation->machine, source, &row) &&
-                                  translate_saves(translation->machine, rule, &row);
-    if (translation->rows.count == 0 || !frame_rule_equal(rule, &translation->last_rule))
-        VECTOR_PUSH(&translation->rows, row);
-    translation->last_rule = *rule;
-    return translation->is_expressible;
+    put_bytes(&table, &header, sizeof header);
+    put_bytes(&table, index.items, index.count);
+    put_bytes(&table, rows.items, rows.count);
+    VECTOR_FREE(&index);
+    VECTOR_FREE(&rows);
+    *size = table.count;
+    return table.items;
 }
 
-static bool translate_function(const struct eh_frame *eh_frame, const struct function *function,
-                               struct translation *translation)
+uint8_t *emit_sframe_table(const struct image *image, unsigned version, uint64_t address,
+                           size_t *size)
 {
-    translation->rows.count = 0;
-    translation->is_expressible = false;
-    return sfc_eh_fde_at(eh_frame, function->fde_offset, &translation->fde) == FORMAT_OK &&
-           translation->fde.size <= UINT32_MAX &&
-           sfc_eh_visit_rows(&translation->fde, translate_row, translation) == FORMAT_OK &&
-           translation->is_expressible && translation->rows.count <= MAX_ROWS;
-}
+    struct sframe_draft draft = sframe_draft_make(image, version, address);
+    uint8_t *table = NULL;
 
-/* SFRAME_FRE_OFFSET_1B, 2B or 4B, which are also the logarithms of the sizes. */
-static unsigned word_size_code(const struct row *row)
-{
-    unsigned code = SFRAME_FRE_OFFSET_1B;
-
-    for (unsigned i = 0; i < row->word_count; i++) {
-        if (row->words[i] != (int16_t)row->words[i])
-            return SFRAME_FRE_OFFSET_4B;
-        if (row->words[i] != (int8_t)row->words[i])
-            code = SFRAME_FRE_OFFSET_2B;
+    if (draft.functions.count > 0) {
+        table = sframe_draft_encode_by_library(&draft, size);
+        if (!table)
+            table = encode(&draft, size);
     }
-    return code;
-}
-
-static sframe_frame_row_entry encode_row(const struct row *row)
-{
-    unsigned size_code = word_size_code(row);
-    size_t word_size = 1U << size_code;
-    unsigned base = row->is_fp_based ? SFRAME_BASE_REG_FP : SFRAME_BASE_REG_SP;
-    uint8_t info = SFRAME_V1_FRE_INFO(base, row->word_count, size_code);
-    sframe_frame_row_entry entry = {
-        .fre_start_addr = row->offset,
-        .fre_info = SFRAME_V1_FRE_INFO_UPDATE_MANGLED_RA_P(row->is_ra_signed, info),
-    };
-
-    /* Little-endian, so a narrower word is the first bytes of the wide one. */
-    for (unsigned i = 0; i < row->word_count; i++)
-        memcpy(entry.ROW_WORDS + i * word_size, &row->words[i], word_size);
-    return entry;
-}
-
-/* False if libsframe failed, which leaves the encoder unusable. */
-static bool encode_function(sframe_encoder_ctx *encoder, const struct translation *translation,
-                            uint64_t section_address)
-{
-    const struct eh_fde *fde = &translation->fde;
-    unsigned index = sframe_encoder_get_num_fidx(encoder);
-    uint8_t info = SFRAME_V1_FUNC_INFO(SFRAME_FDE_TYPE_PCINC, sframe_calc_fre_type(fde->size));
-
-    info = SFRAME_V1_FUNC_INFO_UPDATE_PAUTH_KEY(fde->uses_key_b, info);
-    if (!add_entry(encoder, (int64_t)(fde->start - section_address), fde->size, info))
-        return sframe_encoder_get_num_fidx(encoder) == index;
-    VECTOR_FOR_EACH (row, &translation->rows) {
-        sframe_frame_row_entry entry = encode_row(row);
-
-        if (sframe_encoder_add_fre(encoder, index, &entry) != 0)
-            return false;
-    }
-    return true;
-}
-
-static bool encode_functions(sframe_encoder_ctx *encoder, const struct image *image,
-                             const struct machine *machine, uint64_t address)
-{
-    const struct eh_frame eh_frame = image_eh_frame(image);
-    struct translation translation = {.machine = machine};
-    uint64_t covered_until = 0;
-    bool ok = true;
-
-    VECTOR_FOR_EACH (function, &image->functions) {
-        /* Folding identical code leaves several FDEs for one function. */
-        if (function->start < covered_until)
-            continue;
-        covered_until = function->end;
-        if (ok && translate_function(&eh_frame, function, &translation))
-            ok = encode_function(encoder, &translation, address);
-    }
-    VECTOR_FREE(&translation.rows);
-    return ok && sframe_encoder_get_num_fidx(encoder) > 0;
-}
-
-uint8_t *emit_sframe_table(const struct image *image, uint64_t address, size_t *size)
-{
-    const struct machine *machine = image->machine;
-    int error = 0;
-
-    sframe_encoder_ctx *encoder =
-        sframe_encode(SFRAME_VERSION, HEADER_FLAGS, machine->sframe_abi,
-                      SFRAME_CFA_FIXED_FP_INVALID, (int8_t)-machine->return_address_size, &error);
-    bool encoded = encoder && encode_functions(encoder, image, machine, address);
-    const char *bytes = encoded ? serialize(encoder, size) : NULL;
-    uint8_t *table = bytes ? xmemdup(bytes, *size, *size) : NULL;
-
-    sframe_encoder_free(&encoder);
+    sframe_draft_free(&draft);
     return table;
+}
+
+/* binutils gave the section a type in 2.45, which version 2 predates. */
+uint32_t sframe_section_type(unsigned version)
+{
+    return version >= SF_VERSION_3 ? SF_SECTION_TYPE : SHT_PROGBITS;
 }

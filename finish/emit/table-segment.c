@@ -159,10 +159,13 @@ static void append_coro_table(struct elf_editor *editor, Elf64_Phdr *segment, co
 }
 
 /* Returns the PT_GNU_SFRAME for it, which is empty if there is no table. */
-static Elf64_Phdr append_sframe_table(struct elf_editor *editor, Elf64_Phdr *segment)
+static Elf64_Phdr append_sframe_table(struct elf_editor *editor, Elf64_Phdr *segment,
+                                      struct sframe_choice choice)
 {
+    uint64_t address = next_address(segment, CORO_ALIGNMENT);
+    unsigned version = sframe_version_choose(editor->image, choice, address);
     size_t size = 0;
-    uint8_t *table = emit_sframe_table(editor->image, next_address(segment, CORO_ALIGNMENT), &size);
+    uint8_t *table = emit_sframe_table(editor->image, version, address, &size);
 
     if (!table) {
         struct output_section *earlier = editor_find_section(editor, SF_SECTION_NAME);
@@ -173,7 +176,7 @@ static Elf64_Phdr append_sframe_table(struct elf_editor *editor, Elf64_Phdr *seg
     }
 
     const Elf64_Shdr *placed =
-        append_table(editor, segment, SF_SECTION_NAME, sframe_section_type(), table, size);
+        append_table(editor, segment, SF_SECTION_NAME, sframe_section_type(version), table, size);
 
     free(table);
     return (Elf64_Phdr){
@@ -210,7 +213,7 @@ static void resize_header_segment(struct elf_editor *editor)
 }
 
 bool add_table_segment(struct elf_editor *editor, const uint8_t *coro_table, size_t coro_size,
-                       struct problem *problem)
+                       struct sframe_choice choice, struct problem *problem)
 {
     remove_earlier_tables(editor);
     editor_load(editor);
@@ -234,7 +237,7 @@ bool add_table_segment(struct elf_editor *editor, const uint8_t *coro_table, siz
     }
     append_coro_table(editor, &load, coro_table, coro_size);
 
-    Elf64_Phdr sframe = append_sframe_table(editor, &load);
+    Elf64_Phdr sframe = append_sframe_table(editor, &load, choice);
 
     insert_load(editor, load);
     if (notes.p_filesz)

@@ -4,12 +4,13 @@
 #define FINISH_EMIT_TABLE_SEGMENT_H
 
 #include "finish/emit/elf-editor.h"
+#include "finish/emit/sframe-version.h"
 
 /*
  * Adds the given .sframe_coro, the note that points at it, and a .sframe. Earlier tables are
  * replaced in such a way that the same tables give the same file again.
  */
 bool add_table_segment(struct elf_editor *editor, const uint8_t *coro_table, size_t coro_size,
-                       struct problem *problem);
+                       struct sframe_choice choice, struct problem *problem);
 
 #endif

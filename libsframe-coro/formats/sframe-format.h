@@ -6,10 +6,13 @@
 #ifndef FORMATS_SFRAME_FORMAT_H
 #define FORMATS_SFRAME_FORMAT_H
 
+#include <stdint.h>
+
 #define SF_SECTION_NAME ".sframe"
 
 enum {
     SF_SEGMENT_TYPE = 0x6474e554, /* PT_GNU_SFRAME */
+    SF_SECTION_TYPE = 0x6ffffff4, /* SHT_GNU_SFRAME */
     SF_MAGIC = 0xdee2,
     SF_VERSION_1 = 1,
     SF_VERSION_2 = 2,
@@ -19,6 +22,22 @@ enum {
     SF_V3_ENTRY_SIZE = 16,
     /* Version 1 has no field for it, and used it only for the x86-64 PLT. */
     SF_V1_REPEAT_SIZE = 16,
+};
+
+/* The offsets count from the end of the auxiliary header, which follows this. */
+struct sf_header {
+    uint16_t magic;
+    uint8_t version;
+    uint8_t flags;
+    uint8_t abi;
+    int8_t fixed_fp_offset;
+    int8_t fixed_ra_offset;
+    uint8_t auxiliary_size;
+    uint32_t function_count;
+    uint32_t row_count;
+    uint32_t rows_size;
+    uint32_t index_offset;
+    uint32_t rows_offset;
 };
 
 enum sf_header_flag {
@@ -61,8 +80,9 @@ enum {
     SF_ROW_RA_SIGNED = 0x80,
 };
 
-/* A flexible row's control word. 0 is padding, with no offset after it. */
+/* A flexible row's control word. */
 enum {
+    SF_CONTROL_PADDING = 0, /* no offset follows it */
     SF_CONTROL_FROM_REGISTER = 0x1,
     SF_CONTROL_LOADS = 0x2,
     SF_CONTROL_REGISTER_SHIFT = 3,

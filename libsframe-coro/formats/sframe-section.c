@@ -140,7 +140,7 @@ BYTES_INLINE void read_flexible_value(struct bytes *words, unsigned word_size,
     uint64_t control = words->left > 0 ? bytes_unsigned(words, word_size) : 0;
     bool loads = control & SF_CONTROL_LOADS;
 
-    if (control == 0)
+    if (control == SF_CONTROL_PADDING)
         return;
 
     int64_t offset = bytes_signed(words, word_size);
