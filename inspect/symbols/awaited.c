@@ -138,6 +138,19 @@ static void list_makers(struct await_site *site, int line)
     }
 }
 
+static bool may_await_variable(struct await_site *site)
+{
+    DIE_WALK (walk, &site->frame.function) {
+        const char *name = dwarf_diename(walk.die);
+
+        walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block;
+        if (die_is_variable(walk.die) && name && variable_role(name) == VARIABLE_USERS &&
+            is_awaited(site, type_of(walk.die)))
+            return true;
+    }
+    return false;
+}
+
 static bool holds_only_temporaries(Dwarf_Die *block)
 {
     bool has_one = false;
@@ -157,7 +170,7 @@ static void list_makers_in_block(struct await_site *site)
 {
     VECTOR_FOR_EACH (step, &site->calls) {
         if (step->line != site->line || !is_called(&step->callee, "await_suspend") ||
-            !holds_only_temporaries(&step->block))
+            (!holds_only_temporaries(&step->block) && may_await_variable(site)))
             continue;
         VECTOR_FOR_EACH (call, &site->calls) {
             if (call->block.addr == step->block.addr)
@@ -170,19 +183,6 @@ static bool has_await(const struct await_site *site, int line)
 {
     VECTOR_FOR_EACH (call, &site->calls) {
         if (call->line == line && is_called(&call->callee, "await_suspend"))
-            return true;
-    }
-    return false;
-}
-
-static bool may_await_variable(struct await_site *site)
-{
-    DIE_WALK (walk, &site->frame.function) {
-        const char *name = dwarf_diename(walk.die);
-
-        walk.descends = dwarf_tag(walk.die) == DW_TAG_lexical_block;
-        if (die_is_variable(walk.die) && name && variable_role(name) == VARIABLE_USERS &&
-            is_awaited(site, type_of(walk.die)))
             return true;
     }
     return false;
