@@ -53,6 +53,7 @@ finish_libfinish_la_SOURCES = \
 	finish/infer/marked-scope.c finish/infer/marked-scope.h \
 	finish/infer/body/await-line.c finish/infer/body/await-line.h \
 	finish/infer/body/body.c finish/infer/body/body.h \
+	finish/infer/body/dead-ends.c finish/infer/body/dead-ends.h \
 	finish/infer/body/dispatch.c finish/infer/body/dispatch.h \
 	finish/infer/body/final-transfer.c finish/infer/body/final-transfer.h \
 	finish/infer/body/handle-stores.c finish/infer/body/handle-stores.h \

@@ -290,7 +290,8 @@ static bool read_core(struct program *program, Elf *elf, struct problem *problem
                              "check the free space and `ulimit -c`, and dump it again");
     if (program->threads.count == 0)
         return fail(problem, "the core lists no thread");
-    if (full_size > core->file_size)
+    program->is_truncated = full_size > core->file_size;
+    if (program->is_truncated)
         program_warn(program,
                      "the core is truncated to %" PRIu64 " of %" PRIu64 " bytes, so traces may "
                      "end early; check the free space and `ulimit -c`",

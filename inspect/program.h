@@ -68,6 +68,7 @@ struct program {
     uint64_t entry;        /* AT_ENTRY */
     uint64_t random_bytes; /* AT_RANDOM */
     uint64_t vdso;         /* AT_SYSINFO_EHDR */
+    bool is_truncated;     /* a core that lacks some of the memory that was to be dumped */
 
     VECTOR(struct mapping) mappings; /* by address */
     VECTOR(struct module) modules;   /* by address */

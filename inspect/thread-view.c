@@ -2,6 +2,8 @@
 /* The reader's callbacks over a program. */
 #include "inspect/thread-view.h"
 
+#include <sys/param.h>
+
 /* glibc keeps a thread's values for pthread keys in blocks of {sequence number, value}. */
 enum {
     KEYS_PER_BLOCK = 32,
@@ -77,6 +79,23 @@ static bool read_thread_specific(void *data, uint32_t key, uint64_t *value)
     return true;
 }
 
+static bool next_writable(void *data, uint64_t address, uint64_t *start, uint64_t *end)
+{
+    const struct program *program = ((const struct thread_view *)data)->program;
+
+    VECTOR_FOR_EACH (mapping, &program->mappings) {
+        struct address_range range = {MAX(mapping->start, address), mapping->end};
+
+        if (mapping->is_writable && range.start < range.end &&
+            program->source->next_used(program->source_data, &range)) {
+            *start = range.start - range.start % PAGE_BYTES;
+            *end = roundup(range.end, PAGE_BYTES);
+            return true;
+        }
+    }
+    return false;
+}
+
 void thread_view_init(struct thread_view *view, struct program *program, uint64_t thread_pointer)
 {
     view->program = program;
@@ -93,5 +112,7 @@ void thread_view_init(struct thread_view *view, struct program *program, uint64_
         .find_module = find_module,
         .thread_pointer = read_thread_pointer,
         .thread_specific = read_thread_specific,
+        /* A search by elimination must see all of memory. */
+        .next_writable = program->is_truncated ? NULL : next_writable,
     };
 }

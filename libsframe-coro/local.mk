@@ -23,6 +23,7 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/linux/loader.h \
 	libsframe-coro/linux/modules.c \
 	libsframe-coro/linux/thread.c \
+	libsframe-coro/linux/writable.c \
 	libsframe-coro/memory/guard.c \
 	libsframe-coro/memory/guard.h \
 	libsframe-coro/memory/history.c \
@@ -37,6 +38,7 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/memory/snapshot.h \
 	libsframe-coro/memory/space.c \
 	libsframe-coro/memory/space.h \
+	libsframe-coro/memory/writable.h \
 	libsframe-coro/names.c \
 	libsframe-coro/native/cache.c \
 	libsframe-coro/native/cache.h \
@@ -72,6 +74,8 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/splice/look-ahead.c \
 	libsframe-coro/splice/look-ahead.h \
 	libsframe-coro/splice/policy.h \
+	libsframe-coro/splice/search.c \
+	libsframe-coro/splice/search.h \
 	libsframe-coro/splice/shown.h \
 	libsframe-coro/splice/walk.c \
 	libsframe-coro/splice/walk.h

@@ -120,40 +120,64 @@ uint64_t callee_spares_frame_in(const struct world *world, const struct state *s
     return unwritten_by(world, target.offset, holders, &budget);
 }
 
-bool callee_never_returns(const char *name)
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+    while (count > 0 && strcmp(name, names[count - 1]) != 0)
+        count--;
+    return count > 0;
+}
+
+bool callee_goes_on_elsewhere(const char *name)
+{
+    static const char *const names[] = {"_Unwind_Resume", "__longjmp_chk", "_longjmp",
+                                        "longjmp",        "pthread_exit",  "siglongjmp"};
+
+    return is_among(name, names, ARRAY_SIZE(names));
+}
+
+bool callee_aborts(const char *name)
 {
     static const char *const names[] = {
         "_Exit",
-        "_Unwind_Resume",
         "_ZSt9terminatev",
-        "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
+        "_ZSt21__glibcxx_assert_failPKciS0_S0_",
         "__assert_fail",
+        "__assert_perror_fail",
         "__clang_call_terminate",
+        "__cxa_call_terminate",
+        "__stack_chk_fail",
+        "_exit",
+        "abort",
+    };
+
+    return is_among(name, names, ARRAY_SIZE(names)) ||
+           (starts_with(name, "__asan_report_") && !strstr(name, "_noabort"));
+}
+
+bool callee_never_returns(const char *name)
+{
+    static const char *const names[] = {
+        "_ZSt17rethrow_exceptionNSt15__exception_ptr13exception_ptrE",
         "__cxa_bad_cast",
         "__cxa_bad_typeid",
-        "__cxa_call_terminate",
         "__cxa_call_unexpected",
         "__cxa_rethrow",
         "__cxa_throw",
         "__cxa_throw_bad_array_new_length",
-        "__stack_chk_fail",
-        "_exit",
-        "abort",
         "exit",
-        "longjmp",
+        "quick_exit",
     };
 
-    for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    }
+    if (is_among(name, names, ARRAY_SIZE(names)) || callee_aborts(name) ||
+        callee_goes_on_elsewhere(name))
+        return true;
     /* libstdc++'s std::__throw_length_error and its kin. */
     if (starts_with(name, "_ZSt")) {
         const char *length = name + strlen("_ZSt");
 
         return starts_with(length + strspn(length, "0123456789"), "__throw_");
     }
-    return starts_with(name, "__asan_report_") && !strstr(name, "_noabort");
+    return false;
 }
 
 bool callee_frees(const char *name)

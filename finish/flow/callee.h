@@ -15,6 +15,12 @@ struct callee callee_of(struct world *world, struct value target);
 
 bool callee_never_returns(const char *name);
 
+/* It ends the process, and runs none of the program's code but a crash handler. */
+bool callee_aborts(const char *name);
+
+/* It never returns, but the process goes on. */
+bool callee_goes_on_elsewhere(const char *name);
+
 /* It releases the memory that its first argument points at. */
 bool callee_frees(const char *name);
 

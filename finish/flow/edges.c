@@ -242,7 +242,7 @@ bool edges_follow(struct pass *pass, uint32_t current, struct state *state)
     if (!follow_control(pass, current, state) || !falls_into_next(pass, current))
         return false;
     junctions_follow(pass, current, current + 1, EDGE_NEXT, state);
-    return !pass->flow->junctions[current + 1].is_target;
+    return !pass->graph->nodes.items[current + 1].is_target;
 }
 
 bool edges_find_new_part(struct pass *pass)

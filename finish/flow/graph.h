@@ -37,6 +37,7 @@ struct node {
     uint64_t landing_pad; /* or 0 */
     int32_t cfa_offset;   /* from the stack pointer, by the CFI; or NO_CFA_OFFSET */
 
+    bool is_target; /* of a jump, or of an exception */
     bool is_reached;
     bool leaves;              /* it returns, or is a tail call */
     bool stores_lasting_data; /* in a global, or through the frame */
@@ -86,6 +87,15 @@ static inline const struct edge *node_edge(const struct graph *graph, const stru
 static inline uint64_t node_end(const struct node *node)
 {
     return node->instruction.address + node->instruction.length;
+}
+
+/* An instruction of the kinds that fill the room between blocks. */
+static inline bool node_is_padding(const struct node *node)
+{
+    const struct instruction *instruction = &node->instruction;
+
+    return instruction->control == CONTROL_TRAP ||
+           (instruction->control == CONTROL_NEXT && instruction->operation_count == 0);
 }
 
 static inline bool node_is_call(const struct node *node)

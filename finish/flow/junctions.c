@@ -17,10 +17,11 @@ static void reach_junction(struct pass *pass, uint32_t from, uint32_t to, bool i
                            const struct state *state)
 {
     struct junction *junction = &pass->flow->junctions[to];
+    struct node *node = &pass->graph->nodes.items[to];
 
-    if (!junction->is_target && pass->graph->nodes.items[to].is_reached)
+    if (!node->is_target && node->is_reached)
         pass->must_start_over = true;
-    junction->is_target = true;
+    node->is_target = true;
     if (!junction->state) {
         junction->source = from;
         junction->is_in_handler = true;
@@ -65,7 +66,7 @@ void junctions_follow(struct pass *pass, uint32_t from, uint32_t to, enum edge_k
     }
     VECTOR_PUSH(&pass->graph->edges, (struct edge){to, kind});
     pass->graph->nodes.items[from].edge_count++;
-    if (kind != EDGE_NEXT || pass->flow->junctions[to].is_target)
+    if (kind != EDGE_NEXT || pass->graph->nodes.items[to].is_target)
         reach_junction(pass, from, to, pass->is_in_handler || kind == EDGE_EXCEPTION, state);
 }
 
@@ -75,7 +76,7 @@ static void forget_states(struct flow *flow)
         struct junction *junction = &flow->junctions[i];
 
         free(junction->state);
-        *junction = (struct junction){.is_target = junction->is_target};
+        *junction = (struct junction){0};
     }
 }
 
@@ -102,7 +103,7 @@ void junctions_start(struct pass *pass, const struct state *entry)
         else if (!is_call && instruction->target.kind == OPERAND_CONSTANT)
             target = graph_node_at(graph, instruction->target.constant);
         if (target != NO_NODE) {
-            flow->junctions[target].is_target = true;
+            graph->nodes.items[target].is_target = true;
             flow->junctions[target].is_landing_pad |= is_call;
         }
     }

@@ -7,7 +7,6 @@
 
 /* Where paths may meet, and so where a state is kept. One for each node. */
 struct junction {
-    bool is_target;
     bool is_landing_pad;
     bool is_in_handler; /* every path to it has passed a landing pad */
     bool is_queued;

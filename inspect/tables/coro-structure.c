@@ -27,7 +27,7 @@ static bool is_field_size(uint8_t size)
 
 static bool is_location(struct coro_location location)
 {
-    return location.kind <= CORO_LOCATION_AT_CFA && location.dwarf_register < RULE_REGISTER_LIMIT;
+    return location.kind <= CORO_LOCATION_SEARCH && location.dwarf_register < RULE_REGISTER_LIMIT;
 }
 
 static const char *check_rows(const struct coro_table *table, const struct coro_range *range)

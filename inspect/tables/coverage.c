@@ -80,7 +80,9 @@ static void print_frames(const struct file_tables *tables, const struct image *i
             address = span->start;
         for (; address < span->end; address += instruction_length(image, address)) {
             running += phase_has_frame(state->phase);
-            located += phase_has_frame(state->phase) && state->frame.kind != CORO_LOCATION_UNKNOWN;
+            located += phase_has_frame(state->phase) &&
+                       state->frame.kind != CORO_LOCATION_UNKNOWN &&
+                       state->frame.kind != CORO_LOCATION_SEARCH;
         }
     }
     if (running > 0)

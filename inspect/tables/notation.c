@@ -96,6 +96,8 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location)
     case CORO_LOCATION_AT_REGISTER:
     case CORO_LOCATION_AT_CFA:
         return phrase("(%s%+d)", base.text, location.offset);
+    case CORO_LOCATION_SEARCH:
+        return phrase("search(%#x)", (unsigned)location.offset);
     default:
         return phrase("unknown");
     }

@@ -117,7 +117,18 @@ enum coro_location_kind {
     CORO_LOCATION_AT_REGISTER, /* it is stored at register + offset */
     CORO_LOCATION_CFA,         /* the value is CFA + offset */
     CORO_LOCATION_AT_CFA,      /* it is stored at CFA + offset */
+    /* A frame is the only one in memory whose suspend index has its coro_search_bit in `offset`. */
+    CORO_LOCATION_SEARCH,
 };
+
+enum {
+    CORO_SEARCH_LAST_BIT = 31 /* it stands for all higher indexes too */
+};
+
+static inline uint32_t coro_search_bit(uint64_t index)
+{
+    return UINT32_C(1) << (index < CORO_SEARCH_LAST_BIT ? index : CORO_SEARCH_LAST_BIT);
+}
 
 struct coro_location {
     uint8_t kind;

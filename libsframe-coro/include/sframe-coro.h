@@ -123,6 +123,11 @@ struct sframe_coro_target {
     /* These two may be null. Only anchors that find their task through them need them. */
     bool (*thread_pointer)(void *data, uint64_t *pointer);
     bool (*thread_specific)(void *data, uint32_t pthread_key, uint64_t *value);
+    /*
+     * May be null. Gives the first run of whole pages of writable memory at or above `address`,
+     * which is searched for the frame of a coroutine that has failed an assertion or the like.
+     */
+    bool (*next_writable)(void *data, uint64_t address, uint64_t *start, uint64_t *end);
 };
 
 enum sframe_coro_flag {

@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -96,4 +97,14 @@ uint64_t sfc_self_thread_specific(uint32_t key)
 {
     /* musl does not check the key. */
     return key < PTHREAD_KEYS_MAX ? (uint64_t)pthread_getspecific(key) : 0;
+}
+
+struct stack_range sfc_self_signal_stack(void)
+{
+    int saved_errno = errno;
+    stack_t stack = {0};
+
+    syscall(SYS_sigaltstack, NULL, &stack);
+    errno = saved_errno;
+    return (struct stack_range){(uint64_t)stack.ss_sp, (uint64_t)stack.ss_sp + stack.ss_size};
 }

@@ -91,6 +91,11 @@ bool sfc_may_load_guarded(void)
     return chosen == SFRAME_CORO_READ_GUARDED && sfc_guard_is_ready();
 }
 
+bool sfc_reading_is_restricted(void)
+{
+    return chosen == SFRAME_CORO_READ_PROCESS_VM || chosen == SFRAME_CORO_READ_PIPE;
+}
+
 /* The C library keeps the ID, and renews it in a child, but gives it out only in this form. */
 pid_t sfc_thread_id(void)
 {

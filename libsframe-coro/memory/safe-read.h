@@ -18,6 +18,9 @@ size_t sfc_safe_read(const struct iovec *to, size_t to_count, const struct iovec
 /* Whether guarded reads have been chosen, and are safe on this thread for now. */
 bool sfc_may_load_guarded(void);
 
+/* Whether the program has ruled some way out, as it does ahead of a seccomp filter. */
+bool sfc_reading_is_restricted(void);
+
 /* gettid, without the system call. */
 pid_t sfc_thread_id(void);
 

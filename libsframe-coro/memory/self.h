@@ -48,4 +48,7 @@ bool sfc_self_extend_stack(uint64_t sp);
 uint64_t sfc_self_thread_pointer(void);
 uint64_t sfc_self_thread_specific(uint32_t key);
 
+/* This thread's alternate stack for signals; empty if it has none. */
+struct stack_range sfc_self_signal_stack(void);
+
 #endif

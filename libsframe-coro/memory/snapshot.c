@@ -279,3 +279,8 @@ void sfc_snapshot_publish(struct snapshot_claim *claim, bool is_final)
     claim->has_missed = false;
     claim->lock_count = seqlock_end_write(&snapshot->blocks.lock);
 }
+
+bool sfc_snapshot_owns(uint64_t page)
+{
+    return page - (uint64_t)copies < sizeof copies;
+}

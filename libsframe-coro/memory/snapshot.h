@@ -53,6 +53,9 @@ static inline bool snapshot_peek(struct snapshot_claim *claim, uint64_t address,
 bool sfc_snapshot_read(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
                        uint64_t next);
 
+/* Whether this page holds nothing but such copies. */
+bool sfc_snapshot_owns(uint64_t page);
+
 /* Tells later walks what this one has read. `is_final` says that it will read no more. */
 void sfc_snapshot_publish(struct snapshot_claim *claim, bool is_final);
 

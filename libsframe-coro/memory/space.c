@@ -11,7 +11,7 @@ static bool open_target(struct space *space, const struct sframe_coro_target *ta
     static const struct arch *const arches[] = {&sfc_arch_x86_64, &sfc_arch_aarch64,
                                                 &sfc_arch_i386};
 
-    if (target->size < sizeof *target || !target->read)
+    if (target->size < offsetof(struct sframe_coro_target, next_writable) || !target->read)
         return false;
     for (size_t index = 0; index < sizeof arches / sizeof arches[0]; index++) {
         if (arches[index]->machine != target->machine)

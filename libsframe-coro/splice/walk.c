@@ -3,6 +3,7 @@
 #include "libsframe-coro/splice/walk.h"
 
 #include "libsframe-coro/splice/cached-chain.h"
+#include "libsframe-coro/splice/search.h"
 
 bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
 {
@@ -193,6 +194,8 @@ INLINE struct activation find_activation(struct walk *walk, const struct site *s
             activation.phase = CORO_PHASE_NONE;
         if (resume == activation.resume || (resume == 0 && site->phase == CORO_PHASE_FINISHING))
             activation.frame = frame;
+    } else if (site->frame.kind == CORO_LOCATION_SEARCH) {
+        activation.frame = sfc_search_frame(space, activation.resume, site, walk->native.at.sp);
     }
     if (activation.phase == CORO_PHASE_RUNNING_IF_EVEN)
         find_phase_by_index(space, &activation);

@@ -61,6 +61,7 @@ void remote_walk(struct remote_walker *walker, const struct thread *thread, stru
     walker->modules.count = 0;
     walker->stray_address = 0;
     thread_view_init(&view, walker->process, thread->thread_pointer);
+    view.target.next_writable = NULL; /* a sample is not worth a search of all memory */
     if (!walker->recording->splices)
         view.options.flags |= SFRAME_CORO_NO_SPLICE;
     sframe_coro_start_registers(&cursor, &view.options, &thread->registers);

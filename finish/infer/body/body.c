@@ -5,6 +5,7 @@
 #include <libiberty/libiberty.h>
 
 #include "binary/names.h"
+#include "finish/infer/body/dead-ends.h"
 #include "finish/infer/body/final-transfer.h"
 #include "finish/infer/body/handle-stores.h"
 #include "finish/infer/body/points.h"
@@ -90,6 +91,7 @@ static void read_body(const struct flow *flow, struct coroutine *coroutine)
         points_find(flow, &dispatch, phases, coroutine);
     if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
         gather_evidence_of_link(flow, &dispatch, coroutine);
+    dead_ends_mark(&flow->graph, &dispatch, phases);
     spans_from_graph(&flow->graph, phases, coroutine);
     free(phases);
 }

@@ -28,9 +28,10 @@ static struct field deciding_field(const struct graph *graph, const struct node 
     const struct interned *terms = &graph->world->terms;
     enum control control = node->instruction.control;
     struct value value = control == CONTROL_BRANCH ? node->condition.left : node->target;
-    const struct term *load = value_frame_load(terms, value);
+    bool decides = control == CONTROL_BRANCH || control == CONTROL_JUMP;
+    const struct term *load = decides ? value_frame_load(terms, value) : NULL;
 
-    if (!load || (control != CONTROL_BRANCH && control != CONTROL_JUMP))
+    if (!load)
         return (struct field){0};
 
     struct field field = {load->operand_offset, load->constant};
@@ -55,6 +56,12 @@ static bool is_decision(const struct graph *graph, const struct dispatch *dispat
         return field.offset == dispatch->index_offset;
     return field.size <= MAX_INDEX_SIZE && field.offset >= FRAME_HEADER_SIZE &&
            field.offset <= UINT32_MAX;
+}
+
+bool dispatch_is_decision(const struct graph *graph, const struct dispatch *dispatch,
+                          const struct node *node)
+{
+    return dispatch->index_size > 0 && is_decision(graph, dispatch, node);
 }
 
 /* The nearest decision that comes before the body does anything, or NO_NODE. */

@@ -14,6 +14,10 @@ struct dispatch {
 /* The first test of a small field of the frame. Whether that is the index is the caller's call. */
 struct dispatch dispatch_find(const struct graph *graph);
 
+/* Whether a branch or a jump goes by the index. */
+bool dispatch_is_decision(const struct graph *graph, const struct dispatch *dispatch,
+                          const struct node *node);
+
 /* Where a decision leads for this index; NO_NODE if that cannot be told. */
 uint32_t dispatch_decide(const struct graph *graph, const struct dispatch *dispatch,
                          uint32_t decision, uint64_t index);

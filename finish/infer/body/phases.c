@@ -40,8 +40,18 @@ struct search {
     uint32_t resuming_side; /* of GCC's first decision, or NO_NODE */
 };
 
+/* A coroutine that frees its own frame has finished, though clang does not store that. */
+static struct paths during(const struct node *node, struct paths paths)
+{
+    if (node->frees_frame && (paths.activities & ~DESTROYS))
+        return (struct paths){(paths.activities & DESTROYS) | FINISHES, NO_POINT};
+    return paths;
+}
+
 static void reach(struct search *search, uint32_t node, struct paths arriving)
 {
+    arriving = during(&search->graph->nodes.items[node], arriving);
+
     struct paths *known = &search->paths[node];
     struct paths merged = {known->activities | arriving.activities, arriving.point};
 
@@ -145,6 +155,8 @@ static bool is_never_taken(const struct graph *graph, const struct node *node,
 /* Lists what runs after a call, if that does nothing but leave. The call itself comes first. */
 static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilogue *epilogue)
 {
+    bool leaves = false;
+
     epilogue->nodes[0] = call;
     epilogue->count = 1;
     for (size_t i = 0; i < epilogue->count; i++) {
@@ -155,6 +167,7 @@ static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilo
         /* clang inlines the coroutine that is awaited, which then goes on working. */
         if (node->stores_lasting_data)
             return false;
+        leaves |= node->leaves;
         for (uint32_t which = 0; which < node->edge_count; which++) {
             const struct edge *edge = node_edge(graph, node, which);
 
@@ -166,7 +179,7 @@ static bool find_epilogue(const struct graph *graph, uint32_t call, struct epilo
             epilogue->nodes[epilogue->count++] = edge->to;
         }
     }
-    return true;
+    return leaves;
 }
 
 static bool resumes_a_handle(const struct graph *graph, const struct node *call)

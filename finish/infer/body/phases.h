@@ -12,6 +12,8 @@ struct node_phase {
     uint32_t point; /* the index with which it suspends here, if there is only one; or NO_POINT */
     /* A call of the final await_suspend, which may resume the awaiter and so outdate the link. */
     bool may_release_awaiter;
+    /* If not 0, a reader may search for a frame with one of these suspend indexes. */
+    uint32_t search_indexes;
 };
 
 /* One for each node, to be freed. */

@@ -52,13 +52,12 @@ static const struct stated_location *stated_at(const struct coroutine *coroutine
     return stated && stated->address >= part.start ? stated : NULL;
 }
 
-/* Alignment and traps never run, so they can go with whatever precedes them. */
-static bool is_padding(const struct node *node)
+static struct holders or_search(struct holders holders, struct node_phase found)
 {
-    const struct instruction *instruction = &node->instruction;
-
-    return instruction->control == CONTROL_TRAP ||
-           (instruction->control == CONTROL_NEXT && instruction->operation_count == 0);
+    if (holders_are_empty(holders) && found.search_indexes)
+        holders.other =
+            (struct coro_location){CORO_LOCATION_SEARCH, .offset = (int32_t)found.search_indexes};
+    return holders;
 }
 
 static void add_node(struct builder *builder, const struct node *node, struct node_phase found,
@@ -73,20 +72,22 @@ static void add_node(struct builder *builder, const struct node *node, struct no
     if (stated) {
         add_code(builder, code, node->is_reached ? phase : CORO_PHASE_RUNNING,
                  (struct holders){.other = stated->location});
-    } else if (!node->is_reached && builder->is_open && is_padding(node)) {
+    } else if (!node->is_reached && builder->is_open && node_is_padding(node)) {
+        /* It never runs, so it can go with whatever precedes it. */
         VECTOR_LAST(&builder->coroutine->spans)->end = code.end;
     } else if (!node->is_reached) {
         add_code(builder, code, CORO_PHASE_RUNNING, (struct holders){0});
     } else if (node_is_call(node)) {
-        add_code(builder, (struct extent){code.start, code.end - 1}, phase, node->before);
+        add_code(builder, (struct extent){code.start, code.end - 1}, phase,
+                 or_search(node->before, found));
         add_code(builder, (struct extent){code.end - 1, code.end}, phase,
-                 loses_frame ? (struct holders){0} : node->during_call);
+                 loses_frame ? (struct holders){0} : or_search(node->during_call, found));
     } else {
         /* The two differ only to a frame that has called something, so this saves a row. */
         if (phase == CORO_PHASE_SUSPENDING && builder->is_open &&
             VECTOR_LAST(&builder->coroutine->spans)->phase == CORO_PHASE_RUNNING)
             phase = CORO_PHASE_RUNNING;
-        add_code(builder, code, phase, node->before);
+        add_code(builder, code, phase, or_search(node->before, found));
     }
 }
 
