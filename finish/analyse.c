@@ -6,6 +6,7 @@
 #include "finish/infer/body/body.h"
 #include "finish/infer/directives.h"
 #include "finish/infer/discover.h"
+#include "finish/infer/inlined-calls.h"
 #include "finish/infer/links.h"
 
 bool analyse_image(const struct image *image, const struct descriptions *descriptions,
@@ -15,6 +16,7 @@ bool analyse_image(const struct image *image, const struct descriptions *descrip
     discover_coroutines(image, model);
     apply_directives(image, model);
     analyse_bodies(image, model);
+    find_inlined_calls(image, model);
 
     struct types types = types_new(image->dwarf);
     bool is_described =

@@ -49,6 +49,7 @@ finish_libfinish_la_SOURCES = \
 	finish/infer/candidates.c finish/infer/candidates.h \
 	finish/infer/directives.c finish/infer/directives.h \
 	finish/infer/discover.c finish/infer/discover.h \
+	finish/infer/inlined-calls.c finish/infer/inlined-calls.h \
 	finish/infer/links.c finish/infer/links.h \
 	finish/infer/marked-scope.c finish/infer/marked-scope.h \
 	finish/infer/body/await-line.c finish/infer/body/await-line.h \

@@ -104,6 +104,7 @@ void model_free(struct model *model)
     VECTOR_FREE(&model->links);
     VECTOR_FREE(&model->anchors);
     VECTOR_FREE(&model->objects);
+    VECTOR_FREE(&model->inlined_calls);
     VECTOR_FREE(&model->remarks);
     free(model->warning);
     interned_free(&model->link_keys);

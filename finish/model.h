@@ -118,6 +118,12 @@ struct awaiter_object {
     uint16_t link;
 };
 
+/* A call that a coroutine makes from outside its body, and that may resume another. */
+struct coroutine_call {
+    uint64_t return_address;
+    uint64_t resume;
+};
+
 enum remark_kind {
     REMARK_FACT, /* such as what a description resolved to */
     REMARK_GAP,  /* something that will not be traced: the cause, then the cure */
@@ -134,6 +140,7 @@ struct model {
     VECTOR(struct link) links;
     VECTOR(struct anchor_span) anchors; /* may overlap: one that has an origin wins */
     VECTOR(struct awaiter_object) objects;
+    VECTOR(struct coroutine_call) inlined_calls;
     VECTOR(struct remark) remarks;
     char *warning; /* the one gap that a link prints too, or NULL */
 

@@ -22,6 +22,7 @@ struct table {
     VECTOR(struct coro_step) steps;
     VECTOR(struct coro_anchor) anchors;
     VECTOR(struct coro_object) objects;
+    VECTOR(struct coro_inlined_call) inlined_calls;
 
     struct interned state_indexes;
     struct interned anchor_indexes;
@@ -68,6 +69,8 @@ static uint16_t state_of(struct table *table, const struct interval *interval)
         state.phase = interval->span->phase;
         state.frame = interval->span->frame;
     }
+    if (interval->ends_inlined_call)
+        state.flags = CORO_STATE_INLINED_CALL;
     if (interval->anchor)
         state.anchor = anchor_of(table, interval->anchor);
 
@@ -251,6 +254,7 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         VECTOR_PART(CORO_PART_STEPS, table->steps),
         VECTOR_PART(CORO_PART_ANCHORS, table->anchors),
         VECTOR_PART(CORO_PART_OBJECTS, table->objects),
+        VECTOR_PART(CORO_PART_INLINED_CALLS, table->inlined_calls),
     };
 
     memcpy(header.magic, CORO_MAGIC, sizeof header.magic);
@@ -268,6 +272,7 @@ static void free_table(struct table *table)
     VECTOR_FREE(&table->steps);
     VECTOR_FREE(&table->anchors);
     VECTOR_FREE(&table->objects);
+    VECTOR_FREE(&table->inlined_calls);
     interned_free(&table->state_indexes);
     interned_free(&table->anchor_indexes);
 }
@@ -286,6 +291,11 @@ uint8_t *emit_coro_table(const struct image *image, const struct model *model, s
     VECTOR_FOR_EACH (link, &model->links)
         add_link(&table, link);
     add_objects(&table, model);
+    VECTOR_FOR_EACH (call, &model->inlined_calls) {
+        VECTOR_PUSH(&table.inlined_calls,
+                    (struct coro_inlined_call){from_base(&table, call->return_address),
+                                               from_base(&table, call->resume)});
+    }
 
     if (table.overflows) {
         fail(problem, "the coroutines lie more than 4 GiB into the image, or have more than "

@@ -19,6 +19,10 @@ static address_vector sorted_boundaries(const struct model *model)
         VECTOR_PUSH(&boundaries, anchor->start);
         VECTOR_PUSH(&boundaries, anchor->end);
     }
+    VECTOR_FOR_EACH (call, &model->inlined_calls) {
+        VECTOR_PUSH(&boundaries, call->return_address - 1);
+        VECTOR_PUSH(&boundaries, call->return_address);
+    }
     VECTOR_SORT_BY_KEY(&boundaries);
     return boundaries;
 }
@@ -74,8 +78,10 @@ interval_vector model_intervals(const struct model *model)
     }
     VECTOR_FOR_EACH (anchor, &model->anchors)
         claim_for_anchor(&pieces, anchor);
+    VECTOR_FOR_EACH (call, &model->inlined_calls)
+        piece_at(&pieces, call->return_address - 1, call->return_address)->ends_inlined_call = true;
     VECTOR_FOR_EACH (piece, &pieces) {
-        if (piece->span || piece->anchor)
+        if (piece->span || piece->anchor || piece->ends_inlined_call)
             pieces.items[claimed++] = *piece;
     }
     pieces.count = claimed;

@@ -11,6 +11,7 @@ struct interval {
     uint32_t coroutine;               /* an index into the model, or CORO_NO_COROUTINE */
     const struct span *span;          /* or NULL */
     const struct coro_anchor *anchor; /* or NULL */
+    bool ends_inlined_call;
 };
 
 typedef VECTOR(struct interval) interval_vector;

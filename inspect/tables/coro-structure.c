@@ -174,6 +174,19 @@ static const char *check_object(const struct coro_table *table, const void *entr
     return is_link_or_none(table, object->link) ? NULL : "has a link that does not exist";
 }
 
+static const char *check_inlined_call(const struct coro_table *table, const void *entry,
+                                      const void *previous)
+{
+    const struct coro_inlined_call *call = entry;
+    const struct coro_inlined_call *before = previous;
+
+    if (before && call->pc < before->pc)
+        return "is out of order";
+    if (!sfc_coro_find_coroutine(table, coro_table_address(table, call->resume)))
+        return "has a coroutine that does not exist";
+    return NULL;
+}
+
 static const struct part_check {
     enum coro_part_kind kind;
     const char *noun;
@@ -186,6 +199,7 @@ static const struct part_check {
     {CORO_PART_STEPS, "step", check_step},
     {CORO_PART_ANCHORS, "anchor", check_anchor},
     {CORO_PART_OBJECTS, "object", check_object},
+    {CORO_PART_INLINED_CALLS, "inlined call", check_inlined_call},
 };
 
 bool coro_structure_check(const struct coro_table *table, struct problem *problem)

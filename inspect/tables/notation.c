@@ -219,9 +219,18 @@ static char *object_text(const struct coro_table *table, uint32_t index)
     return text;
 }
 
+static char *inlined_call_text(const struct coro_table *table, uint32_t index)
+{
+    const struct coro_inlined_call *call = coro_table_entry(table, CORO_PART_INLINED_CALLS, index);
+
+    return xasprintf("returns to %#" PRIx64 "; made by the coroutine at %#" PRIx64,
+                     coro_table_address(table, call->pc), coro_table_address(table, call->resume));
+}
+
 const struct shared_part shared_parts[] = {
     {CORO_PART_LINKS, "link", "links", link_text},
     {CORO_PART_ANCHORS, "anchor", "anchors", anchor_text},
     {CORO_PART_OBJECTS, "object", "objects", object_text},
+    {CORO_PART_INLINED_CALLS, "inlined call", "inlined_calls", inlined_call_text},
     {0},
 };

@@ -67,6 +67,7 @@ enum coro_part_kind {
     CORO_PART_ANCHORS,
     CORO_PART_OBJECTS,
     CORO_PART_WAITS, /* a uint32_t of enum coro_wait for each point, at the point's index */
+    CORO_PART_INLINED_CALLS,
     CORO_PART_KIND_LIMIT
 };
 
@@ -137,9 +138,13 @@ struct coro_location {
     int32_t offset;
 };
 
+enum coro_state_flag {
+    CORO_STATE_INLINED_CALL = 1, /* the call that ends here is in CORO_PART_INLINED_CALLS */
+};
+
 struct coro_state {
     uint8_t phase;
-    uint8_t reserved;
+    uint8_t flags;
     uint16_t anchor; /* or CORO_NO_ANCHOR */
     struct coro_location frame;
 };
@@ -272,6 +277,12 @@ struct coro_object {
     uint32_t pc;     /* from base, like a return address; CORO_NO_ADDRESS: it is not shown */
     uint16_t link;   /* from the object onward, or CORO_NO_LINK */
     uint16_t reserved;
+};
+
+/* A call by a coroutine from its ramp or an inlined copy. Sorted by `pc`, which may repeat. */
+struct coro_inlined_call {
+    uint32_t pc;     /* from base: the return address */
+    uint32_t resume; /* from base: that coroutine's resume function */
 };
 
 #endif

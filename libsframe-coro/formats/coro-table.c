@@ -84,6 +84,7 @@ static const struct entry_layout {
     [CORO_PART_ANCHORS] = LAYOUT_OF(struct coro_anchor),
     [CORO_PART_OBJECTS] = LAYOUT_OF(struct coro_object),
     [CORO_PART_WAITS] = LAYOUT_OF(uint32_t),
+    [CORO_PART_INLINED_CALLS] = LAYOUT_OF(struct coro_inlined_call),
 };
 
 static bool part_is_sound(const struct coro_part *part, size_t table_size)
@@ -217,4 +218,25 @@ const struct coro_object *sfc_coro_find_object(const struct coro_table *table, u
     const struct coro_object *found = find_by_address(table, CORO_PART_OBJECTS, vtable);
 
     return found && coro_table_address(table, found->vtable) == vtable ? found : NULL;
+}
+
+bool sfc_coro_is_inlined_call(const struct coro_table *table, uint64_t pc, uint64_t resume)
+{
+    const struct coro_part *part = table->parts[CORO_PART_INLINED_CALLS];
+    const uint8_t *last = find_by_address(table, CORO_PART_INLINED_CALLS, pc);
+
+    if (!last)
+        return false;
+    for (size_t count =
+             (last - (const uint8_t *)table->header - part->offset) / part->entry_size + 1;
+         count > 0; count--) {
+        const struct coro_inlined_call *call =
+            coro_table_entry(table, CORO_PART_INLINED_CALLS, count - 1);
+
+        if (coro_table_address(table, call->pc) != pc)
+            break;
+        if (coro_table_address(table, call->resume) == resume)
+            return true;
+    }
+    return false;
 }

@@ -124,4 +124,7 @@ const struct coro_point *sfc_coro_find_point(const struct coro_table *table,
 /* The awaiter object whose vtable pointer has this value. */
 const struct coro_object *sfc_coro_find_object(const struct coro_table *table, uint64_t vtable);
 
+/* Whether the coroutine of this resume function makes the call that returns to `pc`. */
+bool sfc_coro_is_inlined_call(const struct coro_table *table, uint64_t pc, uint64_t resume);
+
 #endif

@@ -18,6 +18,7 @@ enum site_flag {
     SITE_PLAIN = 32,             /* plain_step can apply its rule */
     SITE_FROM_CODE = 64,         /* no table gave its rule: see no-table.h */
     SITE_SIZE_IS_ESTIMATE = 128, /* the frame may be larger than that rule says */
+    SITE_INLINED_CALL = 256,     /* see CORO_STATE_INLINED_CALL */
     SITE_QUICK = 1 << 15,        /* it is SITE_PLAIN and ordinary */
 };
 
@@ -49,10 +50,10 @@ bool sfc_site_has_table(struct space *space, uint64_t address);
 /* The resume function of the coroutine whose code this is, or 0. */
 uint64_t sfc_site_decode_resume(struct space *space, uint64_t address);
 
-/* Whether it is neither a coroutine nor an anchor. */
+/* Whether it is no part of a coroutine or of an anchor. */
 static inline bool site_is_ordinary(const struct site *site)
 {
-    return site->phase == CORO_PHASE_NONE && !(site->flags & SITE_ANCHOR);
+    return site->phase == CORO_PHASE_NONE && !(site->flags & (SITE_ANCHOR | SITE_INLINED_CALL));
 }
 
 /* Whether it is a running coroutine, and would otherwise be ordinary. */

@@ -3,7 +3,8 @@
 #include "libsframe-coro/splice/look-ahead.h"
 
 enum {
-    RETURN_ADDRESS_BATCH = 8
+    RETURN_ADDRESS_BATCH = 8,
+    MAX_INLINED = 64,
 };
 
 static struct native *copy_native(struct look_ahead *look, const struct native *from)
@@ -30,6 +31,9 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
     while (reach_site(ahead, space, site)) {
         uint8_t phase = site->phase;
 
+        if ((site->flags & SITE_INLINED_CALL) && phase != CORO_PHASE_HANDING_OVER &&
+            look->upcoming.inlined_call == 0)
+            look->upcoming.inlined_call = ahead->at.site;
         if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
             (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
             look->upcoming.site = ahead->at.site;
@@ -65,6 +69,38 @@ bool sfc_look_for_return_address(struct look_ahead *look, const struct native *f
             return true;
         if (!ahead->end && native_find_site(ahead, space, 0, site))
             native_step(ahead, space, site);
+    }
+    return false;
+}
+
+static bool makes_call(struct space *space, uint64_t frame, uint64_t call)
+{
+    uint64_t resume;
+
+    if (frame == 0 || !chain_read_word(space, frame, &resume))
+        return false;
+
+    const struct module *module = sfc_space_module(space, call - 1);
+
+    return module && module->coro.header &&
+           sfc_coro_is_inlined_call(&module->coro, call - module->bias, resume - module->bias);
+}
+
+bool sfc_look_for_inlined(const struct upcoming *upcoming, struct space *space, uint64_t awaiter,
+                          struct chain *rest)
+{
+    struct chain ahead = *rest;
+    struct awaiter next = {.coroutine = awaiter};
+
+    for (unsigned count = 0; count < MAX_INLINED; count++) {
+        if (!makes_call(space, next.coroutine, upcoming->inlined_call))
+            return false;
+        if (!sfc_chain_next(&ahead, space, &next))
+            return ahead.end == SFRAME_CORO_END_COMPLETE;
+        if (upcoming->site == upcoming->inlined_call && next.coroutine == upcoming->frame) {
+            rest->is_joined = true;
+            return true;
+        }
     }
     return false;
 }

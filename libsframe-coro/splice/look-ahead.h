@@ -7,8 +7,9 @@
 
 /* The next coroutine on the native stack that could be an awaiter too. */
 struct upcoming {
-    uint64_t frame; /* or 0 */
-    uint64_t site;  /* or 0 */
+    uint64_t frame;        /* or 0 */
+    uint64_t site;         /* or 0 */
+    uint64_t inlined_call; /* the first site up to there that is one; or 0 */
     bool is_known;
 };
 
@@ -26,6 +27,13 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from,
 /* Whether a native frame has this return address. */
 bool sfc_look_for_return_address(struct look_ahead *look, const struct native *from,
                                  struct space *space, uint64_t pc);
+
+/*
+ * Whether the frame at upcoming->inlined_call stands for this awaiter, and for the rest of its
+ * chain up to any coroutine whose body that frame is.
+ */
+bool sfc_look_for_inlined(const struct upcoming *upcoming, struct space *space, uint64_t awaiter,
+                          struct chain *rest);
 
 /* The task of the next anchor, unless a coroutine comes first. */
 struct chain sfc_look_for_anchor(struct look_ahead *look, const struct native *from,

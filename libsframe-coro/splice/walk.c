@@ -61,6 +61,9 @@ static enum sframe_coro_end admit(struct walk *walk, const struct awaiter *await
 {
     const struct upcoming *upcoming = &walk->ahead.upcoming;
 
+    if (upcoming->inlined_call != 0 && awaiter->coroutine != upcoming->frame &&
+        sfc_look_for_inlined(upcoming, &walk->space, awaiter->coroutine, &walk->chain))
+        return SFRAME_CORO_END_JOINED;
     if (awaiter->coroutine != 0)
         return shown_admit(&walk->shown, awaiter->coroutine, upcoming->frame,
                            &walk->chain.is_joined);
@@ -115,8 +118,9 @@ INLINE void list_cached_awaiters(struct walk *walk, struct pc_list *list)
         return;
     if (!walk->ahead.upcoming.is_known)
         look_ahead(walk);
-    sfc_cached_chain_run(&walk->chain, &walk->space, walk->ahead.upcoming.frame, &walk->shown,
-                         list);
+    if (walk->ahead.upcoming.inlined_call == 0)
+        sfc_cached_chain_run(&walk->chain, &walk->space, walk->ahead.upcoming.frame, &walk->shown,
+                             list);
 }
 
 INLINE bool take_uncached_awaiter(struct walk *walk, struct entry *entry)
