@@ -7,7 +7,7 @@
 #include "finish/infer/directives.h"
 #include "finish/infer/discover.h"
 #include "finish/infer/inlined-calls.h"
-#include "finish/infer/links.h"
+#include "finish/infer/link/links.h"
 
 bool analyse_image(const struct image *image, const struct descriptions *descriptions,
                    const word_list *anchor_patterns, struct model *model, struct problem *problem)

@@ -101,3 +101,15 @@ struct bytes image_cursor_at(const struct image *image, uint64_t address)
 
     return bytes_over(bytes, available, address);
 }
+
+bool image_is_read_only(const struct image *image, uint64_t address)
+{
+    VECTOR_FOR_EACH (segment, &image->segments) {
+        bool is_fixed = segment->p_type == PT_GNU_RELRO ||
+                        (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W));
+
+        if (is_fixed && address - segment->p_vaddr < segment->p_filesz)
+            return true;
+    }
+    return false;
+}

@@ -21,6 +21,9 @@ struct bytes image_file_bytes(const struct image *image, uint64_t offset, uint64
                               uint64_t address);
 struct bytes image_section_bytes(const struct image *image, Elf_Scn *section);
 
+/* Whether the program cannot change what is at this address, once it is loaded. */
+bool image_is_read_only(const struct image *image, uint64_t address);
+
 /* image_bytes_at as a cursor, whose first read fails if the address is not in the file. */
 struct bytes image_cursor_at(const struct image *image, uint64_t address);
 

@@ -10,6 +10,7 @@ noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_SOURCES = \
 	finish/analyse.c finish/analyse.h \
 	finish/coroutine-frame.c finish/coroutine-frame.h \
+	finish/evidence.h \
 	finish/finish.c finish/finish.h \
 	finish/link-text.c finish/link-text.h \
 	finish/linked-image.c finish/linked-image.h \
@@ -46,23 +47,33 @@ finish_libfinish_la_SOURCES = \
 	finish/emit/sframe-version.c finish/emit/sframe-version.h \
 	finish/emit/intervals.c finish/emit/intervals.h \
 	finish/emit/strip.c finish/emit/strip.h \
-	finish/infer/candidates.c finish/infer/candidates.h \
 	finish/infer/directives.c finish/infer/directives.h \
 	finish/infer/discover.c finish/infer/discover.h \
 	finish/infer/inlined-calls.c finish/infer/inlined-calls.h \
-	finish/infer/links.c finish/infer/links.h \
 	finish/infer/marked-scope.c finish/infer/marked-scope.h \
 	finish/infer/body/await-line.c finish/infer/body/await-line.h \
 	finish/infer/body/body.c finish/infer/body/body.h \
 	finish/infer/body/dead-ends.c finish/infer/body/dead-ends.h \
 	finish/infer/body/dispatch.c finish/infer/body/dispatch.h \
-	finish/infer/body/final-transfer.c finish/infer/body/final-transfer.h \
-	finish/infer/body/handle-stores.c finish/infer/body/handle-stores.h \
 	finish/infer/body/phases.c finish/infer/body/phases.h \
 	finish/infer/body/placed-code.c finish/infer/body/placed-code.h \
 	finish/infer/body/points.c finish/infer/body/points.h \
+	finish/infer/body/reentries.c finish/infer/body/reentries.h \
 	finish/infer/body/spans.c finish/infer/body/spans.h \
-	finish/infer/body/suspend-paths.c finish/infer/body/suspend-paths.h \
+	finish/infer/link/callbacks.c finish/infer/link/callbacks.h \
+	finish/infer/link/candidates.c finish/infer/link/candidates.h \
+	finish/infer/link/fit.c finish/infer/link/fit.h \
+	finish/infer/link/gather.c finish/infer/link/gather.h \
+	finish/infer/link/guards.c finish/infer/link/guards.h \
+	finish/infer/link/links.c finish/infer/link/links.h \
+	finish/infer/link/match.c finish/infer/link/match.h \
+	finish/infer/link/promise.c finish/infer/link/promise.h \
+	finish/infer/link/references.c finish/infer/link/references.h \
+	finish/infer/link/route.c finish/infer/link/route.h \
+	finish/infer/link/waits.c finish/infer/link/waits.h \
+	finish/infer/link/wakes.c finish/infer/link/wakes.h \
+	finish/flow/history.c finish/flow/history.h \
+	finish/flow/meeting.c finish/flow/meeting.h \
 	finish/flow/callee.c finish/flow/callee.h \
 	finish/flow/comparison.c \
 	finish/flow/edges.c finish/flow/edges.h \

@@ -11,7 +11,6 @@ struct coroutine coroutine_new(struct extent function, const char *symbol)
     struct coroutine coroutine = {
         .resume = function.start,
         .symbol = symbol,
-        .code_link = EMPTY_LINK,
         .link = CORO_NO_LINK,
         .child_link = CORO_NO_LINK,
     };
@@ -44,6 +43,14 @@ bool link_append(struct link *link, struct coro_step step)
         return false;
     link->steps[link->step_count++] = step;
     return true;
+}
+
+struct link link_not_known(void)
+{
+    struct link link = EMPTY_LINK;
+
+    link_append(&link, (struct coro_step){.operation = CORO_STEP_CHECK}); /* nothing passes it */
+    return link;
 }
 
 bool link_equal(const struct link *left, const struct link *right)
@@ -96,9 +103,8 @@ void model_free(struct model *model)
         VECTOR_FREE(&coroutine->stated_hand_overs);
         VECTOR_FREE(&coroutine->points);
         VECTOR_FREE(&coroutine->spans);
-        VECTOR_FREE(&coroutine->final_reads);
-        VECTOR_FREE(&coroutine->handle_stores);
-        VECTOR_FREE(&coroutine->suspend_writes);
+        VECTOR_FREE(&coroutine->reentries);
+        evidence_free(&coroutine->evidence);
     }
     VECTOR_FREE(&model->coroutines);
     VECTOR_FREE(&model->links);

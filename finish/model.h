@@ -11,6 +11,7 @@
 
 #include "binary/dies.h"
 #include "binary/lowering.h"
+#include "finish/evidence.h"
 #include "libsframe-coro/formats/coro-format.h"
 #include "support/diagnostic.h"
 #include "support/interned.h"
@@ -51,21 +52,8 @@ struct span {
 
 struct resume_point {
     uint64_t index;
-    uint64_t pc; /* like a return address; with no line information, only near the co_await */
-};
-
-/* What the code does once the coroutine has finished. */
-enum final_transfer {
-    FINAL_TRANSFER_UNKNOWN,
-    FINAL_TRANSFER_NONE,    /* all of it is in sight, and it resumes nothing */
-    FINAL_TRANSFER_RESUMES, /* it resumes the frame that code_link leads to */
-};
-
-/* Its own frame plus `addend` is stored at `offset` from some other pointer. */
-struct handle_store {
-    int64_t offset;
-    int64_t addend;
-    bool appends; /* that pointer is the tail of a queue, which it then becomes itself */
+    uint64_t pc;    /* like a return address; with no line information, only near the co_await */
+    uint32_t waits; /* enum coro_wait */
 };
 
 struct coroutine {
@@ -85,15 +73,8 @@ struct coroutine {
     uint8_t index_size;
     VECTOR(struct resume_point) points;
     VECTOR(struct span) spans;
-    enum final_transfer final_transfer;
-    bool frees_itself; /* as it finishes, so that nobody can fetch a result from it */
-    struct link code_link;
-    /* Under FINAL_TRANSFER_NONE: the words of the frame that it reads, say to queue the awaiter. */
-    VECTOR(int32_t) final_reads;
-    /* Unless it resumes a link: where it leaves its address when it suspends. */
-    VECTOR(struct handle_store) handle_stores;
-    /* Likewise: the words of its own frame that it points elsewhere as it suspends. */
-    VECTOR(int32_t) suspend_writes;
+    VECTOR(uint64_t) reentries; /* where it runs on after an await_suspend that did not suspend */
+    struct evidence evidence;
 
     enum coro_link_source link_source;
     uint16_t link;
@@ -157,6 +138,9 @@ struct coroutine *model_coroutine_at(const struct model *model, uint64_t resume)
 /* Appends a step, folding an addition into its neighbour. False if the link is full. */
 bool link_append(struct link *link, struct coro_step step);
 bool link_equal(const struct link *left, const struct link *right);
+
+/* A link that ends a splice, and has the reader say that awaiters may be missing. */
+struct link link_not_known(void);
 
 /* The index of an equal link, added if need be; CORO_NO_LINK if the table can hold no more. */
 uint16_t model_add_link(struct model *model, const struct link *link);

@@ -11,12 +11,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* General registers go by their DWARF numbers. Vector registers are not tracked. */
+/* General registers go by their DWARF numbers. */
 enum {
     SCRATCH_REGISTER = 32, /* a decoder's own, within one instruction */
     REGISTER_COUNT,
     NO_REGISTER = UINT8_MAX,
     MAX_OPERATIONS = 4,
+    VECTOR_SIZE = 16, /* as much of a vector register as is followed */
 };
 
 enum operand_kind {
@@ -24,6 +25,7 @@ enum operand_kind {
     OPERAND_CONSTANT,
     OPERAND_REGISTER, /* the low `size` bytes of `base`, extended, then shifted left by `shift` */
     OPERAND_MEMORY,   /* `size` bytes at base + (index << shift) + constant, extended */
+    OPERAND_VECTOR,   /* `size` bytes at `constant` in the vector registers, laid end to end */
 };
 
 struct operand {
@@ -129,6 +131,16 @@ static inline struct operand memory_operand(uint8_t base, int64_t offset, uint16
         .index = NO_REGISTER,
         .size = size,
         .constant = offset,
+    };
+}
+
+/* Compilers copy and store pairs of pointers through these. */
+static inline struct operand vector_operand(unsigned number, unsigned offset, uint16_t size)
+{
+    return (struct operand){
+        .kind = OPERAND_VECTOR,
+        .size = size,
+        .constant = number * VECTOR_SIZE + offset,
     };
 }
 

@@ -60,6 +60,12 @@ static bool is_high_byte(const ZydisDecodedOperand *operand)
            operand->reg.value >= ZYDIS_REGISTER_AH && operand->reg.value <= ZYDIS_REGISTER_BH;
 }
 
+static bool is_vector_register(const ZydisDecodedOperand *operand)
+{
+    return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           operand->reg.value >= ZYDIS_REGISTER_XMM0 && operand->reg.value <= ZYDIS_REGISTER_ZMM31;
+}
+
 static uint64_t next_address(const struct decoded *decoded)
 {
     return decoded->instruction->address + decoded->zydis.length;
@@ -105,7 +111,7 @@ static struct operand convert(const struct decoded *decoded, size_t position)
 
 static enum condition condition_of(const ZydisDecodedInstruction *zydis)
 {
-    /* Jcc and CMOVcc both hold the condition in the opcode's low four bits. */
+    /* Jcc, CMOVcc and SETcc all hold the condition in the opcode's low four bits. */
     static const enum condition by_code[16] = {
         [0x2] = CONDITION_BELOW,          [0x3] = CONDITION_ABOVE_OR_EQUAL,
         [0x4] = CONDITION_EQUAL,          [0x5] = CONDITION_NOT_EQUAL,
@@ -116,11 +122,12 @@ static enum condition condition_of(const ZydisDecodedInstruction *zydis)
     enum {
         SHORT_JCC = 0x70,
         NEAR_JCC = 0x80,
-        CMOVCC = 0x40
+        CMOVCC = 0x40,
+        SETCC = 0x90
     };
     unsigned family = zydis->opcode & 0xf0;
 
-    if (family != SHORT_JCC && family != NEAR_JCC && family != CMOVCC)
+    if (family != SHORT_JCC && family != NEAR_JCC && family != CMOVCC && family != SETCC)
         return CONDITION_OTHER;
     return by_code[zydis->opcode & 0xf];
 }
@@ -220,6 +227,7 @@ static bool model_data_instruction(struct decoded *decoded)
 
     struct operand first = convert(decoded, 0);
     struct operand second = convert(decoded, 1);
+    struct operand scratch = register_operand(SCRATCH_REGISTER, WORD);
 
     if (arithmetic != OP_NONE) {
         add_arithmetic(decoded, arithmetic, second);
@@ -228,6 +236,11 @@ static bool model_data_instruction(struct decoded *decoded)
     if (zydis->meta.category == ZYDIS_CATEGORY_CMOV) {
         decoded->instruction->condition = condition_of(zydis);
         add(decoded, OP_SELECT, first, second, first);
+        return true;
+    }
+    if (zydis->meta.category == ZYDIS_CATEGORY_SETCC) {
+        decoded->instruction->condition = condition_of(zydis);
+        add(decoded, OP_SELECT, first, constant_operand(1), constant_operand(0));
         return true;
     }
     switch (zydis->mnemonic) {
@@ -241,9 +254,24 @@ static bool model_data_instruction(struct decoded *decoded)
         add_move(decoded, first, second);
         return true;
     case ZYDIS_MNEMONIC_XCHG:
-        add_move(decoded, register_operand(SCRATCH_REGISTER, WORD), first);
+        add_move(decoded, scratch, first);
         add_move(decoded, first, second);
-        add_move(decoded, second, register_operand(SCRATCH_REGISTER, WORD));
+        add_move(decoded, second, scratch);
+        return true;
+    case ZYDIS_MNEMONIC_XADD:
+        add_move(decoded, scratch, first);
+        add(decoded, OP_ADD, first, first, second);
+        add_move(decoded, second, scratch);
+        return true;
+    case ZYDIS_MNEMONIC_CMPXCHG:
+        decoded->instruction->condition = CONDITION_EQUAL;
+        add_comparison(decoded, OP_COMPARE, register_operand(RAX, first.size), first);
+        add_move(decoded, scratch, first);
+        add(decoded, OP_SELECT, first, second, scratch);
+        add_move(decoded, register_operand(RAX, first.size), scratch);
+        return true;
+    case ZYDIS_MNEMONIC_INC:
+        add_arithmetic(decoded, OP_ADD, constant_operand(1));
         return true;
     case ZYDIS_MNEMONIC_LEA:
         add(decoded, OP_ADDRESS, first, second, (struct operand){0});
@@ -251,6 +279,9 @@ static bool model_data_instruction(struct decoded *decoded)
     case ZYDIS_MNEMONIC_DEC:
         /* As a subtraction, though it keeps the carry: compilers do not branch on an older one. */
         add_arithmetic(decoded, OP_SUBTRACT, constant_operand(1));
+        return true;
+    case ZYDIS_MNEMONIC_NEG:
+        add(decoded, OP_SUBTRACT, first, constant_operand(0), first);
         return true;
     case ZYDIS_MNEMONIC_CMP:
         add_comparison(decoded, OP_COMPARE, first, second);
@@ -261,6 +292,123 @@ static bool model_data_instruction(struct decoded *decoded)
     default:
         return false;
     }
+}
+
+/* A word of a vector register or of memory; a general register is its own low word. */
+static struct operand half_of(const struct decoded *decoded, size_t position, bool is_high)
+{
+    const ZydisDecodedOperand *source = &decoded->operands[position];
+
+    if (is_vector_register(source))
+        return vector_operand(ZydisRegisterGetId(source->reg.value), is_high * WORD, WORD);
+
+    struct operand operand = convert(decoded, position);
+
+    if (operand.kind == OPERAND_MEMORY && operand.size > WORD) {
+        operand.constant += is_high * WORD;
+        operand.size = WORD;
+    }
+    return operand;
+}
+
+/* Where each half of a result comes from: the first source, or the last. */
+enum half {
+    HALF_NONE,
+    FIRST_LOW,
+    FIRST_HIGH,
+    LAST_LOW,
+    LAST_HIGH,
+    HALF_ZERO,
+};
+
+struct shuffle {
+    enum half low;
+    enum half high;
+};
+
+static struct shuffle shuffle_of(const struct decoded *decoded, unsigned immediate)
+{
+    enum {
+        LOW_DOUBLEWORDS = 0x4,
+        HIGH_DOUBLEWORDS = 0xe
+    };
+    static const enum half doublewords[16] = {
+        [LOW_DOUBLEWORDS] = LAST_LOW, [HIGH_DOUBLEWORDS] = LAST_HIGH};
+    bool fills_vector = is_vector_register(&decoded->operands[0]);
+
+    switch (decoded->zydis.mnemonic) {
+#define BOTH_FORMS(name) ZYDIS_MNEMONIC_##name : case ZYDIS_MNEMONIC_V##name
+    case BOTH_FORMS(MOVAPS):
+    case BOTH_FORMS(MOVUPS):
+    case BOTH_FORMS(MOVAPD):
+    case BOTH_FORMS(MOVUPD):
+    case BOTH_FORMS(MOVDQA):
+    case BOTH_FORMS(MOVDQU):
+        return (struct shuffle){LAST_LOW, LAST_HIGH};
+    case BOTH_FORMS(MOVQ):
+        return (struct shuffle){LAST_LOW, HALF_ZERO};
+    case BOTH_FORMS(MOVDDUP):
+        return (struct shuffle){LAST_LOW, LAST_LOW};
+    case BOTH_FORMS(MOVLHPS):
+    case BOTH_FORMS(PUNPCKLQDQ):
+        return (struct shuffle){FIRST_LOW, LAST_LOW};
+    case BOTH_FORMS(MOVHLPS):
+        return (struct shuffle){LAST_HIGH, FIRST_HIGH};
+    case BOTH_FORMS(MOVLPS):
+        return (struct shuffle){LAST_LOW, FIRST_HIGH};
+    case BOTH_FORMS(MOVHPS):
+        return (struct shuffle){fills_vector ? FIRST_LOW : LAST_HIGH, LAST_LOW};
+    case BOTH_FORMS(PINSRQ):
+        return immediate & 1 ? (struct shuffle){FIRST_LOW, LAST_LOW}
+                             : (struct shuffle){LAST_LOW, FIRST_HIGH};
+    case BOTH_FORMS(PEXTRQ):
+        return (struct shuffle){immediate & 1 ? LAST_HIGH : LAST_LOW, HALF_ZERO};
+    case BOTH_FORMS(SHUFPD):
+        return (struct shuffle){FIRST_LOW + (immediate & 1), LAST_LOW + (immediate >> 1 & 1)};
+    case BOTH_FORMS(PSHUFD):
+        return (struct shuffle){doublewords[immediate & 0xf], doublewords[immediate >> 4 & 0xf]};
+    case BOTH_FORMS(PXOR):
+    case BOTH_FORMS(XORPS):
+        return (struct shuffle){HALF_ZERO, HALF_ZERO};
+#undef BOTH_FORMS
+    default:
+        return (struct shuffle){HALF_NONE, HALF_NONE};
+    }
+}
+
+static struct operand source_half(const struct decoded *decoded, size_t last, enum half half)
+{
+    if (half == HALF_ZERO)
+        return constant_operand(0);
+    return half_of(decoded, half < LAST_LOW ? last - 1 : last,
+                   half == FIRST_HIGH || half == LAST_HIGH);
+}
+
+static bool model_vector_instruction(struct decoded *decoded)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    size_t last = decoded->zydis.operand_count_visible - 1;
+
+    if (decoded->zydis.operand_count_visible < 2 ||
+        decoded->zydis.encoding > ZYDIS_INSTRUCTION_ENCODING_VEX ||
+        operands[0].size > VECTOR_SIZE * 8)
+        return false;
+
+    bool has_immediate = operands[last].type == ZYDIS_OPERAND_TYPE_IMMEDIATE;
+    struct shuffle shuffle = shuffle_of(decoded, has_immediate ? operands[last].imm.value.u : 0);
+    struct operand scratch = register_operand(SCRATCH_REGISTER, WORD);
+
+    last -= has_immediate;
+    if (!shuffle.low || !shuffle.high)
+        return false;
+    if (shuffle.low == HALF_ZERO && !(is_vector_register(&operands[last]) &&
+                                      operands[last].reg.value == operands[last - 1].reg.value))
+        return false;
+    add_move(decoded, scratch, source_half(decoded, last, shuffle.low));
+    if (is_vector_register(&operands[0]) || operands[0].size > WORD * 8)
+        add_move(decoded, half_of(decoded, 0, true), source_half(decoded, last, shuffle.high));
+    add_move(decoded, half_of(decoded, 0, false), scratch);
+    return true;
 }
 
 static bool clobber(struct decoded *decoded, struct operand operand)
@@ -284,7 +432,9 @@ static bool clobber_written(struct decoded *decoded, ZydisOperandType type)
 
         struct operand operand = convert(decoded, i);
 
-        if (operand.kind == OPERAND_REGISTER)
+        if (i == 0 && is_vector_register(written))
+            operand = vector_operand(ZydisRegisterGetId(written->reg.value), 0, VECTOR_SIZE);
+        else if (operand.kind == OPERAND_REGISTER)
             operand.size = WORD;
         else if (repeats)
             operand.size = 0;
@@ -371,7 +521,7 @@ static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address, s
     switch (instruction->control) {
     case CONTROL_NEXT:
         return model_stack_instruction(&decoded) || model_data_instruction(&decoded) ||
-               clobber_all_written(&decoded);
+               model_vector_instruction(&decoded) || clobber_all_written(&decoded);
     case CONTROL_BRANCH:
         instruction->condition = condition_of(&decoded.zydis);
         instruction->target = convert(&decoded, 0);

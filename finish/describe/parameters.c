@@ -66,10 +66,10 @@ static void note_pieces(struct run *run, const struct path *path)
     }
 }
 
-static bool observe(struct explorer *explorer, struct path *path,
-                    const struct instruction *instruction, const struct effects *effects)
+static void observe(void *context, const struct path *path, const struct instruction *instruction,
+                    const struct effects *effects)
 {
-    struct run *run = explorer->context;
+    struct run *run = context;
 
     for (size_t i = 0; i < effects->store_count; i++) {
         if (effects->stores[i].size == WORD_SIZE)
@@ -77,29 +77,22 @@ static bool observe(struct explorer *explorer, struct path *path,
     }
     if (instruction->control == CONTROL_NEXT)
         note_pieces(run, path);
-    return true;
 }
 
 static void run_from(struct run *run, uint64_t entry)
 {
-    const struct machine *machine = run->world.machine;
-    struct path path = {.address = entry};
     struct explorer explorer = {
         .world = &run->world,
-        .next_site = 1,
-        .steps_left = MAX_STEPS,
-        .enters_only_if_marked = true,
+        .steps_for_outermost = MAX_STEPS,
         .observe = observe,
         .context = run,
     };
+    struct path path;
 
-    state_enter(&path.state, &run->world);
-    for (unsigned number = 0; number < machine->register_count; number++) {
-        if (number != machine->stack_pointer)
-            path.state.registers[number] = value_opaque(number);
-    }
+    path_enter_ramp(&explorer, &path, entry);
     note_pieces(run, &path);
-    explore(&explorer, &path);
+    explore_from(&explorer, &path);
+    history_free(&explorer.history);
 }
 
 /* A ramp stores the resume address in the new frame. One on the stack has no bounds to go by. */

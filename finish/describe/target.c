@@ -27,14 +27,6 @@ typedef bool resolve_formula(struct resolver *resolver, const struct path_scope 
 
 static bool reach(struct resolver *resolver, struct lvalue lvalue, struct links *links);
 
-struct link link_not_known(void)
-{
-    struct link link = EMPTY_LINK;
-
-    link_append(&link, (struct coro_step){.operation = CORO_STEP_CHECK}); /* nothing passes it */
-    return link;
-}
-
 /* Returns the first setting that fits. If none does, the first one's mismatch stands. */
 static const struct setting *first_fit(struct resolver *resolver, const struct stanza *stanza,
                                        enum stanza_key key, const struct path_scope *scope,

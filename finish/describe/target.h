@@ -12,9 +12,6 @@
 bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum stanza_key key,
                     const struct path_scope *scope, uint16_t *link);
 
-/* A link that ends a splice, and has the reader say that awaiters may be missing. */
-struct link link_not_known(void);
-
 /* The same as target_resolve for a key whose plain path ends at a word within the scope's own
  * object. */
 bool target_resolve_offset(struct resolver *resolver, const struct stanza *stanza,

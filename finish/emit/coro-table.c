@@ -18,6 +18,7 @@ struct table {
     VECTOR(struct coro_state) states;
     VECTOR(struct coro_coroutine) coroutines;
     VECTOR(struct coro_point) points;
+    VECTOR(uint32_t) waits;
     VECTOR(struct coro_link) links;
     VECTOR(struct coro_step) steps;
     VECTOR(struct coro_anchor) anchors;
@@ -119,14 +120,6 @@ static void add_interval(struct table *table, const struct interval *interval)
     }
 }
 
-static int compare_points(const void *left_item, const void *right_item)
-{
-    const struct coro_point *left = left_item;
-    const struct coro_point *right = right_item;
-
-    return (left->index > right->index) - (left->index < right->index);
-}
-
 static void add_coroutine(struct table *table, const struct coroutine *coroutine)
 {
     struct coro_coroutine entry = {
@@ -141,12 +134,16 @@ static void add_coroutine(struct table *table, const struct coroutine *coroutine
         .child_link = coroutine->child_link,
     };
 
+    VECTOR(struct resume_point) sorted = {0};
+
     VECTOR_FOR_EACH (point, &coroutine->points)
+        VECTOR_PUSH(&sorted, *point);
+    VECTOR_SORT_BY_KEY(&sorted);
+    VECTOR_FOR_EACH (point, &sorted) {
         VECTOR_PUSH(&table->points, (struct coro_point){point->index, from_base(table, point->pc)});
-    if (table->points.items && coroutine->points.count > 1) {
-        qsort(table->points.items + entry.first_point, coroutine->points.count,
-              sizeof *table->points.items, compare_points);
+        VECTOR_PUSH(&table->waits, point->waits);
     }
+    VECTOR_FREE(&sorted);
     VECTOR_PUSH(&table->coroutines, entry);
 }
 
@@ -254,6 +251,7 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         VECTOR_PART(CORO_PART_STEPS, table->steps),
         VECTOR_PART(CORO_PART_ANCHORS, table->anchors),
         VECTOR_PART(CORO_PART_OBJECTS, table->objects),
+        VECTOR_PART(CORO_PART_WAITS, table->waits),
         VECTOR_PART(CORO_PART_INLINED_CALLS, table->inlined_calls),
     };
 
@@ -268,6 +266,7 @@ static void free_table(struct table *table)
     VECTOR_FREE(&table->states);
     VECTOR_FREE(&table->coroutines);
     VECTOR_FREE(&table->points);
+    VECTOR_FREE(&table->waits);
     VECTOR_FREE(&table->links);
     VECTOR_FREE(&table->steps);
     VECTOR_FREE(&table->anchors);

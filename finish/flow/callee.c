@@ -187,6 +187,37 @@ bool callee_frees(const char *name)
            strcmp(name, "free") == 0;
 }
 
+bool callee_allocates(const char *name)
+{
+    /* The placement form only returns its argument. */
+    return (starts_with(name, "_Znwm") && strcmp(name, "_ZnwmPv") != 0) ||
+           starts_with(name, "_Znam") || strcmp(name, "malloc") == 0;
+}
+
+bool callee_is_bystander(const char *name)
+{
+    static const char *const prefixes[] = {
+        "pthread_cond_",
+        "pthread_mutex_",
+        "pthread_rwlock_",
+        "pthread_spin_",
+        "memcpy",
+        "memmove",
+        "memset",
+        "__tls_get_addr",
+        "_ZdaPv",
+        "__cxa_guard_",
+        "_ZNSt18condition_variable",
+        "_ZNSt15__exception_ptr",
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        if (starts_with(name, prefixes[i]))
+            return true;
+    }
+    return callee_allocates(name) || callee_frees(name) || callee_is_instrumentation(name);
+}
+
 bool callee_is_instrumentation(const char *name)
 {
     static const char *const prefixes[] = {

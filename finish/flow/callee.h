@@ -24,6 +24,11 @@ bool callee_goes_on_elsewhere(const char *name);
 /* It releases the memory that its first argument points at. */
 bool callee_frees(const char *name);
 
+bool callee_allocates(const char *name);
+
+/* A function of the C or C++ library that does nothing with a coroutine, whatever it is given. */
+bool callee_is_bystander(const char *name);
+
 /* A compiler inserts the call for a sanitizer, a profiler or a stack check. */
 bool callee_is_instrumentation(const char *name);
 

@@ -5,6 +5,7 @@
  */
 #include "finish/flow/state.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -57,21 +58,44 @@ static void forget_memory(struct state *state, struct value address, unsigned si
     }
 }
 
-static void store(struct state *state, const struct world *world, struct cell cell)
+/* A path can least do without its stack. */
+static bool is_precious(const struct state *state, const struct cell *cell)
 {
-    bool is_on_stack = value_is_on_stack(&world->terms, cell.address);
+    return cell->value.term == TERM_FRAME ||
+           (state->remembers_all_memory && cell->address.term <= TERM_CFA);
+}
+
+void state_store(struct state *state, const struct world *world, struct cell cell)
+{
+    size_t capacity = state->remembers_all_memory ? MAX_CELLS : MAX_STACK_CELLS;
 
     forget_memory(state, cell.address, cell.size);
-    if (cell.address.term == TERM_UNKNOWN || !(is_on_stack || state->remembers_all_memory))
+    if (cell.address.term == TERM_UNKNOWN ||
+        !(state->remembers_all_memory || value_is_on_stack(&world->terms, cell.address)))
         return;
-    if (state->cell_count == MAX_CELLS) {
+    if (state->cell_count == capacity) {
         size_t victim = 0;
 
-        while (victim < MAX_CELLS - 1 && state->cells[victim].value.term == TERM_FRAME)
+        while (victim < capacity - 1 && is_precious(state, &state->cells[victim]))
             victim++;
         remove_cell(state, victim);
     }
     state->cells[state->cell_count++] = cell;
+}
+
+/* Such as a vtable, a jump table or the GOT. */
+static bool read_constant(const struct image *image, uint64_t address, unsigned size,
+                          uint64_t *number)
+{
+    if (!image_is_read_only(image, address))
+        return false;
+    if (size == WORD_SIZE)
+        return image_pointer_at(image, address, number);
+
+    struct bytes bytes = image_cursor_at(image, address);
+
+    *number = bytes_unsigned(&bytes, size);
+    return !bytes.failed;
 }
 
 static struct value load(const struct state *state, struct world *world, struct value address,
@@ -80,12 +104,25 @@ static struct value load(const struct state *state, struct world *world, struct 
     for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
         if (!overlaps(cell, address, size))
             continue;
-        if (cell->address.offset != address.offset || cell->size < size)
+
+        int64_t skipped = address.offset - cell->address.offset;
+        struct value value = cell->value;
+
+        if (skipped < 0 || skipped + size > cell->size || (skipped && value.term != TERM_ZERO))
             return (struct value){0};
-        return value_apply(&world->terms, TERM_ZERO_EXTEND, cell->value, size);
+        if (skipped)
+            value.offset = (uint64_t)value.offset >> (skipped * CHAR_BIT);
+        return value_apply(&world->terms, TERM_ZERO_EXTEND, value, size);
     }
-    if (size == 0 || size > WORD_SIZE)
+    if (size == 0 || size > WORD_SIZE || address.term == TERM_VECTORS)
         return (struct value){0};
+
+    uint64_t number;
+
+    if (state->remembers_all_memory && address.term == TERM_ZERO &&
+        address.offset >= LOWEST_ADDRESS &&
+        read_constant(world->image, address.offset, size, &number))
+        return value_constant(number);
     return value_apply(&world->terms, TERM_LOAD, address, size);
 }
 
@@ -101,6 +138,8 @@ static struct value address_of(const struct state *state, struct world *world,
 {
     struct value address = value_constant(operand->constant);
 
+    if (operand->kind == OPERAND_VECTOR)
+        return (struct value){TERM_VECTORS, operand->constant};
     if (operand->kind != OPERAND_MEMORY)
         return (struct value){0};
     if (operand->base != NO_REGISTER)
@@ -126,6 +165,7 @@ static struct value read_operand(const struct state *state, struct world *world,
         value = value_apply(&world->terms, extension, value, operand->size);
         return value_apply(&world->terms, TERM_SHIFT_LEFT, value, operand->shift);
     case OPERAND_MEMORY:
+    case OPERAND_VECTOR:
         value = load(state, world, address_of(state, world, operand), operand->size);
         return value_apply(&world->terms, extension, value, operand->size);
     default:
@@ -206,18 +246,21 @@ static void write_result(struct state *state, struct world *world,
 {
     if (destination->kind == OPERAND_REGISTER) {
         state->registers[destination->base] = result;
-    } else if (destination->kind == OPERAND_MEMORY) {
+    } else if (destination->kind != OPERAND_UNKNOWN) {
         struct cell cell = {address_of(state, world, destination), result, destination->size};
 
-        store(state, world, cell);
-        effects->stores[effects->store_count++] = cell;
+        state_store(state, world, cell);
+        if (destination->kind == OPERAND_MEMORY)
+            effects->stores[effects->store_count++] = cell;
     }
 }
 
 struct comparison state_condition(const struct state *state, struct world *world,
                                   const struct instruction *instruction)
 {
-    if (instruction->compares_privately)
+    /* A compare-and-swap makes its own comparison too. */
+    if (instruction->compares_privately || (instruction->condition != CONDITION_OTHER &&
+                                            instruction->operations[0].opcode == OP_COMPARE))
         return compare(state, world, &instruction->operations[0]);
     return state->flags;
 }
@@ -269,7 +312,9 @@ static bool survives_call(const struct cell *cell, const struct state *state)
     bool is_address = cell->value.term == TERM_ZERO && cell->size == WORD_SIZE &&
                       cell->value.offset >= LOWEST_ADDRESS;
 
-    return cell->value.term == TERM_FRAME || is_address || state->remembers_all_memory;
+    if (state->remembers_all_memory)
+        return cell->address.term != TERM_VECTORS;
+    return cell->value.term == TERM_FRAME || is_address;
 }
 
 void state_call(struct state *state, const struct world *world, uint32_t site)
@@ -323,8 +368,10 @@ void state_adopt_offspring(struct state *state)
     state_forget(state, TERM_FRAME);
     for (unsigned number = 0; number < REGISTER_COUNT; number++)
         adopt(&state->registers[number], state->offspring);
-    for (size_t i = 0; i < state->cell_count; i++)
+    for (size_t i = 0; i < state->cell_count; i++) {
+        adopt(&state->cells[i].address, state->offspring);
         adopt(&state->cells[i].value, state->offspring);
+    }
     state->offspring = (struct value){0};
 }
 

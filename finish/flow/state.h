@@ -8,9 +8,8 @@
 #include "finish/flow/value.h"
 
 enum {
-    MAX_CELLS = 96,
-    /* The origins of one site's opaque values: one for each register, then each operation. */
-    ORIGINS_PER_SITE = 64,
+    MAX_STACK_CELLS = 96, /* in a state that remembers nothing else */
+    MAX_CELLS = 256,
 };
 
 /* What all the states of one analysis share. */
@@ -73,6 +72,9 @@ size_t state_size(const struct state *state);
  */
 void state_step(struct state *state, struct world *world, const struct instruction *instruction,
                 uint32_t site, enum verdict choice, struct effects *effects);
+
+/* Puts a value in memory. */
+void state_store(struct state *state, const struct world *world, struct cell cell);
 
 /* The comparison that a branch or a selection would go by. */
 struct comparison state_condition(const struct state *state, struct world *world,

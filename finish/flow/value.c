@@ -88,13 +88,18 @@ uint32_t value_root(const struct interned *terms, struct value value)
     return value.term;
 }
 
+struct value value_last_loaded(const struct interned *terms, struct value value)
+{
+    for (const struct term *term; (term = value_term(terms, value)); value = term_operand(term)) {
+        if (term->kind == TERM_LOAD)
+            return (struct value){value.term, 0};
+    }
+    return (struct value){0};
+}
+
 const struct term *value_last_load(const struct interned *terms, struct value value)
 {
-    const struct term *term = value_term(terms, value);
-
-    while (term && term->kind != TERM_LOAD)
-        term = value_term(terms, term_operand(term));
-    return term;
+    return value_term(terms, value_last_loaded(terms, value));
 }
 
 const struct term *value_frame_load(const struct interned *terms, struct value value)
@@ -112,6 +117,16 @@ bool value_is_fetched_through(const struct interned *terms, struct value value,
     for (const struct term *load = value_last_load(terms, value); load;
          load = value_last_load(terms, term_operand(load))) {
         if (value_equal(term_operand(load), address))
+            return true;
+    }
+    return false;
+}
+
+bool value_is_fetched_from(const struct interned *terms, struct value value, uint32_t base)
+{
+    for (const struct term *load = value_last_load(terms, value); load;
+         load = value_last_load(terms, term_operand(load))) {
+        if (load->operand_term == base)
             return true;
     }
     return false;

@@ -9,10 +9,13 @@
 #define FINISH_FLOW_VALUE_H
 
 #include "binary/lowering.h"
+#include "finish/decode/decoder.h"
 #include "finish/linked-image.h"
 #include "support/interned.h"
 
 enum {
+    /* The origins of one site's opaque values: one for each register, then each operation. */
+    ORIGINS_PER_SITE = 64,
     WORD_SIZE = 8,
 };
 
@@ -21,6 +24,7 @@ enum {
     TERM_ZERO,
     TERM_FRAME,
     TERM_CFA,
+    TERM_VECTORS, /* the vector registers, as if they were memory */
     FIRST_COMPUTED_TERM,
     FIRST_OPAQUE_TERM = 1 << 30,
 };
@@ -60,6 +64,13 @@ static inline struct value value_opaque(uint32_t origin)
     return (struct value){FIRST_OPAQUE_TERM + origin, 0};
 }
 
+/* Whether it is the result of arithmetic that could not be followed, and not that of a call. */
+static inline bool value_is_computed(struct value value)
+{
+    return value.term >= FIRST_OPAQUE_TERM &&
+           (value.term - FIRST_OPAQUE_TERM) % ORIGINS_PER_SITE >= REGISTER_COUNT;
+}
+
 static inline struct value value_plus(struct value value, uint64_t addend)
 {
     return value.term == TERM_UNKNOWN ? value : (struct value){value.term, value.offset + addend};
@@ -88,12 +99,18 @@ uint32_t value_root(const struct interned *terms, struct value value);
 /* The last load on the way to this value, or NULL. */
 const struct term *value_last_load(const struct interned *terms, struct value value);
 
+/* What that load gave, or an unknown value. */
+struct value value_last_loaded(const struct interned *terms, struct value value);
+
 /* The load from the frame with which the way to this value begins, or NULL. */
 const struct term *value_frame_load(const struct interned *terms, struct value value);
 
 /* Whether a load from `address` lies on the way to this value. */
 bool value_is_fetched_through(const struct interned *terms, struct value value,
                               struct value address);
+
+/* The same for a load at any offset from this term. */
+bool value_is_fetched_from(const struct interned *terms, struct value value, uint32_t base);
 
 /* Whether the value is exactly the word at some address, which is then stored in `address`. */
 bool value_is_word_at(const struct interned *terms, struct value value, struct value *address);

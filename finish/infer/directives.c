@@ -185,8 +185,8 @@ static void state_coroutine(const struct image *image, const struct statement *s
         else if (record->kind == RECORD_HAND_OVER)
             VECTOR_PUSH(&coroutine->stated_hand_overs, record->address);
         else if (record->kind == RECORD_RESUME_POINT)
-            VECTOR_PUSH(&coroutine->points,
-                        (struct resume_point){(uint32_t)record->value, record->address});
+            VECTOR_PUSH(&coroutine->points, (struct resume_point){.index = (uint32_t)record->value,
+                                                                  .pc = record->address});
     }
     keep_distinct_points(coroutine);
     state_link(statement, coroutine, model);

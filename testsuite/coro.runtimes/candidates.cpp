@@ -1,4 +1,4 @@
-// Promises whose final suspend the finisher cannot read, so that only their members tell.
+// Promises whose final suspend the finisher cannot read, so that only the awaiter's store tells.
 // expect: leaf aligned pointer optional main
 #include "../cases/task.h"
 

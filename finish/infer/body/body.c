@@ -6,10 +6,10 @@
 
 #include "binary/names.h"
 #include "finish/infer/body/dead-ends.h"
-#include "finish/infer/body/final-transfer.h"
-#include "finish/infer/body/handle-stores.h"
 #include "finish/infer/body/points.h"
+#include "finish/infer/body/reentries.h"
 #include "finish/infer/body/spans.h"
+#include "finish/infer/link/gather.h"
 #include "support/parallel.h"
 
 struct analysis {
@@ -69,16 +69,6 @@ static struct dispatch find_dispatch(const struct graph *graph, const struct cor
     return none;
 }
 
-static void gather_evidence_of_link(const struct flow *flow, const struct dispatch *dispatch,
-                                    struct coroutine *coroutine)
-{
-    struct suspend_paths paths = suspend_paths_new(flow, dispatch, coroutine->compiler);
-
-    final_transfer_find(&paths, coroutine);
-    if (coroutine->final_transfer != FINAL_TRANSFER_RESUMES)
-        handle_stores_find(&paths, dispatch, coroutine);
-}
-
 static void read_body(const struct flow *flow, struct coroutine *coroutine)
 {
     struct dispatch dispatch = find_dispatch(&flow->graph, coroutine);
@@ -89,8 +79,8 @@ static void read_body(const struct flow *flow, struct coroutine *coroutine)
     coroutine->index_size = dispatch.index_size;
     if (coroutine->compiler != COMPILER_NONE && !coroutine->index_is_stated && !lacks_index)
         points_find(flow, &dispatch, phases, coroutine);
-    if (coroutine->link_source != CORO_SOURCE_DIRECTIVE)
-        gather_evidence_of_link(flow, &dispatch, coroutine);
+    reentries_find(&flow->graph, phases, coroutine);
+    gather_evidence(flow->graph.world, coroutine);
     dead_ends_mark(&flow->graph, &dispatch, phases);
     spans_from_graph(&flow->graph, phases, coroutine);
     free(phases);

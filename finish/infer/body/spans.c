@@ -65,7 +65,7 @@ static void add_node(struct builder *builder, const struct node *node, struct no
 {
     enum coro_phase phase = found.phase;
     bool loses_frame =
-        found.may_release_awaiter && builder->coroutine->final_transfer != FINAL_TRANSFER_NONE;
+        found.may_release_awaiter && ending_may_resume(&builder->coroutine->evidence.ending);
     struct extent code = {node->instruction.address, node_end(node)};
     const struct stated_location *stated = stated_at(builder->coroutine, part, code.start);
 

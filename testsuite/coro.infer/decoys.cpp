@@ -1,0 +1,248 @@
+// Each coroutine that is probed can reach another, and wakes it as it ends. None is awaited by it,
+// but for the last, whose true awaiter lies beside the decoy.
+// expect: job main
+// expect: job main
+// expect: yielder main
+// expect: yielder main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: scheduled main
+// expect: signaller main
+// expect: owner main
+// expect: beside parent main
+#include "loop.h"
+
+#include <list>
+#include <vector>
+
+// The next job is where a Task has its awaiter, and the final suspend is the same code.
+struct RunsNext {
+    Handle next_ = std::noop_coroutine();
+
+    Handle finish() { return next_; }
+};
+
+Lazy<RunsNext> job()
+{
+    co_await std::suspend_always{};
+    probe(); // @job
+}
+
+void chain_jobs()
+{
+    Lazy<RunsNext> first = job(), second = job();
+    first.handle_.resume();
+    second.handle_.resume();
+    first.promise().next_ = second.handle_;
+    run(std::move(first));
+}
+
+// Here it is await_suspend that fills the member, of the job before it in the queue.
+struct Append : std::suspend_always {
+    RunsNext *&tail_;
+
+    template <class Promise> void await_suspend(std::coroutine_handle<Promise> waiting)
+    {
+        if (tail_)
+            tail_->next_ = waiting;
+        tail_ = &waiting.promise();
+    }
+};
+
+Lazy<RunsNext> yielder(RunsNext *&tail)
+{
+    co_await Append{{}, tail};
+    probe(); // @yielder
+}
+
+void append_jobs()
+{
+    RunsNext *tail = nullptr;
+    Lazy<RunsNext> first = yielder(tail), second = yielder(tail);
+    first.handle_.resume();
+    second.handle_.resume();
+    run(std::move(first));
+}
+
+// The promise points at a scheduler, and the final suspend takes the next job from it.
+template <class Queue> struct Scheduled {
+    Queue *queue_;
+
+    explicit Scheduled(Queue &queue) : queue_(&queue) {}
+    Handle finish() { return queue_->pop(); }
+};
+
+template <class Container> struct QueueOf {
+    Container jobs_;
+
+    void push(Handle waiting) { jobs_.push_back(waiting); }
+    Handle pop()
+    {
+        if (jobs_.empty())
+            return std::noop_coroutine();
+        Handle first = jobs_.front();
+        if constexpr (requires { jobs_.pop_front(); })
+            jobs_.pop_front();
+        else
+            jobs_.erase(jobs_.begin());
+        return first;
+    }
+};
+
+struct OneSlot {
+    Handle slot_ = std::noop_coroutine();
+
+    void push(Handle waiting) { slot_ = waiting; }
+    Handle pop() { return std::exchange(slot_, std::noop_coroutine()); }
+};
+
+template <class Queue> struct Enqueue : std::suspend_always {
+    Queue &queue_;
+
+    void await_suspend(Handle waiting) { queue_.push(waiting); }
+};
+
+template <class Queue> Lazy<Scheduled<Queue>> scheduled(Queue &queue)
+{
+    co_await Enqueue<Queue>{{}, queue};
+    probe(); // @scheduled
+}
+
+template <class Queue> void schedule_jobs()
+{
+    Queue queue;
+    Lazy<Scheduled<Queue>> first = scheduled(queue), second = scheduled(queue);
+    first.handle_.resume();
+    ready.push_back(queue.pop());
+    second.handle_.resume();
+    run_loop();
+}
+
+// A stranger waits for an event that this coroutine happens to set last.
+struct Event : std::suspend_always {
+    bool is_set_ = false;
+    Handle waiter_;
+
+    void set()
+    {
+        is_set_ = true;
+        waiter_.resume();
+    }
+};
+
+struct WaitFor : std::suspend_always {
+    Event &event_;
+
+    void await_suspend(Handle waiting) { event_.waiter_ = waiting; }
+};
+
+Detached stranger(Event &event)
+{
+    co_await WaitFor{{}, event};
+}
+
+Detached signaller(Event &event)
+{
+    co_await Yield{};
+    probe(); // @signaller
+    event.set();
+}
+
+void signal_stranger()
+{
+    Event event;
+    stranger(event);
+    signaller(event);
+    run_loop();
+}
+
+// The final suspend hands a child, which is in the middle of a co_await, to a function.
+void (*volatile reap)(Handle) = [](Handle) {};
+
+struct Owns {
+    Handle child_;
+
+    void finish() { reap(child_); }
+};
+
+Task stuck()
+{
+    co_await std::suspend_always{};
+}
+
+Task child()
+{
+    co_await stuck();
+}
+
+Lazy<Owns> owner()
+{
+    probe(); // @owner
+    co_return;
+}
+
+void own_child()
+{
+    Task owned = child();
+    Lazy<Owns> task = owner();
+    owned.handle_.resume();
+    task.promise().child_ = owned.handle_;
+    run(std::move(task));
+}
+
+// The final suspend posts the awaiter, and runs the next job.
+struct PostsAndRunsNext {
+    long unused_[3] = {};
+    Handle next_ = std::noop_coroutine();
+    Handle awaiter_;
+
+    Handle attach(Handle waiting, Handle own)
+    {
+        awaiter_ = waiting;
+        return own;
+    }
+    Handle finish()
+    {
+        ready.push_back(awaiter_);
+        return next_;
+    }
+};
+
+Lazy<PostsAndRunsNext> beside()
+{
+    probe(); // @beside
+    co_return;
+}
+
+Task parent(Handle next)
+{
+    Lazy<PostsAndRunsNext> task = beside();
+    task.promise().next_ = next;
+    co_await task; // @parent
+}
+
+void run_beside()
+{
+    Task other = stuck();
+    other.handle_.resume();
+    run(parent(other.handle_));
+}
+
+int main()
+{
+    chain_jobs();                                  // @main
+    append_jobs();                                 // @main
+    schedule_jobs<QueueOf<std::deque<Handle>>>();  // @main
+    schedule_jobs<QueueOf<std::list<Handle>>>();   // @main
+    schedule_jobs<QueueOf<std::vector<Handle>>>(); // @main
+    schedule_jobs<OneSlot>();                      // @main
+    signal_stranger();                             // @main
+    own_child();                                   // @main
+    run_beside();                                  // @main
+    return 0;
+}
