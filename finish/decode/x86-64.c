@@ -11,25 +11,7 @@
 
 #include "finish/decode/decoder.h"
 #include "libsframe-coro/formats/bytes.h"
-
-enum dwarf_register {
-    RAX,
-    RDX,
-    RCX,
-    RBX,
-    RSI,
-    RDI,
-    RBP,
-    RSP,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15
-};
+#include "libsframe-coro/formats/x86-64-registers.h"
 
 enum {
     WORD = 8,
@@ -44,14 +26,11 @@ struct decoded {
 
 static uint8_t general_register(ZydisRegister name)
 {
-    static const uint8_t by_encoding[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI,
-                                          R8,  R9,  R10, R11, R12, R13, R14, R15};
-
     if (name >= ZYDIS_REGISTER_AL && name < ZYDIS_REGISTER_RAX)
         name = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
     if (name < ZYDIS_REGISTER_RAX || name > ZYDIS_REGISTER_R15)
         return NO_REGISTER;
-    return by_encoding[name - ZYDIS_REGISTER_RAX];
+    return x86_64_register_of_encoding(name - ZYDIS_REGISTER_RAX);
 }
 
 static bool is_high_byte(const ZydisDecodedOperand *operand)

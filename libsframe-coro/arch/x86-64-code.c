@@ -2,6 +2,7 @@
 /* Recognises x86-64's calls, prologues and PLT entries. */
 #include "libsframe-coro/arch/instruction.h"
 #include "libsframe-coro/formats/bytes.h"
+#include "libsframe-coro/formats/x86-64-registers.h"
 
 enum {
     ENDBR64 = (int)0xfa1e0ff3,
@@ -30,15 +31,12 @@ enum {
     RM_SIB = 4,     /* as a SIB's index: none */
     RM_NO_BASE = 5, /* with a mod of 0 */
 
-    DWARF_RSP = 7,
     PUSH_SIZE = 8,
 };
 
 static uint8_t dwarf_number(unsigned field, bool is_extended)
 {
-    static const uint8_t low_registers[] = {0, 2, 1, 3, 7, 6, 4, 5};
-
-    return is_extended ? 8 + field % 8 : low_registers[field % 8];
+    return x86_64_register_of_encoding(field % 8 + (is_extended ? 8 : 0));
 }
 
 static struct operand read_operand(struct bytes *code, uint8_t rex, uint8_t modrm)
@@ -81,7 +79,7 @@ static struct instruction read_with_operand(struct bytes *code, uint8_t rex, uin
     uint8_t modrm = bytes_u8(code);
     unsigned field = modrm / 8 % 8;
     struct operand operand = read_operand(code, rex, modrm);
-    bool is_from_rsp = operand.base == DWARF_RSP && operand.index == REGISTER_NONE;
+    bool is_from_rsp = operand.base == RSP && operand.index == REGISTER_NONE;
     struct instruction instruction = {.target = operand};
 
     if (opcode == OPCODE_INDIRECT && field == INDIRECT_CALL)

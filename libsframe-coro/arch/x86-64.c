@@ -5,25 +5,7 @@
 #include <elf.h>
 #include <sframe-coro.h>
 
-enum {
-    RAX,
-    RDX,
-    RCX,
-    RBX,
-    RSI,
-    RDI,
-    RBP,
-    RSP,
-    R8,
-    R9,
-    R10,
-    R11,
-    R12,
-    R13,
-    R14,
-    R15,
-    REGISTERS
-};
+#include "libsframe-coro/formats/x86-64-registers.h"
 
 #define CONTEXT_WORD(number) (40 + 8 * (number))
 
@@ -32,7 +14,7 @@ const struct arch sfc_arch_x86_64 = {
     .word_size = 8,
     .sp_register = RSP,
     .fp_register = RBP,
-    .register_count = REGISTERS,
+    .register_count = X86_64_REGISTER_COUNT,
     .saved_count = 5,
     .saved = {RBX, R12, R13, R14, R15},
 

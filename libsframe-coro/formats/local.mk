@@ -11,4 +11,5 @@ libsframe_coro_formats_libformats_la_SOURCES = \
 	libsframe-coro/formats/eh-rows.c \
 	libsframe-coro/formats/rule.h \
 	libsframe-coro/formats/sframe-format.h \
-	libsframe-coro/formats/sframe-section.c libsframe-coro/formats/sframe-section.h
+	libsframe-coro/formats/sframe-section.c libsframe-coro/formats/sframe-section.h \
+	libsframe-coro/formats/x86-64-registers.h
