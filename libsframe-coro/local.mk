@@ -13,6 +13,7 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/arch/arch.h \
 	libsframe-coro/arch/i386.c \
 	libsframe-coro/arch/instruction.h \
+	libsframe-coro/arch/system-call.h \
 	libsframe-coro/arch/x86-64-code.c \
 	libsframe-coro/arch/x86-64.c \
 	libsframe-coro/backtrace.c \

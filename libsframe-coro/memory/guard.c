@@ -9,6 +9,7 @@
 #include "libsframe-coro/memory/guard.h"
 
 #include "libsframe-coro/arch/arch.h"
+#include "libsframe-coro/arch/system-call.h"
 #include "libsframe-coro/memory/self.h"
 
 #include <errno.h>
@@ -98,16 +99,13 @@ void sfc_guard_install(void)
 bool sfc_guard_is_ready(void)
 {
     const uint64_t faults = UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1);
-    struct kernel_action action;
-    uint64_t blocked;
-    int saved_errno = errno;
-    bool is_ready = is_installed &&
-                    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked) == 0 &&
-                    !(blocked & faults) &&
-                    syscall(SYS_rt_sigaction, SIGSEGV, NULL, &action, sizeof blocked) == 0 &&
-                    action.handler == (void *)on_fault && (action.flags & SA_SIGINFO) &&
-                    !(action.flags & SA_RESETHAND);
+    struct kernel_action action = {0};
+    uint64_t blocked = 0;
 
-    errno = saved_errno;
-    return is_ready;
+    return is_installed &&
+           host_system_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked) == 0 &&
+           !(blocked & faults) &&
+           host_system_call(SYS_rt_sigaction, SIGSEGV, NULL, &action, sizeof blocked) == 0 &&
+           action.handler == (void *)on_fault && (action.flags & SA_SIGINFO) &&
+           !(action.flags & SA_RESETHAND);
 }

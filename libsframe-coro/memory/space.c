@@ -2,8 +2,6 @@
 /* Sends each question about memory, modules and threads to this process or to the target. */
 #include "libsframe-coro/memory/space.h"
 
-#include "libsframe-coro/memory/safe-read.h"
-
 #define DEFAULT_SIGNATURE_MASK (~UINT64_C(0) << 48)
 
 static bool open_target(struct space *space, const struct sframe_coro_target *target)
@@ -57,32 +55,18 @@ static bool read_bytes(struct space *space, uint64_t address, void *buffer, size
     return sfc_snapshot_read(&space->snapshot, address, buffer, size, next);
 }
 
-/* A failure proves nothing: the word may hold that value, or run past the bytes that are wanted. */
-static bool read_guarded(struct space *space, uint64_t address, size_t size, uint64_t *value)
-{
-    if (space->guard == GUARD_UNCHECKED)
-        space->guard = !space->target && sfc_may_load_guarded() ? GUARD_READY : GUARD_OFF;
-    if (space->guard != GUARD_READY || address < SMALLEST_PAGE)
-        return false;
-
-    uint64_t word = sfc_guarded_load(address);
-
-    if (word != GUARDED_LOAD_FAILED)
-        *value = low_bytes(word, size);
-    return word != GUARDED_LOAD_FAILED;
-}
-
 bool sfc_space_read(struct space *space, uint64_t address, size_t size, uint64_t next,
                     uint64_t *value)
 {
     *value = 0;
     if (size == 0 || size > sizeof *value)
         return false;
-    if (!stack_range_holds(space->stack, address))
-        return read_guarded(space, address, size, value) ||
-               read_bytes(space, address, value, size, next);
-    *value = load_integer(address, size);
-    return true;
+    if (stack_range_holds(space->stack, address)) {
+        *value = load_integer(address, size);
+        return true;
+    }
+    return (space_check_guard(space) && read_guarded(address, size, value)) ||
+           read_bytes(space, address, value, size, next);
 }
 
 bool sfc_space_read_code(struct space *space, uint64_t address, size_t size, uint64_t *value)

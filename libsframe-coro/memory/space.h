@@ -4,6 +4,7 @@
 #define MEMORY_SPACE_H
 
 #include "libsframe-coro/arch/arch.h"
+#include "libsframe-coro/memory/safe-read.h"
 #include "libsframe-coro/memory/snapshot.h"
 #include "libsframe-coro/native/module.h"
 
@@ -63,6 +64,24 @@ static inline uint64_t stack_range_last(struct stack_range range)
 static inline uint64_t low_bytes(uint64_t word, size_t size)
 {
     return word & UINT64_MAX >> (WORD_SIZE - size) * CHAR_BIT;
+}
+
+/* Whether read_guarded may be used. */
+INLINE bool space_check_guard(struct space *space)
+{
+    if (space->guard == GUARD_UNCHECKED)
+        space->guard = !space->target && sfc_may_load_guarded() ? GUARD_READY : GUARD_OFF;
+    return space->guard == GUARD_READY;
+}
+
+/* A failure proves nothing: the word may hold that value, or run past the bytes that are wanted. */
+INLINE bool read_guarded(uint64_t address, size_t size, uint64_t *value)
+{
+    uint64_t word = address < SMALLEST_PAGE ? GUARDED_LOAD_FAILED : sfc_guarded_load(address);
+
+    if (word != GUARDED_LOAD_FAILED)
+        *value = low_bytes(word, size);
+    return word != GUARDED_LOAD_FAILED;
 }
 
 /* As sfc_space_read, and quicker where the snapshot has it. */

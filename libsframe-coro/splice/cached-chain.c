@@ -136,14 +136,40 @@ static inline enum sframe_coro_end end_of(struct fact link, uint64_t linked)
                                                              : SFRAME_CORO_END_NONE;
 }
 
-INLINE bool leave(struct chain *chain, struct space *space, uint64_t resume, uint64_t frame)
+/* Each copy of the loops below reads in one way. Where that fails, the tables' way is tried. */
+enum reading {
+    READING_DOUBTFUL,
+    READING_GUARDED,
+    READING_TRUSTED,
+};
+
+INLINE bool read_field(struct space *space, enum reading reading, uint64_t address, size_t size,
+                       uint64_t next, uint64_t *value)
+{
+    if (reading == READING_GUARDED)
+        return read_guarded(address, size, value);
+    if (reading == READING_DOUBTFUL)
+        return space_read_doubtful(space, address, size, next, value);
+    *value = size == 1 ? *(const uint8_t *)address : load_word(address);
+    return true;
+}
+
+static inline enum reading reading_of(const struct space *space)
+{
+    if (space->trusts_links)
+        return READING_TRUSTED;
+    return space->guard == GUARD_READY ? READING_GUARDED : READING_DOUBTFUL;
+}
+
+INLINE bool leave(struct chain *chain, struct space *space, enum reading reading, uint64_t resume,
+                  uint64_t frame)
 {
     struct fact link;
     uint64_t linked = 0;
 
     if (!space_find_fact(space, resume, CACHE_LINK, &link) ||
         (link_offset(link.high) != 0 &&
-         !chain_read_word(space, frame + link_offset(link.high), &linked)))
+         !read_field(space, reading, frame + link_offset(link.high), WORD_SIZE, 0, &linked)))
         return false;
     if (is_small(linked)) {
         *chain = chain_ended(end_of(link, linked));
@@ -157,21 +183,13 @@ INLINE bool leave(struct chain *chain, struct space *space, uint64_t resume, uin
 bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t resume,
                             uint64_t frame)
 {
-    return leave(chain, space, resume, frame);
-}
-
-INLINE bool read_field(struct space *space, bool trusts, uint64_t address, size_t size,
-                       uint64_t next, uint64_t *value)
-{
-    if (!trusts)
-        return space_read_doubtful(space, address, size, next, value);
-    *value = size == 1 ? *(const uint8_t *)address : load_word(address);
-    return true;
+    return frame >= SMALLEST_PAGE && leave(chain, space, reading_of(space), resume, frame);
 }
 
 /* Returns the resume function that it stopped at for lack of a word in this view; or 0. */
 INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache_view view,
-                    bool trusts, uint64_t upcoming, struct shown *shown, struct pc_list *list)
+                    enum reading reading, uint64_t upcoming, struct shown *shown,
+                    struct pc_list *list)
 {
     loose_word *next = list->next;
     loose_word *end = list->end;
@@ -183,14 +201,14 @@ INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache
     uint64_t back = 0;
     uint64_t flags = chain->is_checked ? LINK_IS_CHECKED : 0;
 
-    while (next < end && (trusts || !is_noop(frame))) {
+    while (next < end && (reading == READING_TRUSTED || !is_noop(frame))) {
         uint64_t resume;
         uint64_t linked = 0;
         uint64_t index;
         uint16_t distance;
         struct fact link;
 
-        if (!read_field(space, trusts, frame, WORD_SIZE, 0, &resume))
+        if (!read_field(space, reading, frame, WORD_SIZE, 0, &resume))
             break;
         if ((!cache_view_is_permanent(&view) && !cache_view_holds(&view, resume)) ||
             !cache_find(&view, resume, CACHE_LINK, &link)) {
@@ -204,8 +222,8 @@ INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache
             back = link_back(way);
             __asm__ volatile("" : "+r"(offset), "+r"(back));
         }
-        if ((offset != 0 && !read_field(space, trusts, frame + offset, WORD_SIZE, 0, &linked)) ||
-            !read_field(space, trusts, frame + (link.low & LINK_INDEX_MASK), 1, linked, &index) ||
+        if ((offset != 0 && !read_field(space, reading, frame + offset, WORD_SIZE, 0, &linked)) ||
+            !read_field(space, reading, frame + (link.low & LINK_INDEX_MASK), 1, linked, &index) ||
             !cache_find_numbered(&view, resume, CACHE_POINT, index, &distance))
             break;
 
@@ -238,19 +256,21 @@ INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache
 OWN_FRAME __attribute__((nonnull)) static uint64_t
 run_trusted(struct chain *chain, uint64_t upcoming, struct shown *shown, struct pc_list *list)
 {
-    return run(chain, NULL, CACHE_PERMANENT_VIEW, true, upcoming, shown, list);
+    return run(chain, NULL, CACHE_PERMANENT_VIEW, READING_TRUSTED, upcoming, shown, list);
 }
 
 OWN_FRAME static uint64_t run_doubtful(struct chain *chain, struct space *space, uint64_t upcoming,
                                        struct shown *shown, struct pc_list *list)
 {
-    return run(chain, space, CACHE_PERMANENT_VIEW, false, upcoming, shown, list);
+    if (space->guard == GUARD_READY)
+        return run(chain, space, CACHE_PERMANENT_VIEW, READING_GUARDED, upcoming, shown, list);
+    return run(chain, space, CACHE_PERMANENT_VIEW, READING_DOUBTFUL, upcoming, shown, list);
 }
 
 OWN_FRAME static void run_unloadable(struct chain *chain, struct space *space, uint64_t upcoming,
                                      struct shown *shown, struct pc_list *list)
 {
-    run(chain, space, space->view, space->trusts_links, upcoming, shown, list);
+    run(chain, space, space->view, reading_of(space), upcoming, shown, list);
 }
 
 void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upcoming,
@@ -296,22 +316,29 @@ static inline void prefetch_awaiters(struct space *space, uint64_t frame)
         add_to_history(space, frame);
 }
 
-enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t resume, uint64_t frame,
-                                               struct pc_list *list)
+INLINE enum sframe_coro_end list_all(struct space *space, enum reading reading, uint64_t resume,
+                                     uint64_t frame, struct pc_list *list)
 {
     struct chain chain;
     uint64_t found;
 
-    if (!chain_read_word(space, frame, &found) || found != resume ||
-        !leave(&chain, space, resume, frame))
+    if (frame < SMALLEST_PAGE || !read_field(space, reading, frame, WORD_SIZE, 0, &found) ||
+        found != resume || !leave(&chain, space, reading, resume, frame))
         return SFRAME_CORO_END_NONE;
     if (chain.end)
         return chain.end;
-    if (space->trusts_links) {
+    if (reading == READING_TRUSTED)
         prefetch_awaiters(space, frame);
-        run(&chain, space, CACHE_PERMANENT_VIEW, true, 0, NULL, list);
-    } else {
-        run(&chain, space, CACHE_PERMANENT_VIEW, false, 0, NULL, list);
-    }
+    run(&chain, space, CACHE_PERMANENT_VIEW, reading, 0, NULL, list);
     return chain.end;
+}
+
+enum sframe_coro_end sfc_cached_chain_list_all(struct space *space, uint64_t resume, uint64_t frame,
+                                               struct pc_list *list)
+{
+    if (space->trusts_links)
+        return list_all(space, READING_TRUSTED, resume, frame, list);
+    if (space_check_guard(space))
+        return list_all(space, READING_GUARDED, resume, frame, list);
+    return list_all(space, READING_DOUBTFUL, resume, frame, list);
 }
