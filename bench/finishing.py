@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Times finishing beside GNU ld, on generated programs of 1,000 and 10,000 coroutines.
 
-Needs sframe-coro on PATH. The objects are kept in DIRECTORY, since compiling takes minutes.
+Needs sframe-coro on PATH. The objects are kept in DIRECTORY. The units of a program differ only in
+their namespace, so one is compiled, and the others are assembled from its text.
 """
 import argparse
 import os
@@ -16,6 +17,7 @@ from pathlib import Path
 CASES = Path(__file__).resolve().parent.parent / "testsuite" / "cases"
 COROUTINES_IN_UNIT = 100
 COROUTINES_OF_ONE_TYPE = 10
+FIRST_UNIT = "unit000"
 
 BODIES = [
     """int first = co_await {callee}(n + {number});
@@ -54,11 +56,11 @@ class Cost:
     megabytes: float
 
 
-def unit_source(unit: int) -> str:
+def unit_source() -> str:
     lines = [
         '#include "task.h"',
         "int consume(int);",
-        f"namespace unit{unit} {{",
+        f"namespace {FIRST_UNIT} {{",
         "template <int Kind> struct Link : PlainLink { char padding[8 * Kind + 1]; };",
         "Task step0(int n) { co_return consume(n); }",
     ]
@@ -69,24 +71,32 @@ def unit_source(unit: int) -> str:
     return "\n".join(lines + ["}", ""])
 
 
-def compile_object(compiler: str, output: Path, source: str) -> Path:
-    path = output.with_suffix(".cpp")
-    if not (output.exists() and path.read_text() == source):
+def translate(compiler: str, path: Path, text: str, suffix: str, *options: str) -> Path:
+    """Compiles or assembles the text, unless an earlier run has."""
+    output = path.with_suffix(suffix)
+    if not (output.exists() and path.read_text() == text):
+        output.unlink(missing_ok=True)
         unfinished = output.with_suffix(f".{os.getpid()}")
-        path.write_text(source)
-        subprocess.run([compiler, "-std=c++20", "-O2", "-g", f"-I{CASES}", "-c", path,
-                        "-o", unfinished], check=True)
+        path.write_text(text)
+        subprocess.run([compiler, *options, path, "-o", unfinished], check=True)
         unfinished.rename(output)
     return output
 
 
 def compile_program(compiler: str, directory: Path, coroutines: int) -> list[Path]:
-    sources = {"main": "int consume(int n) { return n; }\nint main() {}\n"}
-    for unit in range(coroutines // COROUTINES_IN_UNIT):
-        sources[f"unit{unit}"] = unit_source(unit)
+    options = ["-std=c++20", "-O2", "-g", f"-I{CASES}"]
+    main_source = "int consume(int n) { return n; }\nint main() {}\n"
+    first = translate(compiler, directory / f"{FIRST_UNIT}.cpp", unit_source(), ".text", "-S",
+                      *options).read_text()
+
+    def assemble(unit: int) -> Path:
+        name = f"unit{unit:03}"
+        return translate(compiler, directory / f"{name}.s", first.replace(FIRST_UNIT, name), ".o",
+                         "-c")
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(
-            lambda name: compile_object(compiler, directory / f"{name}.o", sources[name]), sources))
+        units = list(pool.map(assemble, range(coroutines // COROUTINES_IN_UNIT)))
+    return [translate(compiler, directory / "main.cpp", main_source, ".o", "-c", *options), *units]
 
 
 def cost_of(command: list[str | Path]) -> Cost:

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Times traces of 32 native frames, with and without awaiters, beside other unwinders. The tracers
-// take turns in short rounds, so that other work on the machine leaves their ratios alone.
+// take turns, and each small batch of traces counts at the least time that it took in any round, so
+// that other work on the machine leaves the figures alone.
 #include "paths.h"
 #include "timing.h"
 
+#include "../../libsframe-coro/arch/system-call.h"
 #include "../../testsuite/cases/task.h"
 #include "../../testsuite/coro.reader/system-calls.h"
 
@@ -15,6 +17,7 @@
 #include <libunwind.h>
 #include <numeric>
 #include <random>
+#include <sys/uio.h>
 #include <vector>
 
 namespace
@@ -24,6 +27,7 @@ constexpr int native_frames = 32;
 constexpr int awaiters = 8;
 constexpr int room = 128;
 constexpr int rounds = 4 * ROUNDS;
+constexpr size_t stacks_in_batch = 64;
 
 // The tracers.
 
@@ -73,7 +77,8 @@ struct Tracer {
     Trace *trace;
     bool splices = false;
     sframe_coro_reading reading = SFRAME_CORO_READ_AUTO;
-    double best = INFINITY;
+    std::vector<double> batches = {}; // the least time of each
+    double best = INFINITY;           // for one trace
     int count = 0;
     void *pcs[1 + room] = {};
 };
@@ -82,7 +87,8 @@ struct Tracer {
 
 Tracer *tracer;
 int repeats;
-double elapsed;
+size_t visited;
+std::vector<double> elapsed; // in each batch of this round
 
 int time_traces(void *)
 {
@@ -90,7 +96,10 @@ int time_traces(void *)
 
     for (int repeat = 0; repeat < repeats; repeat++)
         tracer->count = tracer->trace(tracer->pcs + 1, room);
-    elapsed += now_ns() - start;
+
+    double end = now_ns();
+
+    elapsed[visited++ / stacks_in_batch] += end - start;
     return 0;
 }
 
@@ -197,6 +206,15 @@ void check(const Tracer &ours, const Tracer &reference, int spliced)
     require(all == native, "the traces agree");
 }
 
+void keep_least(Tracer &each, const Work &work)
+{
+    std::vector<double> &batches = each.batches;
+
+    batches.resize(elapsed.size(), INFINITY);
+    std::transform(batches.begin(), batches.end(), elapsed.begin(), batches.begin(), least);
+    each.best = std::accumulate(batches.begin(), batches.end(), 0.0) / work.stacks / work.repeats;
+}
+
 // The first tracer does nothing: its time, that of reading the clock, is taken off the others'.
 void measure(const Work &work, std::vector<Tracer> &tracers)
 {
@@ -210,9 +228,10 @@ void measure(const Work &work, std::vector<Tracer> &tracers)
                 continue;
             sframe_coro_set_reading(tracer->reading);
             repeats = work.repeats;
-            elapsed = 0;
+            visited = 0;
+            elapsed.assign((work.stacks + stacks_in_batch - 1) / stacks_in_batch, 0);
             work.visit(work.stacks);
-            tracer->best = least(tracer->best, elapsed / work.stacks / work.repeats);
+            keep_least(*tracer, work);
         }
     }
     for (size_t index = tracers.size(); index-- > 0;)
@@ -267,13 +286,34 @@ template <class AnyTask> void count_calls_for_new_chains(const char *name)
     printf("%-51s %8.1f system calls\n", name, double(total) / samples);
 }
 
-void time_system_call()
+// What a trace asks of the kernel, with nothing else: the floors of guarded and default reads.
+int check_signals(void **pcs, int)
+{
+    constexpr long mask_size = 8;
+
+    return int(host_system_call(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, pcs, mask_size) +
+               host_system_call(SYS_rt_sigaction, SIGSEGV, nullptr, pcs, mask_size));
+}
+
+int copy_one_word(void **pcs, int)
+{
+    static const pid_t self = getpid();
+    iovec from = {&pcs[0], sizeof *pcs};
+    iovec to = {&pcs[1], sizeof *pcs};
+
+    return int(process_vm_writev(self, &from, 1, &to, 1, 0));
+}
+
+void time_system_calls()
 {
     std::vector<Tracer> tracers = {{"", trace_nothing},
-                                   {"", [](void **, int) { return int(syscall(SYS_getpid)); }}};
+                                   {"the guard's two", check_signals},
+                                   {"process_vm_writev", copy_one_word}};
 
     measure({"", visit_paths, 1, 100, 0}, tracers);
-    report("The cheapest system call", "getpid", tracers[1].best);
+    require(tracers[1].count == 0 && tracers[2].count == sizeof(void *), "the calls succeed");
+    for (size_t index = 1; index < tracers.size(); index++)
+        report("System calls alone", tracers[index].name, tracers[index].best);
 }
 
 } // namespace
@@ -307,5 +347,5 @@ int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): no task he
         compare(work);
     count_calls_for_new_chains<Task>("A chain never seen, from malloc");
     count_calls_for_new_chains<BasicTask<Scattered>>("A chain never seen, scattered");
-    time_system_call();
+    time_system_calls();
 }
