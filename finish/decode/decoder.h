@@ -100,7 +100,7 @@ struct instruction {
     enum control control;
     enum condition condition;
     struct operand target;                       /* of a jump, a branch or a call */
-    struct operation operations[MAX_OPERATIONS]; /* carried out in order */
+    struct operation operations[MAX_OPERATIONS]; /* in order; those past the count are unset */
 };
 
 /* False if the bytes are no instruction. */

@@ -463,9 +463,9 @@ static enum control control_of(const ZydisDecodedInstruction *zydis)
 
 /* An instruction that was decoded before. */
 struct memo {
-    struct instruction instruction;
     bool is_relative;
     uint8_t displacement_size; /* of a direct branch, which it ends with; else 0 */
+    struct instruction instruction;
 };
 
 /* A 1, and then an instruction's bytes less any such displacement. */
@@ -528,7 +528,10 @@ static bool recall(const struct memo *memo, struct bytes code, struct instructio
     if (length > code.left || (memo->is_relative && !memo->displacement_size &&
                                memo->instruction.address != code.address))
         return false;
-    *instruction = memo->instruction;
+    /* Most have one operation, and the room for the others would take three cache lines more. */
+    memcpy(instruction, &memo->instruction, offsetof(struct instruction, operations[1]));
+    for (size_t i = 1; i < memo->instruction.operation_count; i++)
+        instruction->operations[i] = memo->instruction.operations[i];
     instruction->address = code.address;
     if (memo->displacement_size) {
         struct bytes displacement = bytes_from(code, length - memo->displacement_size);
@@ -540,6 +543,8 @@ static bool recall(const struct memo *memo, struct bytes code, struct instructio
 }
 
 struct memo_table {
+    /* By the first byte, a bit for the length of each key: a needless look-up misses the cache. */
+    uint16_t key_lengths[UINT8_MAX + 1];
     memo_key keys[1 << MEMO_BITS];
     struct memo memos[1 << MEMO_BITS];
 };
@@ -581,14 +586,19 @@ bool decode_x86_64(const uint8_t *bytes, size_t size, uint64_t address,
 
     for (size_t i = 0; i < size && i < ZYDIS_MAX_INSTRUCTION_LENGTH; i++) {
         key = key << 8 | bytes[i];
-        if (keys[slot_of(key)] == key && recall(&memos[slot_of(key)], code, instruction))
+        if ((table->key_lengths[bytes[0]] >> i & 1) && keys[slot_of(key)] == key &&
+            recall(&memos[slot_of(key)], code, instruction))
             return true;
     }
     if (!decode_afresh(bytes, size, address, &memo))
         return false;
+
+    int key_length = memo.instruction.length - memo.displacement_size;
+
     key = 1;
-    for (int i = 0; i < memo.instruction.length - memo.displacement_size; i++)
+    for (int i = 0; i < key_length; i++)
         key = key << 8 | bytes[i];
+    table->key_lengths[bytes[0]] |= 1 << (key_length - 1);
     keys[slot_of(key)] = key;
     memos[slot_of(key)] = memo;
     *instruction = memo.instruction;

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finish/flow/holders.h"
 
-#include <string.h>
-
 static struct coro_location location(enum coro_location_kind kind, unsigned number, int64_t offset)
 {
     if (offset != (int32_t)offset)
@@ -49,14 +47,6 @@ struct holders holders_in(const struct state *state, const struct world *world)
             holders.other = location(CORO_LOCATION_REGISTER, number, -(uint64_t)value.offset);
     }
     return holders;
-}
-
-struct holders holders_common(struct holders left, struct holders right)
-{
-    left.registers &= right.registers;
-    if (memcmp(&left.other, &right.other, sizeof left.other) != 0)
-        left.other = (struct coro_location){0};
-    return left;
 }
 
 bool holders_are_empty(struct holders holders)

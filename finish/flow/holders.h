@@ -3,12 +3,20 @@
 #ifndef FINISH_FLOW_HOLDERS_H
 #define FINISH_FLOW_HOLDERS_H
 
+#include <string.h>
+
 #include "finish/flow/graph.h"
 
 struct holders holders_in(const struct state *state, const struct world *world);
 
 /* The places that are in both. */
-struct holders holders_common(struct holders left, struct holders right);
+static inline struct holders holders_common(struct holders left, struct holders right)
+{
+    left.registers &= right.registers;
+    if (memcmp(&left.other, &right.other, sizeof left.other) != 0)
+        left.other = (struct coro_location){0};
+    return left;
+}
 
 bool holders_are_empty(struct holders holders);
 
