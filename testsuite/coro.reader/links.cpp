@@ -2,9 +2,11 @@
 // The ways to ask for awaiters, and what becomes of a splice whose links are bad.
 #include "chains.h"
 
+#include <algorithm>
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
+#include <random>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -127,6 +129,56 @@ static void bad_links()
     });
 }
 
+// Up to `room` frames at once, from the same place each time, are those that come one by one.
+NOINLINE static void check_collected(uint32_t flags, int room)
+{
+    sframe_coro_options options = {sizeof options, flags, 0, nullptr};
+    sframe_coro_cursor cursor;
+    uint64_t pcs[ROOM];
+    uint8_t marks[ROOM];
+    void *plain[ROOM];
+
+    sframe_coro_start(&cursor, &options);
+
+    int count = sframe_coro_collect(&cursor, pcs, marks, room);
+    Trace whole = trace_here();
+
+    CHECK_EQUAL(count, std::min(room, whole.count - 1));
+    CHECK_EQUAL(sframe_coro_backtrace(plain, room), count);
+    for (int index = 1; index < count; index++) {
+        CHECK_EQUAL(pcs[index], whole.frames[index + 1].pc);
+        CHECK_EQUAL(plain[index], pcs[index]);
+        CHECK_EQUAL(marks[index], whole.frames[index + 1].marks);
+    }
+    if (count < room) {
+        CHECK_EQUAL(sframe_coro_splice_end(&cursor), whole.splice_end);
+        CHECK_EQUAL(sframe_coro_trace_end(&cursor), SFRAME_CORO_END_COMPLETE);
+    }
+}
+
+// Often enough for the stack to be recorded, and then only compared.
+static void chain_changes_under_a_repeated_stack()
+{
+    under_awaiters(6, [] {
+        void *gone = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void *finished[8] = {};
+        std::mt19937 random(1);
+
+        for (int turn = 0; turn < 10000; turn++) {
+            std::coroutine_handle<> &link = chain[random() % chain.size()].promise().continuation;
+            std::coroutine_handle<> original = link;
+            void *targets[] = {link.address(), nullptr, gone, finished,
+                               chain[random() % chain.size()].address()};
+            void *target = targets[random() % COUNT_OF(targets)];
+
+            link = std::coroutine_handle<>::from_address(target);
+            check_collected(target != gone && random() % 2 ? SFRAME_CORO_TRUST_LINKS : 0,
+                            random() % 4 ? int{ROOM} : int(1 + random() % 20));
+            link = original;
+        }
+    });
+}
+
 static void long_cycle_ends()
 {
     under_awaiters(40, [] {
@@ -218,4 +270,5 @@ static void through_callbacks()
 
 MAIN(SCENARIO(cursor_describes_frames), SCENARIO(collect_in_pieces), SCENARIO(deep_chain_is_cut),
      SCENARIO(chain_of_a_suspended_task), SCENARIO(bad_links), SCENARIO(long_cycle_ends),
-     SCENARIO(child_reads_its_own_memory), SCENARIO(through_callbacks))
+     SCENARIO(chain_changes_under_a_repeated_stack), SCENARIO(child_reads_its_own_memory),
+     SCENARIO(through_callbacks))

@@ -141,8 +141,8 @@ extern "C" void *malloc(size_t size)
     return __libc_malloc(size);
 }
 
-// The very first trace, with every table to be decoded.
-static void first_trace_is_frugal()
+// From the very first, with every table to be decoded, to those that repeat a recording.
+static void traces_are_frugal()
 {
     under_awaiters(3, [] {
         constexpr size_t size = 16384;
@@ -159,9 +159,11 @@ static void first_trace_is_frugal()
             *(sp - depth) = paint;
         forbids_allocation = true;
 
-        int count = sframe_coro_backtrace(pcs, ROOM);
+        int count = 0;
         size_t used = size;
 
+        for (volatile int turn = 0; turn < 3000; turn = turn + 1)
+            count = sframe_coro_backtrace(pcs, ROOM);
         forbids_allocation = false;
         while (*(sp - used) == paint)
             used--;
@@ -175,4 +177,4 @@ MAIN(SCENARIO(refusing_filter), SCENARIO(killing_filter), SCENARIO(every_way_ref
      SCENARIO(only_reading_allowed), SCENARIO(raw_child_keeps_to_itself),
      SCENARIO(after_the_first_thread_has_gone), SCENARIO(no_calls_without_a_coroutine),
      SCENARIO(calls_for_small_frames), SCENARIO(calls_for_large_frames),
-     SCENARIO(first_trace_is_frugal))
+     SCENARIO(traces_are_frugal))

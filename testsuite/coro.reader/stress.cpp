@@ -93,6 +93,7 @@ static void frames_freed_by_another_thread()
         void *page = mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, -1, 0);
         std::atomic<bool> is_done = false;
         void *original = chain[2].address();
+        int native_count = trace_here(SFRAME_CORO_NO_SPLICE).count - 1;
         int seen[3] = {};
 
         memcpy(page, original, 64);
@@ -103,7 +104,10 @@ static void frames_freed_by_another_thread()
                 mprotect(page, size, turn % 2 ? PROT_READ : PROT_NONE);
         });
         for (int turn = 0; turn < 20000 || !seen[1] || !seen[2]; turn++) {
-            size_t count = trace_here().awaiters.size();
+            // Only a whole trace at once may be read under the guard.
+            void *pcs[ROOM];
+            int count = turn % 2 ? sframe_coro_backtrace(pcs, ROOM) - native_count
+                                 : int(trace_here().awaiters.size());
 
             CHECK(count == 1 || count == 2);
             seen[count]++;
