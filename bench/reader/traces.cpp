@@ -295,11 +295,14 @@ int check_signals(void **pcs, int)
                host_system_call(SYS_rt_sigaction, SIGSEGV, nullptr, pcs, mask_size));
 }
 
-int copy_one_word(void **pcs, int)
+constexpr int block_size = 128;
+
+int copy_one_block(void **, int)
 {
     static const pid_t self = getpid();
-    iovec from = {&pcs[0], sizeof *pcs};
-    iovec to = {&pcs[1], sizeof *pcs};
+    alignas(block_size) static char blocks[2][block_size];
+    iovec from = {blocks[0], block_size};
+    iovec to = {blocks[1], block_size};
 
     return int(process_vm_writev(self, &from, 1, &to, 1, 0));
 }
@@ -308,10 +311,10 @@ void time_system_calls()
 {
     std::vector<Tracer> tracers = {{"", trace_nothing},
                                    {"the guard's two", check_signals},
-                                   {"process_vm_writev", copy_one_word}};
+                                   {"process_vm_writev", copy_one_block}};
 
     measure({"", visit_paths, 1, 100, 0}, tracers);
-    require(tracers[1].count == 0 && tracers[2].count == sizeof(void *), "the calls succeed");
+    require(tracers[1].count == 0 && tracers[2].count == block_size, "the calls succeed");
     for (size_t index = 1; index < tracers.size(); index++)
         report("System calls alone", tracers[index].name, tracers[index].best);
 }

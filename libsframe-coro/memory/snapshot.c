@@ -75,7 +75,7 @@ static void keep_blocks(struct snapshot *snapshot, unsigned count)
 }
 
 /* Fills the blocks from `first` on, and the page unless it is 0. Drops what is unreadable. */
-static void fetch(struct snapshot *snapshot, unsigned first, uint64_t page)
+INLINE void fetch(struct snapshot *snapshot, unsigned first, uint64_t page)
 {
     struct copies *copy = &copies[snapshot - snapshots];
     size_t blocks_size = (size_t)(snapshot->count - first) * BLOCK_SIZE;
@@ -201,8 +201,7 @@ static void make_room(struct snapshot_claim *claim)
     claim->has_missed = false;
 }
 
-/* Returns false if no snapshot is to be had. Otherwise it has the address, if that is readable. */
-OWN_FRAME static bool extend(struct snapshot_claim *claim, uint64_t address, uint64_t next)
+OWN_FRAME bool sfc_snapshot_extend(struct snapshot_claim *claim, uint64_t address, uint64_t next)
 {
     if (!lock_claimed(claim) && !lock_any(claim))
         return false;
@@ -247,7 +246,8 @@ static bool read_in_block(struct snapshot_claim *claim, uint64_t address, void *
 
     if (claim->blocks && copy_out(claim, address, buffer, size, &is_found) && is_found)
         return true;
-    if (extend(claim, address, next) && copy_out(claim, address, buffer, size, &is_found))
+    if (sfc_snapshot_extend(claim, address, next) &&
+        copy_out(claim, address, buffer, size, &is_found))
         return is_found;
     return sfc_safe_read(&to, 1, &from, 1) == size;
 }

@@ -56,6 +56,9 @@ bool sfc_snapshot_read(struct snapshot_claim *claim, uint64_t address, void *buf
 /* Whether this page holds nothing but such copies. */
 bool sfc_snapshot_owns(uint64_t page);
 
+/* Returns false if no snapshot is to be had. Otherwise it has the address, if that is readable. */
+bool sfc_snapshot_extend(struct snapshot_claim *claim, uint64_t address, uint64_t next);
+
 /* Tells later walks what this one has read. `is_final` says that it will read no more. */
 void sfc_snapshot_publish(struct snapshot_claim *claim, bool is_final);
 

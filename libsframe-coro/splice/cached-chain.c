@@ -322,8 +322,13 @@ INLINE enum sframe_coro_end list_all(struct space *space, enum reading reading, 
     struct chain chain;
     uint64_t found;
 
-    if (frame < SMALLEST_PAGE || !read_field(space, reading, frame, WORD_SIZE, 0, &found) ||
-        found != resume || !leave(&chain, space, reading, resume, frame))
+    if (frame < SMALLEST_PAGE)
+        return SFRAME_CORO_END_NONE;
+    /* The first read would do this, from deeper down; each return after it is mispredicted. */
+    if (reading == READING_DOUBTFUL && !stack_range_holds(space->stack, frame))
+        sfc_snapshot_extend(&space->snapshot, frame, 0);
+    if (!read_field(space, reading, frame, WORD_SIZE, 0, &found) || found != resume ||
+        !leave(&chain, space, reading, resume, frame))
         return SFRAME_CORO_END_NONE;
     if (chain.end)
         return chain.end;
