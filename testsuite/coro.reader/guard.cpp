@@ -28,6 +28,12 @@ NOINLINE static void check_collected(int awaiters, sframe_coro_end end)
     for (int count = sframe_coro_collect(&cursor, pcs, marks, ROOM); count-- > 0;)
         awaiters -= marks[count] & SFRAME_CORO_MARK_AWAITER;
     CHECK_EQUAL(awaiters, 0);
+#ifdef __SANITIZE_ADDRESS__
+    // A link that is inferred from instrumented code may end with a check, which fails as a doubt.
+    if (end == SFRAME_CORO_END_UNREADABLE &&
+        sframe_coro_splice_end(&cursor) == SFRAME_CORO_END_NO_LINK)
+        return;
+#endif
     CHECK_EQUAL(sframe_coro_splice_end(&cursor), end);
 }
 
