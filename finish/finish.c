@@ -4,6 +4,7 @@
 #include "finish/analyse.h"
 #include "finish/emit/coro-table.h"
 #include "finish/emit/table-segment.h"
+#include "finish/input-guard.h"
 #include "finish/supported.h"
 #include "libsframe-coro/formats/coro-table.h"
 #include "support/install.h"
@@ -57,9 +58,9 @@ static bool write_result(const struct finish_request *request, const struct imag
                          const struct file_contents *contents, struct problem *problem)
 {
     if (!request->output && file_contents_match(contents, image->bytes, image->size))
-        return true;
-    return replace_file(request->output ? request->output : request->input, contents,
-                        request->input, problem);
+        return !file_has_changed(&request->input);
+    return replace_file(request->output ? request->output : request->input.path, contents,
+                        &request->input, problem);
 }
 
 /* Tables that were made before the file was stripped know more than new ones could. */
@@ -151,8 +152,10 @@ static enum finish_result finish_image(const struct finish_request *request,
 {
     struct image image;
     enum finish_result result;
+    bool is_open = image_open(&image, request->input.path, problem);
 
-    if (!image_open(&image, request->input, problem) || !can_have_tables(&image, problem))
+    image.path = request->name;
+    if (!is_open || !can_have_tables(&image, problem))
         result = FINISH_UNSUPPORTED;
     else if (should_keep_tables(request, &image))
         result = keep_tables(request, &image, problem);
@@ -167,8 +170,13 @@ enum finish_result finish_file(const struct finish_request *request, struct prob
     struct descriptions *descriptions = descriptions_new();
     enum finish_result result = load_descriptions(descriptions, &request->user.runtimes, problem);
 
+    input_guard_start(&request->input, request->name);
     if (result == FINISH_DONE)
         result = finish_image(request, descriptions, problem);
+    input_guard_stop();
     descriptions_free(descriptions);
-    return result;
+    if (result == FINISH_DONE || result == FINISH_NO_SYMBOLS || !file_has_changed(&request->input))
+        return result;
+    fail(problem, INPUT_HAS_CHANGED);
+    return FINISH_FAILED;
 }

@@ -12,6 +12,7 @@ finish_libfinish_la_SOURCES = \
 	finish/coroutine-frame.c finish/coroutine-frame.h \
 	finish/evidence.h \
 	finish/finish.c finish/finish.h \
+	finish/input-guard.c finish/input-guard.h \
 	finish/link-text.c finish/link-text.h \
 	finish/linked-image.c finish/linked-image.h \
 	finish/model.c finish/model.h \

@@ -77,10 +77,14 @@ error_t parse_finish_option(int key, char *argument, struct argp_state *state)
     case 'l':
         request->linker = argument;
         return 0;
+    case 'n':
+        request->name = argument;
+        return 0;
     case ARGP_KEY_ARG:
-        if (request->input)
+        if (request->input.path)
             argp_error(state, "give one file at a time");
-        request->input = argument;
+        request->input = file_watch_start(argument);
+        request->name = request->name ? request->name : argument;
         return 0;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "no file given");

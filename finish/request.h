@@ -6,6 +6,7 @@
 #include <argp.h>
 
 #include "finish/emit/strip.h"
+#include "support/file-watch.h"
 #include "support/process.h"
 
 /* What the user says about the program. */
@@ -27,7 +28,8 @@ static inline bool user_options_are_given(const struct user_options *options)
 }
 
 struct finish_request {
-    const char *input;
+    struct file_watch input;
+    const char *name;   /* of the input, in messages */
     const char *output; /* or NULL, to replace the input */
     const char *linker; /* the program that made the input, or NULL */
     struct user_options user;
@@ -35,8 +37,8 @@ struct finish_request {
     bool keeps_tables; /* a file that has current tables is left as it is */
 };
 
-/* Fills in a struct finish_request from FILE, -o, -s, -S, -k and -l. Its child is the parser above.
- */
+/* Fills in a struct finish_request from FILE, -o, -s, -S, -k, -l and -n. Its child is the parser
+ * above. */
 error_t parse_finish_option(int key, char *argument, struct argp_state *state);
 
 #endif

@@ -15,6 +15,7 @@ int main(int argc, char **argv)
         {"strip-debug", 'S', NULL, 0, "Afterwards remove debug information", 0},
         {"keep-tables", 'k', NULL, 0, "Do nothing if the file is already finished", 0},
         {"linker", 'l', "PROGRAM", 0, "The linker that made the file", 0},
+        {"name", 'n', "NAME", 0, "What to call the file in messages", 0},
         {0},
     };
     static const struct argp_child children[] = {{.argp = &user_options_parser}, {0}};
@@ -38,15 +39,15 @@ int main(int argc, char **argv)
     user_options_free(&request.user);
     switch (result) {
     case FINISH_NO_SYMBOLS:
-        report_warning(request.input, "%s", problem.text);
+        report_warning(request.name, "%s", problem.text);
         return LINK_FINISHED;
     case FINISH_FAILED:
-        report_warning(request.input, "no tables were added: %s", problem.text);
+        report_warning(request.name, "no tables were added: %s", problem.text);
         return LINK_LEFT_ALONE;
     case FINISH_UNSUPPORTED:
         return LINK_LEFT_ALONE;
     case FINISH_BAD_DESCRIPTION:
-        report_error(request.input, "%s", problem.text);
+        report_error(request.name, "%s", problem.text);
         return LINK_REFUSED;
     default:
         return LINK_FINISHED;

@@ -8,8 +8,10 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
+#include "ld-plugin/interruption.h"
 #include "ld-plugin/link-line.h"
 #include "ld-plugin/link-steps.h"
 #include "support/install.h"
@@ -18,62 +20,96 @@
 struct job {
     char **argv; /* the real linker, with the arguments as they were given */
     struct link_line line;
-    struct link_output output;
+    struct file_watch output;
     word_list linker; /* the start of its command: the real linker and the note object */
     word_list finisher_options;
 };
 
-/* Its wait status, or -1 if it could not be started. */
-static int run_linker(word_list *command, const char *errors)
+/* The steps of a link end with a wait status, such as these. */
+enum {
+    NOT_STARTED = -1,
+    SUCCEEDED = W_EXITCODE(EXIT_SUCCESS, 0),
+    REFUSED = W_EXITCODE(EXIT_FAILURE, 0),
+};
+
+static int run_linker(char *const *argv, const char *errors)
 {
     struct problem problem;
     int status;
 
-    return process_run(words_as_argv(command), errors, &status, &problem) ? status : -1;
+    if (interruption_is_pending() || !process_run(argv, errors, &status, &problem))
+        return NOT_STARTED;
+    return status;
 }
 
 static int link_and_finish(struct job *job)
 {
     words_append(&job->linker, job->argv + 1);
 
-    int status = run_linker(&job->linker, NULL);
+    int status = run_linker(words_as_argv(&job->linker), NULL);
 
-    if (status == -1)
-        shim_exec(job->argv);
-    if (status != 0)
-        process_end_like(status);
-    if (link_output_finish(&job->output, &job->finisher_options) == LINK_REFUSED)
-        return EXIT_FAILURE;
-    return EXIT_SUCCESS;
+    if (status == SUCCEEDED &&
+        link_output_finish(&job->output, &job->finisher_options) == LINK_REFUSED)
+        return REFUSED;
+    return status;
 }
 
-static void show_file(const char *path)
-{
-    FILE *file = fopen(path, "re");
+/* A file in memory, which needs no room on a disk and goes with this process, however that ends. */
+struct scratch {
+    FILE *file; /* or NULL */
+    char *path; /* by which other processes open it */
+};
 
-    if (!file)
-        return;
-    for (int byte; (byte = getc(file)) != EOF;)
-        putc(byte, stderr);
-    fclose(file);
+static struct scratch scratch_open(void)
+{
+    int descriptor = memfd_create(PACKAGE_NAME, MFD_CLOEXEC);
+    char *process = lrealpath("/proc/self");
+    struct scratch scratch = {fdopen(descriptor, "r+"), xasprintf("%s/fd/%d", process, descriptor)};
+
+    free(process);
+    return scratch;
+}
+
+static void scratch_close(struct scratch *scratch)
+{
+    if (scratch->file)
+        fclose(scratch->file);
+    free(scratch->path);
 }
 
 /* Too many arguments for one command line can only have come from a response file. */
 static int run_linker_unstripped(struct job *job, const char *errors)
 {
-    char *path = make_temp_file(".rsp");
-    char *reference = concat("@", path, NULL);
-    FILE *file = fopen(path, "we");
-    bool written = file && writeargv(words_as_argv(&job->line.unstripped), file) == 0;
-    int status = -1;
+    struct scratch arguments = scratch_open();
+    char *reference = concat("@", arguments.path, NULL);
+    int status = NOT_STARTED;
 
     VECTOR_PUSH(&job->linker, reference);
-    if (file && fclose(file) == 0 && written)
-        status = run_linker(&job->linker, errors);
-    unlink(path);
+    if (arguments.file && writeargv(words_as_argv(&job->line.unstripped), arguments.file) == 0 &&
+        fflush(arguments.file) == 0)
+        status = run_linker(words_as_argv(&job->linker), errors);
+    scratch_close(&arguments);
     free(reference);
-    free(path);
     return status;
+}
+
+static void show_errors(const struct scratch *errors)
+{
+    for (int byte; errors->file && (byte = getc(errors->file)) != EOF;)
+        putc(byte, stderr);
+}
+
+static void explain_lost_tables(const struct job *job, int status, const struct scratch *errors)
+{
+    const char *cause = status == NOT_STARTED ? "it could not be started"
+                        : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
+                                              : "its messages follow";
+
+    report_warning(job->output.path,
+                   "no tables were added: they need a first link without %s, which failed (%s); "
+                   "check that the disk has room for the unstripped file",
+                   job->line.strip_option, cause);
+    show_errors(errors);
 }
 
 /*
@@ -82,19 +118,24 @@ static int run_linker_unstripped(struct job *job, const char *errors)
  */
 static int link_finish_and_strip(struct job *job)
 {
-    char *errors = make_temp_file(".err");
+    struct scratch errors = scratch_open();
+    int first_status = run_linker_unstripped(job, errors.path);
     enum link_outcome outcome = LINK_LEFT_ALONE;
+    int status;
 
     VECTOR_PUSH(&job->finisher_options, job->line.strip_option);
-    if (run_linker_unstripped(job, errors) == 0)
+    if (first_status == SUCCEEDED)
         outcome = link_output_finish(&job->output, &job->finisher_options);
-    if (outcome != LINK_LEFT_ALONE)
-        show_file(errors);
-    unlink(errors);
-    free(errors);
-    if (outcome == LINK_LEFT_ALONE)
-        shim_exec(job->argv);
-    return outcome == LINK_REFUSED ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (outcome == LINK_LEFT_ALONE) {
+        status = run_linker(job->argv, NULL);
+        if (status == SUCCEEDED && first_status != SUCCEEDED)
+            explain_lost_tables(job, first_status, &errors);
+    } else {
+        status = outcome == LINK_REFUSED ? REFUSED : SUCCEEDED;
+        show_errors(&errors);
+    }
+    scratch_close(&errors);
+    return status;
 }
 
 static bool is_reader_directory(const char *path)
@@ -134,7 +175,7 @@ int main(int argc, char **argv)
     expandargv(&argc, &expanded);
     job.argv = argv;
     job.line = link_line_read(expanded + 1);
-    job.output = link_output_watch(job.line.output);
+    job.output = file_watch_start(job.line.output);
 
     mode_t old_mode = job.output.before.st_mode;
 
@@ -159,5 +200,12 @@ int main(int argc, char **argv)
     /* If the user has loaded the plugin too, these tables will replace its own. */
     VECTOR_FOR_EACH (value, &job.line.plugin_options)
         add_plugin_option(&job.finisher_options, *value);
-    return job.line.strip_option ? link_finish_and_strip(&job) : link_and_finish(&job);
+    interruption_defer();
+
+    int status = job.line.strip_option ? link_finish_and_strip(&job) : link_and_finish(&job);
+
+    link_output_release(&job.output);
+    if (status == NOT_STARTED)
+        shim_exec(argv);
+    process_end_like(status);
 }

@@ -5,7 +5,9 @@
  */
 #include <libiberty/libiberty.h>
 #include <string.h>
+#include <sys/wait.h>
 
+#include "ld-plugin/interruption.h"
 #include "ld-plugin/link-steps.h"
 #include "support/shim.h"
 
@@ -30,15 +32,25 @@ int main(int argc, char **argv)
             shim_directory = words[i] + 2;
     }
 
-    struct link_output output = link_output_watch(path ? path : "a.out");
+    if (!shim_directory)
+        shim_exec(argv + 1);
+
+    struct file_watch output = file_watch_start(path ? path : "a.out");
     struct problem problem;
     int status;
 
-    if (!shim_directory || !process_run(argv + 1, NULL, &status, &problem))
+    interruption_defer();
+
+    bool has_run = process_run(argv + 1, NULL, &status, &problem);
+
+    if (has_run && status == 0) {
+        options = read_finisher_options(shim_directory);
+        VECTOR_PUSH(&options, "--keep-tables");
+        if (link_output_finish(&output, &options) == LINK_REFUSED)
+            status = W_EXITCODE(EXIT_FAILURE, 0);
+    }
+    link_output_release(&output);
+    if (!has_run)
         shim_exec(argv + 1);
-    if (status != 0)
-        process_end_like(status);
-    options = read_finisher_options(shim_directory);
-    VECTOR_PUSH(&options, "--keep-tables");
-    return link_output_finish(&output, &options) == LINK_REFUSED ? EXIT_FAILURE : EXIT_SUCCESS;
+    process_end_like(status);
 }

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ld-plugin/link-steps.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <libiberty/libiberty.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "binary/machine.h"
+#include "ld-plugin/interruption.h"
 #include "support/install.h"
 #include "support/shim.h"
 
@@ -56,30 +59,18 @@ void add_linker_option(word_list *options, const char *linker)
         VECTOR_PUSH(options, concat("--linker=", linker, NULL));
 }
 
-struct link_output link_output_watch(const char *path)
-{
-    struct link_output output = {.path = path};
-
-    if (stat(path, &output.before) != 0)
-        output.before = (struct stat){0};
-    return output;
-}
-
 /* A linker also succeeds without writing anything, as for --version. */
-static bool was_written(const struct link_output *output)
+static bool was_written(const struct file_watch *output)
 {
-    const struct stat *before = &output->before;
     struct stat now;
 
-    if (stat(output->path, &now) != 0 || !S_ISREG(now.st_mode))
-        return false;
-    return now.st_ino != before->st_ino || now.st_size != before->st_size ||
-           now.st_ctim.tv_sec != before->st_ctim.tv_sec ||
-           now.st_ctim.tv_nsec != before->st_ctim.tv_nsec;
+    return stat(output->path, &now) == 0 && S_ISREG(now.st_mode) && file_has_changed(output);
 }
 
 static enum link_outcome outcome_of(int status, const char *path)
 {
+    if (interruption_is_pending())
+        return LINK_LEFT_ALONE;
     if (WIFSIGNALED(status)) {
         report_warning(path, "no tables were added: the finisher died (%s)",
                        strsignal(WTERMSIG(status)));
@@ -94,11 +85,8 @@ static enum link_outcome outcome_of(int status, const char *path)
     return LINK_LEFT_ALONE;
 }
 
-enum link_outcome link_output_finish(const struct link_output *output, const word_list *options)
+static enum link_outcome run_finisher(const char *path, const char *name, const word_list *options)
 {
-    if (!was_written(output))
-        return LINK_LEFT_ALONE;
-
     char *finisher = install_path(INSTALL_PKGLIB, "finish-link");
     word_list command = {0};
     enum link_outcome outcome = LINK_LEFT_ALONE;
@@ -108,15 +96,45 @@ enum link_outcome link_output_finish(const struct link_output *output, const wor
     VECTOR_PUSH(&command, finisher);
     VECTOR_FOR_EACH (option, options)
         VECTOR_PUSH(&command, *option);
-    VECTOR_PUSH(&command, "--");
-    VECTOR_PUSH(&command, output->path);
+    words_append(&command, (char *[]){"--name", (char *)name, "--", (char *)path, NULL});
     if (process_run(words_as_argv(&command), NULL, &status, &problem))
-        outcome = outcome_of(status, output->path);
+        outcome = outcome_of(status, name);
     else
-        report_warning(output->path, "no tables were added: %s", problem.text);
-    if (outcome == LINK_REFUSED)
-        unlink(output->path);
+        report_warning(name, "no tables were added: %s", problem.text);
     VECTOR_FREE(&command);
     free(finisher);
     return outcome;
+}
+
+/*
+ * The output is finished under another name, so that a link which is killed outright leaves no
+ * program that a build would take for up to date. The next link replaces the file of that name.
+ */
+enum link_outcome link_output_finish(const struct file_watch *output, const word_list *options)
+{
+    if (interruption_is_pending() || !was_written(output))
+        return LINK_LEFT_ALONE;
+
+    char *path = lrealpath(output->path);
+    const char *base = lbasename(path);
+    char *aside = xasprintf("%.*s.%s.unfinished", (int)(base - path), path, base);
+    bool is_aside = rename(path, aside) == 0;
+    enum link_outcome outcome = run_finisher(is_aside ? aside : path, output->path, options);
+
+    if (outcome == LINK_REFUSED || interruption_is_pending()) {
+        unlink(is_aside ? aside : path);
+    } else if (is_aside && rename(aside, path) != 0) {
+        report_error(output->path, "cannot rename %s to it: %s", aside, strerror(errno));
+        outcome = LINK_REFUSED;
+    }
+    free(aside);
+    free(path);
+    return outcome;
+}
+
+void link_output_release(const struct file_watch *output)
+{
+    if (interruption_is_pending() && was_written(output))
+        unlink(output->path);
+    interruption_allow();
 }

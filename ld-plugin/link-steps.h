@@ -4,8 +4,8 @@
 #define LD_PLUGIN_LINK_STEPS_H
 
 #include <stdint.h>
-#include <sys/stat.h>
 
+#include "support/file-watch.h"
 #include "support/process.h"
 
 /* The object that reserves our note on this machine, to be freed; NULL if there is none. */
@@ -20,14 +20,6 @@ bool add_plugin_option(word_list *options, const char *value);
 /* Names the linker to the finisher, which writes a version of .sframe that suits it. */
 void add_linker_option(word_list *options, const char *linker);
 
-/* The file that the linker is to write, as it was before. */
-struct link_output {
-    const char *path;
-    struct stat before; /* zero if there was none */
-};
-
-struct link_output link_output_watch(const char *path);
-
 /* These are also the exit statuses of finish-link, which has 1 for running out of memory. */
 enum link_outcome {
     LINK_FINISHED = 0,
@@ -36,9 +28,13 @@ enum link_outcome {
 };
 
 /*
- * Runs the finisher with these options, if the linker has written a regular file. Whatever went
- * wrong has been reported. With LINK_REFUSED the output is gone, as after any failed link.
+ * Runs the finisher with these options, if the linker has written a regular file since the watch
+ * on its output began. Whatever went wrong has been reported. With LINK_REFUSED the output is gone,
+ * as after any failed link. Call it after interruption_defer.
  */
-enum link_outcome link_output_finish(const struct link_output *output, const word_list *options);
+enum link_outcome link_output_finish(const struct file_watch *output, const word_list *options);
+
+/* As interruption_allow, but an interrupted link first loses what it has written. */
+void link_output_release(const struct file_watch *output);
 
 #endif

@@ -4,7 +4,9 @@ ld_plugin_ld_plugin_la_LDFLAGS = -module -avoid-version -shared -export-symbols-
 ld_plugin_ld_plugin_la_LIBADD = ld-plugin/libsteps.la support/libbasics.la -liberty
 
 noinst_LTLIBRARIES += ld-plugin/libsteps.la
-ld_plugin_libsteps_la_SOURCES = ld-plugin/link-steps.c ld-plugin/link-steps.h
+ld_plugin_libsteps_la_SOURCES = \
+	ld-plugin/interruption.c ld-plugin/interruption.h \
+	ld-plugin/link-steps.c ld-plugin/link-steps.h
 ld_plugin_libsteps_la_LIBADD = binary/libmachine.la
 
 noinst_LTLIBRARIES += ld-plugin/libshim-directory.la

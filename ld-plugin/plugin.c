@@ -10,12 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ld-plugin/interruption.h"
 #include "ld-plugin/link-steps.h"
 
 /* The linker's hooks take no context. */
 static struct {
     ld_plugin_add_input_file add_input_file;
-    struct link_output output;
+    struct file_watch output;
     word_list finisher_options;
     uint16_t machine;
 } link_state;
@@ -48,7 +49,13 @@ static enum ld_plugin_status reserve_note(void)
 /* This hook also runs after a failed link, and its result is ignored. */
 static enum ld_plugin_status finish_output(void)
 {
-    if (link_output_finish(&link_state.output, &link_state.finisher_options) == LINK_REFUSED)
+    interruption_defer();
+
+    enum link_outcome outcome =
+        link_output_finish(&link_state.output, &link_state.finisher_options);
+
+    link_output_release(&link_state.output);
+    if (outcome == LINK_REFUSED)
         _exit(EXIT_FAILURE);
     return LDPS_OK;
 }
@@ -95,7 +102,7 @@ enum ld_plugin_status onload(struct ld_plugin_tv *entries)
     const char *path = name->tv_u.tv_string;
     char *linker = lrealpath("/proc/self/exe");
 
-    link_state.output = link_output_watch(xstrdup(path ? path : "a.out"));
+    link_state.output = file_watch_start(xstrdup(path ? path : "a.out"));
     add_linker_option(&link_state.finisher_options, linker);
     free(linker);
     link_state.add_input_file = add->tv_u.tv_add_input_file;

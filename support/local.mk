@@ -12,6 +12,7 @@ noinst_LTLIBRARIES += support/libbasics.la
 support_libbasics_la_SOURCES = \
 	support/clock.h \
 	support/diagnostic.c support/diagnostic.h \
+	support/file-watch.c support/file-watch.h \
 	support/install.c support/install.h \
 	support/process.c support/process.h \
 	support/shim.c support/shim.h \

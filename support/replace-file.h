@@ -4,6 +4,7 @@
 #define SUPPORT_REPLACE_FILE_H
 
 #include "support/diagnostic.h"
+#include "support/file-watch.h"
 #include "support/vector.h"
 
 struct file_piece {
@@ -24,8 +25,9 @@ bool file_contents_match(const struct file_contents *contents, const uint8_t *by
 /*
  * Creates or replaces the file that `path` leads to. It gets the mode of the file `model` and, if
  * it replaces that very file, its owner and extended attributes. Without a model, it is private.
+ * If the model has changed by the last moment, nothing is written.
  */
-bool replace_file(const char *path, const struct file_contents *contents, const char *model,
-                  struct problem *problem);
+bool replace_file(const char *path, const struct file_contents *contents,
+                  const struct file_watch *model, struct problem *problem);
 
 #endif

@@ -27,9 +27,9 @@ int command_annotate(int argc, char **argv)
 
     user_options_free(&request.user);
     if (result == FINISH_NO_SYMBOLS)
-        report_warning(request.input, "%s", problem.text);
+        report_warning(request.name, "%s", problem.text);
     if (result == FINISH_DONE || result == FINISH_NO_SYMBOLS)
         return EXIT_SUCCESS;
-    report_error(request.input, "%s", problem.text);
+    report_error(request.name, "%s", problem.text);
     return EXIT_FAILURE;
 }
