@@ -21,8 +21,9 @@ enum {
     CORO_VERSION = 1,
     CORO_ALIGNMENT = 8,
     CORO_MAX_PARTS = 64,
-    CORO_MAX_STEPS = 16,       /* in one link */
-    CORO_MAX_ALTERNATIVES = 8, /* links tried through coro_link.otherwise */
+    CORO_MAX_STEPS = 16,         /* in one link */
+    CORO_MAX_ALTERNATIVES = 8,   /* links tried through coro_link.otherwise */
+    CORO_MAX_NESTED_COPIES = 64, /* entries for one inlined call */
     CORO_MAX_RANGE_SIZE = UINT16_MAX,
     CORO_NO_LINK = UINT16_MAX,
     CORO_NO_ANCHOR = UINT16_MAX,
@@ -104,7 +105,7 @@ enum coro_phase {
     CORO_PHASE_RUNNING,
     /* In await_suspend, with the index stored. Someone else may have resumed it since. */
     CORO_PHASE_SUSPENDING,
-    /* As above, for the final suspend. The resume pointer may be null. */
+    /* As above, for the final suspend and whatever else ends it. The resume pointer may be null. */
     CORO_PHASE_FINISHING,
     /* It has suspended or finished, and only passes control on: neither shown nor spliced from. */
     CORO_PHASE_HANDING_OVER,
@@ -118,7 +119,7 @@ enum coro_location_kind {
     CORO_LOCATION_AT_REGISTER, /* it is stored at register + offset */
     CORO_LOCATION_CFA,         /* the value is CFA + offset */
     CORO_LOCATION_AT_CFA,      /* it is stored at CFA + offset */
-    /* A frame is the only one in memory whose suspend index has its coro_search_bit in `offset`. */
+    /* It is somewhere in memory, and its suspend index has its coro_search_bit in `offset`. */
     CORO_LOCATION_SEARCH,
 };
 
@@ -149,7 +150,7 @@ struct coro_state {
     struct coro_location frame;
 };
 
-/* Where a coroutine's link came from. For people: it does not change the walk. */
+/* Where a coroutine's link came from. A walk only tells the first from the others. */
 enum coro_link_source {
     /* Not known, so the chain is cut here. With any other source, no link is a chain's true end. */
     CORO_SOURCE_NONE,
@@ -195,7 +196,10 @@ enum coro_target {
 enum coro_link_flag {
     /* The return address of a node that has no next is in a frame that the native walk shows. */
     CORO_LINK_SKIP_LAST_NODE = 1,
-    /* Show the coroutine only at CORO_WAIT_ANY. Pass over one that has not started. */
+    /*
+     * Show a coroutine only at CORO_WAIT_ANY, and pass over one that has not started. An object
+     * with no entry is a doubt, as is an unreadable load where there is an `otherwise`.
+     */
     CORO_LINK_CHECKED = 2,
 };
 
@@ -220,8 +224,7 @@ enum coro_operation {
 
     CORO_STEP_REQUIRE_BITS, /* nothing unless they have one of the bits of `value` */
     CORO_STEP_REFUSE_BITS,  /* nothing if they have */
-    /* Unless p is a coroutine at one of the waits in `offset`: doubt, or nothing if `value` is 1.
-     */
+    /* Unless p is a coroutine at a wait in `offset`: doubt if `value` is 0, and else nothing. */
     CORO_STEP_CHECK,
     CORO_STEP_RESTART, /* p = the link's first pointer */
 };
@@ -241,7 +244,7 @@ enum coro_origin {
     /* The address of a thread-local: */
     CORO_ORIGIN_TLS_FIXED,  /* the thread pointer + tls_offset */
     CORO_ORIGIN_TLS_SLOT,   /* the thread pointer + the word at `address` + tls_offset */
-    CORO_ORIGIN_TLS_MODULE, /* tls_offset into the block of the module whose ID is at `address` */
+    CORO_ORIGIN_TLS_MODULE, /* __tls_get_addr of the tls_index at `address` + tls_offset */
     /* This thread's value for the pthread key that is stored at `address`. */
     CORO_ORIGIN_PTHREAD_KEY,
 };
@@ -255,9 +258,10 @@ enum coro_anchor_flag {
 
 /*
  * The way from an anchor to the task that runs under it: origin, root_link to the thread's newest
- * root, next_root_link once for each anchor already passed that uses the same roots, task_link.
- * A root_link or task_link of CORO_NO_LINK leaves the pointer as it is. If the result is a
- * coroutine, it is the running one and its awaiters are spliced; if a node, it is spliced itself.
+ * root, next_root_link up to the root with its stop frame (or, if roots have none, once for each
+ * anchor already passed that uses the same roots), task_link. A root_link or task_link of
+ * CORO_NO_LINK leaves the pointer as it is. If the result is a coroutine, it is the running one and
+ * its awaiters are spliced; if a node, it is spliced itself.
  */
 struct coro_anchor {
     uint64_t address;

@@ -227,11 +227,12 @@ bool sfc_coro_is_inlined_call(const struct coro_table *table, uint64_t pc, uint6
 
     if (!last)
         return false;
-    for (size_t count =
-             (last - (const uint8_t *)table->header - part->offset) / part->entry_size + 1;
-         count > 0; count--) {
+
+    uint64_t index = (last - (const uint8_t *)table->header - part->offset) / part->entry_size;
+
+    for (unsigned back = 0; back <= index && back < CORO_MAX_NESTED_COPIES; back++) {
         const struct coro_inlined_call *call =
-            coro_table_entry(table, CORO_PART_INLINED_CALLS, count - 1);
+            coro_table_entry(table, CORO_PART_INLINED_CALLS, index - back);
 
         if (coro_table_address(table, call->pc) != pc)
             break;
