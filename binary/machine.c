@@ -33,7 +33,6 @@ const struct machine machines[] = {
         .stack_pointer = 7,
         .pc_slot = 16,
         .thread_pointer_slot = 21,
-        .has_known_fibers = true,
         .note_object = "note-x86_64.o",
         .emulations = {"elf_x86_64"},
         .assembler_option = "--64",

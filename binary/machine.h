@@ -31,7 +31,6 @@ struct machine {
     uint8_t pc_slot;
     uint8_t thread_pointer_slot;
     uint32_t thread_pointer_note; /* the register set that has it instead, or 0 */
-    bool has_known_fibers;        /* inspect/fibers/ can read its saved contexts */
 
     /* All the rest is set only where links can be finished, which is where there is this. */
     const char *note_object;

@@ -22,11 +22,17 @@ inspect_libinspect_la_SOURCES = \
 	inspect/variables.c inspect/variables.h \
 	inspect/fibers/code.c \
 	inspect/fibers/contexts.h \
-	inspect/fibers/fcontext.c \
 	inspect/fibers/fibers.c inspect/fibers/fibers.h \
 	inspect/fibers/jmp-buf.c \
 	inspect/fibers/overwritten.c \
-	inspect/fibers/ucontext.c \
+	inspect/fibers/aarch64/aarch64.h \
+	inspect/fibers/aarch64/code.c \
+	inspect/fibers/aarch64/fcontext.c \
+	inspect/fibers/aarch64/ucontext.c \
+	inspect/fibers/x86-64/x86-64.h \
+	inspect/fibers/x86-64/code.c \
+	inspect/fibers/x86-64/fcontext.c \
+	inspect/fibers/x86-64/ucontext.c \
 	inspect/heap/blocks.h \
 	inspect/heap/glibc.c \
 	inspect/heap/heap.c \

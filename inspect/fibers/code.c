@@ -1,82 +1,66 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Recognizes a few x86-64 sequences by their bytes, which works without symbols. */
-#include <elf.h>
+/* Looks at a program's code, on any machine. */
 #include <string.h>
 
 #include "inspect/fibers/contexts.h"
+#include "inspect/symbols/instructions.h"
 
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define BND_PREFIX "\xf2"
-#define CALL_RELATIVE "\xe8"
-#define CALL_THROUGH_SLOT "\xff\x15"
-#define JUMP_THROUGH_SLOT "\xff\x25"
+/* Of the calls that name their target or its slot. */
+enum {
+    SHORTEST_CALL = 4,
+    LONGEST_CALL = 6,
+};
 
-/* glibc's __start_context: mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi */
-#define START_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"
-/* The end of make_fcontext: push %rbp; jmp *%rbx; and then, returned to: xor %rdi,%rdi; call */
-#define FCONTEXT_TRAMPOLINE "\x55\xff\xe3"
-#define FCONTEXT_FINISH "\x48\x31\xff\xe8"
-/* ontop_fcontext: mov %rdx,%r8; lea -N(%rsp),%rsp */
-#define ONTOP_SWITCH "\x49\x89\xd0\x48\x8d\x64\x24"
-
-/* Code comes from the file, so that a debugger's breakpoints do not show. No pattern has a NUL. */
-static bool has_code(const struct program *program, uint64_t address, const char *pattern)
+const uint8_t *code_at(const struct program *program, uint64_t address, size_t *available)
 {
     const struct module *module = program_module_at(program, address);
-    size_t available = 0;
-    const uint8_t *code = module ? module_bytes_at(module, address, &available) : NULL;
 
-    return code && available >= strlen(pattern) && memcmp(code, pattern, strlen(pattern)) == 0;
+    *available = 0;
+    return module ? module_bytes_at(module, address, available) : NULL;
 }
 
-static uint64_t skip_optional(const struct program *program, uint64_t address, const char *pattern)
+bool has_code_bytes(const struct program *program, uint64_t address, const void *bytes, size_t size)
 {
-    return has_code(program, address, pattern) ? address + strlen(pattern) : address;
+    size_t available;
+    const uint8_t *code = code_at(program, address, &available);
+
+    return code && available >= size && memcmp(code, bytes, size) == 0;
 }
 
-bool is_fiber_start(struct program *program, uint64_t pc)
+void find_code_bytes(struct context_reader *reader, const void *bytes, size_t size,
+                     void (*found)(struct context_reader *reader, uint64_t address))
 {
-    if (!program->machine->has_known_fibers)
-        return false;
+    VECTOR_FOR_EACH (module, &reader->program->modules) {
+        VECTOR_FOR_EACH (segment, &module->image->segments) {
+            uint64_t start = module->bias + segment->p_vaddr;
+            size_t available = 0;
+            const uint8_t *code = segment->p_type == PT_LOAD && segment->p_flags & PF_X
+                                      ? module_bytes_at(module, start, &available)
+                                      : NULL;
 
-    uint64_t first = skip_optional(program, pc, ENDBR64);
-
-    return has_code(program, first, START_CONTEXT) ||
-           (has_code(program, first, FCONTEXT_FINISH) &&
-            has_code(program, pc - strlen(FCONTEXT_TRAMPOLINE), FCONTEXT_TRAMPOLINE));
-}
-
-/* The address that the instruction which ends at `end` gives relative to itself, or 0. */
-static uint64_t relative_operand(struct program *program, uint64_t end, const char *opcode)
-{
-    int32_t displacement;
-
-    if (!has_code(program, end - sizeof displacement - strlen(opcode), opcode) ||
-        !program_read(program, end - sizeof displacement, &displacement, sizeof displacement))
-        return 0;
-    return end + displacement;
+            for (const uint8_t *at = code;
+                 at && (at = memmem(at, code + available - at, bytes, size)); at++)
+                found(reader, start + (at - code));
+        }
+    }
 }
 
 uint64_t call_target(struct program *program, uint64_t return_address)
 {
-    uint64_t slot = relative_operand(program, return_address, CALL_THROUGH_SLOT);
-    uint64_t target = relative_operand(program, return_address, CALL_RELATIVE);
+    const struct module *module = program_module_at(program, return_address - 1);
+    struct instruction call;
 
-    if (!slot && target) {
-        uint64_t jump = skip_optional(program, skip_optional(program, target, ENDBR64), BND_PREFIX);
-        uint64_t end = jump + strlen(JUMP_THROUGH_SLOT) + sizeof(int32_t);
+    for (unsigned length = SHORTEST_CALL; module && length <= LONGEST_CALL; length++) {
+        if (!image_instruction_at(module->image, return_address - module->bias - length, &call) ||
+            call.control != CONTROL_CALL || call.length != length)
+            continue;
 
-        slot = relative_operand(program, end, JUMP_THROUGH_SLOT);
+        struct call_destination destination = image_call_destination(module->image, &call);
+
+        if (destination.slot)
+            return program_word(program, module->bias + destination.slot);
+        if (destination.address)
+            return module->bias + destination.address;
     }
-    return slot ? program_word(program, slot) : target;
-}
-
-bool is_same_entry(const struct program *program, uint64_t entry, uint64_t first)
-{
-    return skip_optional(program, entry, ENDBR64) == first;
-}
-
-bool is_ontop_switch(const struct program *program, uint64_t entry)
-{
-    return has_code(program, skip_optional(program, entry, ENDBR64), ONTOP_SWITCH);
+    return 0;
 }

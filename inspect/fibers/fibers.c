@@ -7,34 +7,51 @@
 #include "inspect/fibers/fibers.h"
 
 #include <elf.h>
-#include <libiberty/libiberty.h>
+#include <sys/param.h>
 
 #include "inspect/fibers/contexts.h"
 #include "inspect/heap/blocks.h"
 #include "inspect/heap/references.h"
 
-static const struct context_type *const types[] = {&ucontext_type, &jmp_buf_type, &fcontext_type};
-
 enum {
-    USED_BELOW_CONTEXT = 8192
+    USED_BELOW_CONTEXT = 8192,
+    LARGEST_HOLDER = 4096, /* an object on a fiber's stack that keeps the fiber's context */
+    ENTRY_FRAME_COUNT = 2, /* a fiber's entry function, and make_fcontext */
 };
 
 struct candidate {
     struct fiber fiber;
+    uint64_t stack_pointer;
     bool is_stale;
 };
 
 struct fiber_search {
     struct snapshot *snapshot;
     struct context_reader reader;
-    address_list spotted[ARRAY_SIZE(types)];
+    address_list spotted[CONTEXT_TYPE_COUNT];
     VECTOR(struct candidate) candidates;
 };
 
+/* NULL for a machine whose contexts are not known. */
+static const struct fiber_machine *fiber_machine_of(const struct program *program)
+{
+    if (program->machine->number == EM_X86_64)
+        return &x86_64_fibers;
+    return program->machine->number == EM_AARCH64 ? &aarch64_fibers : NULL;
+}
+
+static uint64_t stack_pointer_of(const struct fiber *fiber, const struct program *program)
+{
+    return fiber->registers.value[program->machine->stack_pointer];
+}
+
 void end_trace_at_fiber_start(struct program *program, struct trace *trace)
 {
+    const struct fiber_machine *machine = fiber_machine_of(program);
+
     VECTOR_FOR_EACH (frame, &trace->frames) {
-        if (frame->kind != SFRAME_CORO_KIND_NATIVE || !is_fiber_start(program, frame->pc))
+        if (!machine || frame->kind != SFRAME_CORO_KIND_NATIVE ||
+            !machine->is_fiber_start(program, frame->pc))
             continue;
         /* No call precedes this return address. */
         frame->marks |= SFRAME_CORO_MARK_EXACT_PC;
@@ -46,14 +63,14 @@ void end_trace_at_fiber_start(struct program *program, struct trace *trace)
 
 static struct context_reader open_reader(struct program *program)
 {
-    struct context_reader reader = {.program = program};
+    struct context_reader reader = {.program = program, .machine = fiber_machine_of(program)};
 
     if (program->modules.count > 0)
         reader.code = (struct address_range){program->modules.items[0].start,
                                              VECTOR_LAST(&program->modules)->end};
-    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-        if (types[i]->prepare)
-            types[i]->prepare(&reader);
+    for (size_t i = 0; reader.machine && i < CONTEXT_TYPE_COUNT; i++) {
+        if (reader.machine->types[i]->prepare)
+            reader.machine->types[i]->prepare(&reader);
     }
     return reader;
 }
@@ -64,13 +81,14 @@ static bool read_as(const struct context_reader *reader, const struct context_ty
     *fiber = (struct fiber){
         .context_type = type->name,
         .context = address,
+        .is_confirmed = true,
         .registers.size = sizeof fiber->registers,
     };
     if (!type->read(reader, address, &fiber->registers))
         return false;
 
     const struct mapping *stack =
-        program_mapping_at(reader->program, fiber->registers.value[SAVED_RSP]);
+        program_mapping_at(reader->program, stack_pointer_of(fiber, reader->program));
     const struct mapping *code = program_mapping_at(reader->program, fiber->registers.pc);
 
     return stack && stack->is_writable && code && !code->is_writable;
@@ -81,9 +99,8 @@ bool read_fiber_context(struct program *program, uint64_t address, struct fiber 
     struct context_reader reader = open_reader(program);
     bool found = false;
 
-    /* Backward, since what looks like a ucontext_t is the least proof. */
-    for (size_t i = ARRAY_SIZE(types); i > 0 && !found && program->machine->has_known_fibers; i--)
-        found = read_as(&reader, types[i - 1], address, fiber);
+    for (size_t i = CONTEXT_TYPE_COUNT; i > 0 && !found && reader.machine; i--)
+        found = read_as(&reader, reader.machine->types[i - 1], address, fiber);
     VECTOR_FREE(&reader.fcontext_layouts);
     return found;
 }
@@ -92,8 +109,8 @@ static void spot_contexts(void *context, struct words words)
 {
     struct fiber_search *search = context;
 
-    for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-        types[i]->spot(&search->reader, words, &search->spotted[i]);
+    for (size_t i = 0; i < CONTEXT_TYPE_COUNT; i++)
+        search->reader.machine->types[i]->spot(&search->reader, words, &search->spotted[i]);
 }
 
 static uint64_t stack_base_of(const struct trace *trace)
@@ -146,9 +163,39 @@ static bool is_on_own_stack(const struct fiber *fiber, uint64_t address)
     return address + USED_BELOW_CONTEXT >= fiber->context && address < fiber->stack_base;
 }
 
+/* Part of a fiber's stack, which ends with a pointer to the fiber's context. */
+struct holder {
+    struct address_range range;
+    struct candidate *candidate;
+};
+
+typedef VECTOR(struct holder) holder_list;
+
+/* asio::spawn keeps the context in an object on the fiber's stack, and points at that object. */
+static void keep_those_held(const struct snapshot *snapshot, holder_list *holders)
+{
+    range_list targets = {0};
+
+    VECTOR_SORT_BY_KEY(holders);
+    VECTOR_FOR_EACH (holder, holders)
+        VECTOR_PUSH(&targets, holder->range);
+
+    reference_list references = find_references(snapshot, &targets);
+
+    VECTOR_FOR_EACH (reference, &references) {
+        struct candidate *candidate = holders->items[reference->target].candidate;
+
+        if (!is_on_own_stack(&candidate->fiber, reference->from))
+            candidate->is_stale = false;
+    }
+    VECTOR_FREE(&references);
+    VECTOR_FREE(&targets);
+}
+
 static void drop_unreferenced(struct fiber_search *search, size_t first)
 {
     range_list targets = {0};
+    holder_list holders = {0};
 
     for (size_t i = first; i < search->candidates.count; i++) {
         uint64_t context = search->candidates.items[i].fiber.context;
@@ -161,40 +208,59 @@ static void drop_unreferenced(struct fiber_search *search, size_t first)
 
     VECTOR_FOR_EACH (reference, &references) {
         struct candidate *candidate = &search->candidates.items[first + reference->target];
+        struct address_range object = {
+            MAX(candidate->stack_pointer, reference->from - LARGEST_HOLDER), reference->from + 1};
 
         if (!is_on_own_stack(&candidate->fiber, reference->from))
             candidate->is_stale = false;
+        else if (reference->from >= candidate->stack_pointer)
+            VECTOR_PUSH(&holders, (struct holder){object, candidate});
     }
+    VECTOR_KEEP_IF(holder, &holders, holder->candidate->is_stale);
+    keep_those_held(search->snapshot, &holders);
+    VECTOR_FREE(&holders);
     VECTOR_FREE(&references);
     VECTOR_FREE(&targets);
 }
 
-static bool may_be_parked(struct program *program, const struct context_type *type,
-                          struct fiber *fiber)
+/*
+ * A fiber's entry function ends in ontop_fcontext, to have its stack released from another one.
+ * That saves a context like any other, which a pool of stacks keeps. An inlined resume_with leaves
+ * the same trace, but goes on to use the context that the switch returns.
+ */
+static bool has_finished(const struct context_reader *reader, struct fiber *fiber)
 {
-    enum fiber_life life = type->life ? type->life(program, fiber) : FIBER_PARKED;
+    const struct fiber_machine *machine = reader->machine;
+    uint64_t pc = fiber->registers.pc;
 
-    fiber->is_confirmed = life == FIBER_PARKED;
-    return life != FIBER_FINISHED;
+    /* The switch was a tail call. */
+    if (machine->is_fiber_start(reader->program, pc))
+        return true;
+    if (!fiber->trace.is_on_fiber || fiber->trace.frames.count > ENTRY_FRAME_COUNT ||
+        !machine->is_ontop_switch(reader->program, call_target(reader->program, pc)))
+        return false;
+    fiber->is_confirmed = false;
+    return machine->ignores_result(reader->program, pc);
 }
 
 static void add_candidates(struct fiber_search *search, const struct context_type *type,
                            const address_list *spotted)
 {
+    struct context_reader *reader = &search->reader;
     size_t first = search->candidates.count;
 
     VECTOR_FOR_EACH (address, spotted) {
-        struct candidate candidate = {0};
+        struct fiber fiber;
 
-        if (read_as(&search->reader, type, *address, &candidate.fiber) &&
-            trace_fiber(search->snapshot, &candidate.fiber) &&
-            may_be_parked(search->reader.program, type, &candidate.fiber) &&
-            !is_overwritten(&search->reader, &candidate.fiber))
-            VECTOR_PUSH(&search->candidates, candidate);
+        if (read_as(reader, type, *address, &fiber) && trace_fiber(search->snapshot, &fiber) &&
+            !(type->is_on_stack && has_finished(reader, &fiber)) && !is_overwritten(reader, &fiber))
+            VECTOR_PUSH(
+                &search->candidates,
+                (struct candidate){fiber, stack_pointer_of(&fiber, reader->program), false});
         else
-            VECTOR_FREE(&candidate.fiber.trace.frames);
+            VECTOR_FREE(&fiber.trace.frames);
     }
-    if (type->needs_reference)
+    if (type->is_on_stack)
         drop_unreferenced(search, first);
 }
 
@@ -223,9 +289,29 @@ static int compare_candidates(const void *left_item, const void *right_item)
     int order = vector_compare_keys(&left->fiber.stack_base, &right->fiber.stack_base);
 
     if (order == 0)
-        order = vector_compare_keys(&left->fiber.registers.value[SAVED_RSP],
-                                    &right->fiber.registers.value[SAVED_RSP]);
+        order = vector_compare_keys(&left->stack_pointer, &right->stack_pointer);
     return order ? order : vector_compare_keys(&left->fiber.context, &right->fiber.context);
+}
+
+/* A trace that meets a null return address looks complete too, but ends lower on the stack. */
+static void drop_false_own_stacks(struct fiber_search *search)
+{
+    struct interned threads = {0};
+
+    for (size_t i = search->candidates.count; i-- > 0;) {
+        struct candidate *candidate = &search->candidates.items[i];
+        const struct fiber *fiber = &candidate->fiber;
+
+        if (!fiber->home_thread || candidate->is_stale)
+            continue;
+
+        uint64_t *highest = interned_record(&threads, &fiber->home_thread,
+                                            sizeof fiber->home_thread, sizeof *highest);
+
+        *highest = MAX(*highest, fiber->stack_base);
+        candidate->is_stale = fiber->stack_base < *highest;
+    }
+    interned_free(&threads);
 }
 
 static void keep_deepest(struct fiber_search *search)
@@ -234,6 +320,7 @@ static void keep_deepest(struct fiber_search *search)
     uint64_t taken = 0;
 
     VECTOR_SORT(&search->candidates, compare_candidates);
+    drop_false_own_stacks(search);
     VECTOR_FOR_EACH (candidate, &search->candidates) {
         if (candidate->is_stale || candidate->fiber.stack_base == taken) {
             VECTOR_FREE(&candidate->fiber.trace.frames);
@@ -246,17 +333,17 @@ static void keep_deepest(struct fiber_search *search)
 
 void find_fibers(struct snapshot *snapshot)
 {
-    if (!snapshot->program->machine->has_known_fibers) {
+    if (!fiber_machine_of(snapshot->program)) {
         if (snapshot->parts & SNAPSHOT_FIBERS)
-            program_warn(snapshot->program, "fibers can be found on x86-64 only");
+            program_warn(snapshot->program, "fibers cannot be found in a 32-bit program");
         return;
     }
 
     struct fiber_search search = {.snapshot = snapshot, .reader = open_reader(snapshot->program)};
 
     scan_live_memory(snapshot, spot_contexts, &search);
-    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-        add_candidates(&search, types[i], &search.spotted[i]);
+    for (size_t i = 0; i < CONTEXT_TYPE_COUNT; i++) {
+        add_candidates(&search, search.reader.machine->types[i], &search.spotted[i]);
         VECTOR_FREE(&search.spotted[i]);
     }
     drop_freed(&search);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Finds parked green threads, on x86-64. */
+/* Finds parked green threads. */
 #ifndef INSPECT_FIBERS_H
 #define INSPECT_FIBERS_H
 

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* glibc's jmp_buf, whose three pointers are scrambled with a secret of the process. */
+/* glibc's jmp_buf, in which some pointers are scrambled with a secret of the process. */
 #include "inspect/fibers/contexts.h"
 #include "inspect/registers.h"
 
 enum {
-    GUARD_ROTATION = 17,
-    WORD_BITS = 64,
-};
-
-struct saved_jmp_buf {
-    uint64_t rbx, scrambled_rbp, r12, r13, r14, r15, scrambled_rsp, scrambled_pc;
+    WORD_BITS = 64
 };
 
 /* The guard is the second half of the kernel's random bytes. */
@@ -20,38 +15,43 @@ static void prepare(struct context_reader *reader)
     reader->pointer_guard = program_word(program, program->random_bytes + sizeof(uint64_t));
 }
 
-static uint64_t unscramble(const struct context_reader *reader, uint64_t word)
+static uint64_t unscramble(uint64_t word, unsigned rotation, uint64_t guard)
 {
-    return (word >> GUARD_ROTATION | word << (WORD_BITS - GUARD_ROTATION)) ^ reader->pointer_guard;
+    return (word >> rotation | word << (WORD_BITS - rotation) % WORD_BITS) ^ guard;
 }
 
 static void spot(const struct context_reader *reader, struct words words, address_list *found)
 {
-    const struct context_reader known = *reader;
+    const struct jmp_buf_layout *layout = &reader->machine->jmp_buf;
+    const struct address_range code = reader->code;
+    const unsigned rotation = layout->guard_rotation;
+    const uint64_t guard = reader->pointer_guard;
 
     for (size_t i = 0; i < words.count; i++) {
-        if (unscramble(&known, words.items[i]) - known.code.start <
-            known.code.end - known.code.start)
-            VECTOR_PUSH(found,
-                        word_address(words, i) - offsetof(struct saved_jmp_buf, scrambled_pc));
+        if (unscramble(words.items[i], rotation, guard) - code.start < code.end - code.start)
+            VECTOR_PUSH(found, word_address(words, i) - layout->pc * sizeof(uint64_t));
     }
+}
+
+static uint64_t read_word(const struct context_reader *reader, uint64_t address,
+                          struct jmp_buf_word place)
+{
+    uint64_t word = program_word(reader->program, address + place.word * sizeof word);
+
+    if (!place.is_scrambled)
+        return word;
+    return unscramble(word, reader->machine->jmp_buf.guard_rotation, reader->pointer_guard);
 }
 
 static bool read_context(const struct context_reader *reader, uint64_t address,
                          struct sframe_coro_registers *registers)
 {
-    struct saved_jmp_buf saved;
+    const struct jmp_buf_layout *layout = &reader->machine->jmp_buf;
 
-    if (!program_read(reader->program, address, &saved, sizeof saved))
-        return false;
-    registers->pc = unscramble(reader, saved.scrambled_pc);
-    registers_set(registers, SAVED_RSP, unscramble(reader, saved.scrambled_rsp));
-    registers_set(registers, SAVED_RBP, unscramble(reader, saved.scrambled_rbp));
-    registers_set(registers, SAVED_RBX, saved.rbx);
-    registers_set(registers, SAVED_R12, saved.r12);
-    registers_set(registers, SAVED_R13, saved.r13);
-    registers_set(registers, SAVED_R14, saved.r14);
-    registers_set(registers, SAVED_R15, saved.r15);
+    registers->pc =
+        read_word(reader, address, (struct jmp_buf_word){.word = layout->pc, .is_scrambled = true});
+    for (const struct jmp_buf_word *place = layout->registers; place->dwarf_register; place++)
+        registers_set(registers, place->dwarf_register, read_word(reader, address, *place));
     return true;
 }
 

@@ -4,11 +4,11 @@
  * survive in unused stack, and lead into a return address that a later call has put there. The
  * seam shows as a frame that the call before its return address cannot have led to.
  */
-#include <Zydis/Zydis.h>
 #include <string.h>
 
 #include "inspect/fibers/contexts.h"
 #include "inspect/frame-calls.h"
+#include "inspect/symbols/instructions.h"
 
 static const char *symbol_at(const struct program *program, uint64_t address)
 {
@@ -26,48 +26,43 @@ static bool is_same_function(const char *left, const char *right)
 }
 
 /* A call into the middle of the function itself is a retpoline's jump. */
-static bool may_leave(const struct program *program, const ZydisDisassembledInstruction *decoded,
+static bool may_leave(const struct module *module, const struct instruction *instruction,
                       const char *function)
 {
-    ZydisInstructionCategory category = decoded->info.meta.category;
-    ZyanU64 target = 0;
+    enum control control = instruction->control;
 
-    if (category != ZYDIS_CATEGORY_CALL && category != ZYDIS_CATEGORY_COND_BR &&
-        category != ZYDIS_CATEGORY_UNCOND_BR)
+    if (control != CONTROL_CALL && control != CONTROL_BRANCH && control != CONTROL_JUMP)
         return false;
-    if (decoded->operands[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-        ZydisCalcAbsoluteAddress(&decoded->info, decoded->operands, decoded->runtime_address,
-                                 &target);
 
-    bool stays = is_same_function(function, symbol_at(program, target));
+    bool stays = instruction->target.kind == OPERAND_CONSTANT &&
+                 is_same_function(
+                     function, object_file_symbol_at(module->file, instruction->target.constant));
 
-    return category == ZYDIS_CATEGORY_CALL ? stays : !stays;
+    return control == CONTROL_CALL ? stays : !stays;
 }
 
 static bool may_make_tail_call(const struct program *program, uint64_t start, const char *function)
 {
-    size_t size = 0;
-    const uint8_t *code = module_bytes_at(program_module_at(program, start), start, &size);
-    ZydisDisassembledInstruction decoded;
-    size_t at = 0;
+    const struct module *module = program_module_at(program, start);
+    struct instruction next;
 
-    for (; code && symbol_at(program, start + at) == function; at += decoded.info.length) {
-        if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, start + at, code + at,
-                                                size - at, &decoded)) ||
-            may_leave(program, &decoded, function))
+    for (uint64_t at = start; symbol_at(program, at) == function; at += next.length) {
+        if (!image_instruction_at(module->image, at - module->bias, &next) ||
+            may_leave(module, &next, function))
             return true;
     }
-    return at == 0;
+    return false;
 }
 
 static bool can_lead_to(struct context_reader *reader, uint64_t called, const char *callee)
 {
     const char *function = symbol_at(reader->program, called);
+    uint64_t first = reader->machine->skip_landing(reader->program, called);
 
-    if (is_ontop_switch(reader->program, called))
+    if (reader->machine->is_ontop_switch(reader->program, called))
         return false;
     VECTOR_FOR_EACH (layout, &reader->fcontext_layouts) {
-        if (is_same_entry(reader->program, called, layout->switch_function))
+        if (first == layout->switch_function)
             return false;
     }
     if (!function || !callee || is_same_function(function, callee))

@@ -19,6 +19,13 @@ __attribute__((noinline)) void yield(void)
     progress++;
 }
 
+__attribute__((noinline)) void work(void)
+{
+    char text[256] = {0};
+
+    progress += snprintf(text, sizeof text, "%d", current);
+}
+
 void parked(void)
 {
     yield(); // @parked
@@ -28,6 +35,10 @@ void parked(void)
 void finished(void)
 {
     yield(); // @finished
+#ifdef __aarch64__
+    /* Returning writes nothing to the stack here, so only a call shows that it has gone on. */
+    work();
+#endif
     progress++;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* glibc's ucontext_t, which getcontext and swapcontext leave pointing into itself. */
-#include "inspect/fibers/contexts.h"
+#include "inspect/fibers/x86-64/x86-64.h"
 #include "inspect/registers.h"
 
 struct saved_ucontext {
@@ -35,7 +35,7 @@ static bool read_context(const struct context_reader *reader, uint64_t address,
         return false;
     registers->pc = saved.rip;
     /* One that makecontext has just made is at its function's first instruction. */
-    if (is_fiber_start(reader->program, program_word(reader->program, saved.rsp)))
+    if (reader->machine->is_fiber_start(reader->program, program_word(reader->program, saved.rsp)))
         registers->marks = SFRAME_CORO_MARK_EXACT_PC;
     registers_set(registers, SAVED_RSP, saved.rsp);
     registers_set(registers, SAVED_RBX, saved.rbx);
@@ -47,5 +47,5 @@ static bool read_context(const struct context_reader *reader, uint64_t address,
     return true;
 }
 
-const struct context_type ucontext_type = {
+const struct context_type x86_64_ucontext = {
     .name = "ucontext_t", .spot = spot, .read = read_context};

@@ -4,10 +4,9 @@
  * Their layout depends on how Boost was built, so it is read from the code that saves them.
  */
 #include <Zydis/Zydis.h>
-#include <gelf.h>
 #include <string.h>
 
-#include "inspect/fibers/contexts.h"
+#include "inspect/fibers/x86-64/x86-64.h"
 #include "inspect/registers.h"
 
 /* jump_fcontext and ontop_fcontext begin: lea -N(%rsp),%rsp; stmxcsr (%rsp); fnstcw 4(%rsp) */
@@ -21,8 +20,6 @@
 enum {
     MAKE_ROOM_SIZE = sizeof MAKE_ROOM, /* its displacement takes the place of the NUL */
     LONGEST_PROLOGUE = 32,
-    LONGEST_EPILOGUE_BYTES = 128,
-    ENTRY_FRAME_COUNT = 2, /* a fiber's entry function, and make_fcontext */
 };
 
 static int saved_register_of(const ZydisDecodedOperand *operand)
@@ -83,32 +80,20 @@ static bool decode_layout(const uint8_t *code, size_t size, struct fcontext_layo
     return false;
 }
 
-static void find_switches(struct context_reader *reader, const struct module *module,
-                          uint64_t address)
+static void add_switch(struct context_reader *reader, uint64_t save_control_words)
 {
-    size_t size = 0;
-    const uint8_t *code = module_bytes_at(module, address, &size);
-    const uint8_t *found = code;
+    struct fcontext_layout layout = {.switch_function = save_control_words - MAKE_ROOM_SIZE};
+    size_t size;
+    const uint8_t *code = code_at(reader->program, layout.switch_function, &size);
 
-    while (code && (found = memmem(found + 1, code + size - found - 1, SAVE_CONTROL_WORDS,
-                                   strlen(SAVE_CONTROL_WORDS)))) {
-        const uint8_t *start = found - MAKE_ROOM_SIZE;
-        struct fcontext_layout layout = {.switch_function = address + (start - code)};
-
-        if (found - code >= MAKE_ROOM_SIZE && memcmp(start, MAKE_ROOM, strlen(MAKE_ROOM)) == 0 &&
-            decode_layout(start, code + size - start, &layout))
-            VECTOR_PUSH(&reader->fcontext_layouts, layout);
-    }
+    if (has_code_bytes(reader->program, layout.switch_function, MAKE_ROOM, strlen(MAKE_ROOM)) &&
+        decode_layout(code, size, &layout))
+        VECTOR_PUSH(&reader->fcontext_layouts, layout);
 }
 
 static void prepare(struct context_reader *reader)
 {
-    VECTOR_FOR_EACH (module, &reader->program->modules) {
-        VECTOR_FOR_EACH (segment, &module->image->segments) {
-            if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
-                find_switches(reader, module, module->bias + segment->p_vaddr);
-        }
-    }
+    find_code_bytes(reader, SAVE_CONTROL_WORDS, strlen(SAVE_CONTROL_WORDS), add_switch);
 }
 
 static bool are_control_words(uint64_t word)
@@ -149,71 +134,10 @@ static bool read_context(const struct context_reader *reader, uint64_t address,
     return true;
 }
 
-static ZydisOperandActions actions_on_result(const ZydisDisassembledInstruction *decoded)
-{
-    ZydisOperandActions actions = 0;
-
-    if (decoded->info.mnemonic == ZYDIS_MNEMONIC_NOP)
-        return 0;
-    for (int i = 0; i < decoded->info.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &decoded->operands[i];
-
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-            operand->reg.value == ZYDIS_REGISTER_RAX)
-            actions |= operand->actions;
-    }
-    return actions;
-}
-
-/* Whether the code at a return address overwrites %rax, calls or returns before it can read that.
- */
-static bool ignores_result(const struct program *program, uint64_t pc)
-{
-    const struct module *module = program_module_at(program, pc);
-    size_t size = 0;
-    const uint8_t *code = module ? module_bytes_at(module, pc, &size) : NULL;
-    ZydisDisassembledInstruction decoded;
-
-    for (size_t at = 0; code && at < LONGEST_EPILOGUE_BYTES; at += decoded.info.length) {
-        if (!ZYAN_SUCCESS(ZydisDisassembleIntel(ZYDIS_MACHINE_MODE_LONG_64, 0, code + at, size - at,
-                                                &decoded)))
-            return false;
-
-        ZydisOperandActions actions = actions_on_result(&decoded);
-        ZydisInstructionCategory category = decoded.info.meta.category;
-
-        if (actions)
-            return !(actions & ZYDIS_OPERAND_ACTION_MASK_READ);
-        if (decoded.info.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
-            return category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_RET;
-    }
-    return false;
-}
-
-/*
- * A fiber's entry function ends in ontop_fcontext, to have its stack released from another one.
- * That saves a context like any other, which a pool of stacks keeps. An inlined resume_with leaves
- * the same trace, but goes on to use the context that the switch returns.
- */
-static enum fiber_life judge_life(struct program *program, const struct fiber *fiber)
-{
-    const struct trace *trace = &fiber->trace;
-    uint64_t pc = fiber->registers.pc;
-
-    /* The switch was a tail call. */
-    if (is_fiber_start(program, pc))
-        return FIBER_FINISHED;
-    if (!trace->is_on_fiber || trace->frames.count > ENTRY_FRAME_COUNT ||
-        !is_ontop_switch(program, call_target(program, pc)))
-        return FIBER_PARKED;
-    return ignores_result(program, pc) ? FIBER_FINISHED : FIBER_PERHAPS_FINISHED;
-}
-
-const struct context_type fcontext_type = {
+const struct context_type x86_64_fcontext = {
     .name = "fcontext_t",
-    .needs_reference = true,
+    .is_on_stack = true,
     .prepare = prepare,
     .spot = spot,
     .read = read_context,
-    .life = judge_life,
 };
