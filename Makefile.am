@@ -40,6 +40,7 @@ include ld-plugin/local.mk
 include finish/local.mk
 include runtimes/local.mk
 include inspect/local.mk
+include inspect/arguments/local.mk
 include inspect/tables/local.mk
 include profile/local.mk
 include tools/local.mk

@@ -68,6 +68,13 @@ enum variable_role {
 
 enum variable_role variable_role(const char *name);
 
+/* In GCC's frame struct, the parameters come before this member. A lambda's first is the next. */
+#define GCC_INDEX_MEMBER "_Coro_resume_index"
+#define GCC_CLOSURE_PARAMETER "__closure"
+
+/* Both compilers give this start to the name of a class's pointer to its vtable. */
+#define VTABLE_MEMBER_PREFIX "_vptr"
+
 /* GCC names the member for a lambda's capture `__name`, and clang `name`. */
 #define GCC_CAPTURE_PREFIX "__"
 

@@ -72,6 +72,8 @@ static void find_parked(struct snapshot *snapshot)
         find_fibers(snapshot);
     if (snapshot->parts & SNAPSHOT_TASKS)
         find_tasks(snapshot);
+    if (snapshot->read_arguments)
+        snapshot->read_arguments(snapshot);
 }
 
 void snapshot_take(struct snapshot *snapshot)
@@ -134,7 +136,9 @@ static bool capture_process(struct snapshot *snapshot, struct problem *problem)
     };
 
     if (snapshot->parts && !reading.copies_everything) {
-        struct snapshot trial = {.program = process, .parts = snapshot->parts};
+        struct snapshot trial = {.program = process,
+                                 .parts = snapshot->parts,
+                                 .read_arguments = snapshot->read_arguments};
 
         process_list_running_threads(process);
         survey_by_search(&trial, find_parked, QUICK_BYTES / 2, &reading.excerpt);

@@ -12,7 +12,7 @@ struct capture_source {
     const char *sysroot;    /* or NULL */
 };
 
-/* The program must not run meanwhile. Only `program` and `parts` are set beforehand. */
+/* The program must not run meanwhile. Only `program` and what is asked for are set beforehand. */
 void snapshot_take(struct snapshot *snapshot);
 
 /* Close snapshot->program if it is set, even after a failure. */

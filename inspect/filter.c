@@ -83,8 +83,10 @@ bool filter_snapshot(const struct stack_filter *filter, struct snapshot *snapsho
     VECTOR_KEEP_IF(thread, &snapshot->threads, keeps_trace(filter, program, &thread->trace));
     VECTOR_KEEP_IF(fiber, &snapshot->fibers, keeps_trace(filter, program, &fiber->trace));
     VECTOR_FOR_EACH (group, &snapshot->tasks) {
-        if (!keeps_trace(filter, program, &group->trace))
+        if (!keeps_trace(filter, program, &group->trace)) {
             VECTOR_FREE(&group->coroutines);
+            VECTOR_FREE(&group->chains);
+        }
     }
     VECTOR_KEEP_IF(group, &snapshot->tasks, group->coroutines.count > 0);
 

@@ -46,7 +46,9 @@ inspect_libinspect_la_SOURCES = \
 	inspect/markup/layout.c inspect/markup/layout.h \
 	inspect/report/frame-text.c inspect/report/frame-text.h \
 	inspect/report/json.c \
+	inspect/report/like-stacks.c inspect/report/like-stacks.h \
 	inspect/report/report.h \
+	inspect/report/task-text.c inspect/report/task-text.h \
 	inspect/report/text.c \
 	inspect/symbols/awaited.c inspect/symbols/awaited.h \
 	inspect/symbols/instructions.c inspect/symbols/instructions.h \
@@ -56,7 +58,8 @@ inspect_libinspect_la_SOURCES = \
 	inspect/tasks/chains.c \
 	inspect/tasks/frames.c inspect/tasks/frames.h \
 	inspect/tasks/liveness.c \
-	inspect/tasks/tasks.h
+	inspect/tasks/tasks.h \
+	inspect/tasks/tree.c inspect/tasks/tree.h
 
 # What the gdb script loads.
 pkglib_LTLIBRARIES += inspect/debugger.la

@@ -60,6 +60,11 @@ void snapshot_check_files(const struct snapshot *snapshot)
         check_files_for_tasks(snapshot);
 }
 
+const struct arguments *snapshot_arguments(const struct snapshot *snapshot, uint64_t coroutine)
+{
+    return interned_find_record(&snapshot->arguments, &coroutine, sizeof coroutine);
+}
+
 void snapshot_free(struct snapshot *snapshot)
 {
     VECTOR_FOR_EACH (traced, &snapshot->threads)
@@ -69,9 +74,11 @@ void snapshot_free(struct snapshot *snapshot)
     VECTOR_FOR_EACH (group, &snapshot->tasks) {
         VECTOR_FREE(&group->trace.frames);
         VECTOR_FREE(&group->coroutines);
+        VECTOR_FREE(&group->chains);
     }
     VECTOR_FREE(&snapshot->threads);
     VECTOR_FREE(&snapshot->fibers);
     VECTOR_FREE(&snapshot->tasks);
     VECTOR_FREE(&snapshot->dead_stacks);
+    interned_free(&snapshot->arguments);
 }

@@ -7,6 +7,7 @@
 #define INSPECT_SNAPSHOT_H
 
 #include "inspect/trace.h"
+#include "support/interned.h"
 
 struct thread_stack {
     const struct thread *thread;
@@ -28,12 +29,20 @@ struct fiber {
 struct task_group {
     struct trace trace;          /* of the first */
     VECTOR(uint64_t) coroutines; /* the innermost one of each chain */
+    VECTOR(uint64_t) chains;     /* for each chain in turn, the coroutine of each frame, or 0 */
     bool is_confirmed;           /* the allocator has their frames in use */
 };
 
 enum snapshot_part {
     SNAPSHOT_FIBERS = 1,
     SNAPSHOT_TASKS = 2,
+    SNAPSHOT_TREE = 4, /* a way to show the tasks */
+};
+
+/* The parameters of one coroutine. */
+struct arguments {
+    char *text; /* such as `id=7, path="/"`; NULL if it has none */
+    char *json; /* an object */
 };
 
 struct snapshot {
@@ -43,12 +52,19 @@ struct snapshot {
     VECTOR(struct fiber) fibers;     /* by stack_base */
     VECTOR(struct task_group) tasks; /* the largest first */
 
+    /* If it is set, it is called to fill in `arguments` while the program's memory holds still. */
+    void (*read_arguments)(struct snapshot *snapshot);
+    struct interned arguments; /* by coroutine */
+
     /* What lies below the threads' stack pointers, by address. No search looks there. */
     VECTOR(struct address_range) dead_stacks;
 };
 
 /* Adds to the program's warnings those about the files that the snapshot's frames are in. */
 void snapshot_check_files(const struct snapshot *snapshot);
+
+/* NULL if they were not asked for, or are not known. */
+const struct arguments *snapshot_arguments(const struct snapshot *snapshot, uint64_t coroutine);
 
 void snapshot_free(struct snapshot *snapshot);
 

@@ -20,15 +20,21 @@ static bool is_in_frame(const void *table, const struct variable_piece *piece, i
            state->frame.dwarf_register == piece->dwarf_register;
 }
 
+bool module_frame_layout(const struct module *module, uint64_t resume, struct coro_table *table,
+                         struct frame_layout *frame)
+{
+    *frame = (struct frame_layout){.is_in_frame = is_in_frame, .context = table};
+    return module && module_open_table(module, table) &&
+           object_file_function(module->file, resume - module->bias, &frame->function);
+}
+
 frame_local_list coroutine_variables(struct program *program, uint64_t coroutine)
 {
     uint64_t resume = program_word(program, coroutine);
-    const struct module *module = program_module_at(program, resume);
     struct coro_table table;
-    struct frame_layout frame = {.is_in_frame = is_in_frame, .context = &table};
+    struct frame_layout frame;
 
-    if (!module || !module_open_table(module, &table) ||
-        !object_file_function(module->file, resume - module->bias, &frame.function))
+    if (!module_frame_layout(program_module_at(program, resume), resume, &table, &frame))
         return (frame_local_list){0};
     return frame_layout_locals(&frame);
 }

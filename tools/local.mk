@@ -12,7 +12,7 @@ tools_sframe_coro_SOURCES = \
 	tools/stack.c \
 	tools/symbolize.c \
 	tools/verify.c
-tools_sframe_coro_LDADD = profile/libprofile.la inspect/tables/libtables.la \
+tools_sframe_coro_LDADD = profile/libprofile.la inspect/arguments/libarguments.la inspect/tables/libtables.la \
 	ld-plugin/libshim-directory.la inspect/libinspect.la libsframe-coro/libreader.la $(FINISHER_LIBS)
 
 completiondir = $(datadir)/bash-completion/completions

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "inspect/arguments/arguments.h"
 #include "inspect/capture.h"
 #include "inspect/filter.h"
 #include "inspect/report/report.h"
@@ -16,6 +17,8 @@ enum {
     OPTION_PID = 'p',
     OPTION_CORE = 256,
     OPTION_TASKS,
+    OPTION_TREE,
+    OPTION_ARGS,
     OPTION_FIBERS,
     OPTION_JSON,
     OPTION_DEBUG_DIR,
@@ -27,6 +30,7 @@ struct stack_request {
     VECTOR(const char *) debug_directories;
     struct stack_filter filter;
     unsigned parts;
+    bool with_arguments;
     bool as_json;
 };
 
@@ -34,6 +38,8 @@ static const struct argp_option options[] = {
     {"pid", OPTION_PID, "PID", 0, "Look at a running process", 0},
     {"core", OPTION_CORE, "CORE", 0, "Look at a core file", 0},
     {"tasks", OPTION_TASKS, NULL, 0, "Add the suspended coroutines", 0},
+    {"tree", OPTION_TREE, NULL, 0, "Add them as trees of who awaits whom", 0},
+    {"args", OPTION_ARGS, NULL, 0, "Add them, and show every coroutine's arguments", 0},
     {"fibers", OPTION_FIBERS, NULL, 0, "Add the parked green threads", 0},
     {"json", OPTION_JSON, NULL, 0, "Print one JSON object", 0},
     {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look here for debug files too; may be repeated", 0},
@@ -70,6 +76,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_TASKS:
     case OPTION_FIBERS:
         request->parts |= key == OPTION_TASKS ? SNAPSHOT_TASKS : SNAPSHOT_FIBERS;
+        return 0;
+    case OPTION_TREE:
+        request->parts |= SNAPSHOT_TASKS | SNAPSHOT_TREE;
+        return 0;
+    case OPTION_ARGS:
+        request->parts |= SNAPSHOT_TASKS;
+        request->with_arguments = true;
         return 0;
     case OPTION_JSON:
         request->as_json = true;
@@ -123,7 +136,10 @@ int command_stack(int argc, char **argv)
     argp_parse(&parser, argc, argv, 0, NULL, &request);
 
     struct symbolizer *symbolizer = symbolizer_new(request.debug_directories.items);
-    struct snapshot snapshot = {.parts = request.parts};
+    struct snapshot snapshot = {
+        .parts = request.parts,
+        .read_arguments = request.with_arguments ? read_arguments : NULL,
+    };
     struct problem problem;
     char process[32];
     const char *subject = request.source.core ? request.source.core : process;

@@ -28,12 +28,20 @@ struct run {
     struct world world;
     struct variable_pieces located;
     uint64_t parameter_size;
+    uint64_t word_size; /* less than WORD_SIZE for a parameter that is smaller */
     VECTOR(struct parameter_word) words;
     VECTOR(struct cell) stores;
 };
 
+/* A small parameter is the same however its register is filled up. */
+static struct value narrowed(const struct run *run, struct value value)
+{
+    return run->word_size < WORD_SIZE ? value_without_extension(&run->world.terms, value) : value;
+}
+
 static void note_word(struct run *run, uint64_t start, struct value value)
 {
+    value = narrowed(run, value);
     if (value.term == TERM_UNKNOWN || value.term == TERM_ZERO)
         return;
     VECTOR_FOR_EACH (word, &run->words) {
@@ -47,13 +55,14 @@ static void note_piece(struct run *run, const struct variable_piece *piece, stru
 {
     uint64_t size = MIN(piece->size, run->parameter_size);
 
-    if (piece->kind == PIECE_IN_REGISTER && size == WORD_SIZE)
+    if (piece->kind == PIECE_IN_REGISTER && size == run->word_size)
         note_word(run, piece->start, base);
     if (piece->kind != PIECE_AT_REGISTER)
         return;
-    for (uint64_t at = 0; at + WORD_SIZE <= size; at += WORD_SIZE)
+    for (uint64_t at = 0; at + run->word_size <= size; at += WORD_SIZE)
         note_word(run, piece->start + at,
-                  value_apply(&run->world.terms, TERM_LOAD, value_plus(base, at), WORD_SIZE));
+                  value_apply(&run->world.terms, TERM_LOAD, value_plus(base, at),
+                              (int64_t)run->word_size));
 }
 
 static void note_pieces(struct run *run, const struct path *path)
@@ -72,7 +81,7 @@ static void observe(void *context, const struct path *path, const struct instruc
     struct run *run = context;
 
     for (size_t i = 0; i < effects->store_count; i++) {
-        if (effects->stores[i].size == WORD_SIZE)
+        if (effects->stores[i].size == WORD_SIZE || effects->stores[i].size == run->word_size)
             VECTOR_PUSH(&run->stores, effects->stores[i]);
     }
     if (instruction->control == CONTROL_NEXT)
@@ -130,7 +139,8 @@ static bool find_slot(const struct run *run, struct value frame, struct frame_sl
         if (value_is_word_at(&run->world.terms, word->value, &address))
             is_certain &= note_place(frame, address, &slot->frame_offset);
         VECTOR_FOR_EACH (store, &run->stores) {
-            if (value_equal(store->value, word->value))
+            if (store->size == run->word_size &&
+                value_equal(narrowed(run, store->value), word->value))
                 is_certain &= note_place(frame, store->address, &slot->frame_offset);
         }
     }
@@ -160,6 +170,7 @@ static bool add_slots_from(const struct search *search, struct function_copy fun
     if (type.stars || dwarf_aggregate_size(&type.die, &run.parameter_size) != 0)
         run.parameter_size = WORD_SIZE;
     run.parameter_size = MIN(run.parameter_size, MAX_PARAMETER_SIZE);
+    run.word_size = MIN(run.parameter_size, WORD_SIZE);
     run.located = variable_locate(&parameter, &function.host);
     run_from(&run, code.start);
 
@@ -168,7 +179,7 @@ static bool add_slots_from(const struct search *search, struct function_copy fun
                              : find_new_frame(&run, search->coroutine->resume);
 
     for (uint64_t at = 0; frame.term != TERM_UNKNOWN && at < run.parameter_size; at += WORD_SIZE) {
-        struct frame_slot slot = {.start = at, .size = WORD_SIZE};
+        struct frame_slot slot = {.start = at, .size = run.word_size};
 
         if (find_slot(&run, frame, &slot))
             VECTOR_PUSH(&search->variable->slots, slot);

@@ -16,13 +16,12 @@ void print_text(FILE *out, const char *before, const char *text)
     free(printable);
 }
 
-void print_call(FILE *out, const struct located_frame *located, const struct source_call *call)
+void print_place(FILE *out, const struct located_frame *located, const struct source_call *call)
 {
     uint64_t pc = located->frame->pc;
     char *function = name_abbreviated(call->function ? call->function : "??");
 
-    fprintf(out, "0x%0*" PRIx64, located->is_32_bit ? 8 : 12, pc);
-    print_text(out, " ", function);
+    print_text(out, "", function);
     free(function);
     if (call->file) {
         print_text(out, " at ", call->file);
@@ -32,6 +31,12 @@ void print_call(FILE *out, const struct located_frame *located, const struct sou
         print_text(out, " in ", located->file->path);
         fprintf(out, "+%#" PRIx64, pc - located->bias);
     }
+}
+
+void print_call(FILE *out, const struct located_frame *located, const struct source_call *call)
+{
+    fprintf(out, "0x%0*" PRIx64 " ", located->is_32_bit ? 8 : 12, located->frame->pc);
+    print_place(out, located, call);
 }
 
 static void print_marks(FILE *out, const struct sframe_coro_frame *frame)

@@ -10,6 +10,9 @@
 /* `before`, and then the user's text with whatever is not printable replaced. */
 void print_text(FILE *out, const char *before, const char *text);
 
+/* "read_config at app.cpp:12" */
+void print_place(FILE *out, const struct located_frame *located, const struct source_call *call);
+
 /* "0x55d0c4a012f3 read_config at app.cpp:12" */
 void print_call(FILE *out, const struct located_frame *located, const struct source_call *call);
 

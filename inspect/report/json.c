@@ -6,6 +6,8 @@
 #include <libiberty/libiberty.h>
 
 #include "inspect/frame-calls.h"
+#include "inspect/report/like-stacks.h"
+#include "inspect/tasks/tree.h"
 
 static json_object *address_string(uint64_t address)
 {
@@ -65,15 +67,39 @@ static void print_element(FILE *out, json_object *element, bool is_first)
     json_object_put(element);
 }
 
-static void print_stack(FILE *out, json_object *object, const struct program *program,
+static json_object *address_array(const uint64_t *addresses, size_t count)
+{
+    json_object *array = json_object_new_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_object_array_add(array, addresses[i] ? address_string(addresses[i]) : NULL);
+    return array;
+}
+
+static void add_arguments(json_object *object, const struct snapshot *snapshot, uint64_t coroutine)
+{
+    const struct arguments *arguments = snapshot_arguments(snapshot, coroutine);
+
+    if (snapshot->read_arguments)
+        json_object_object_add(object, "arguments",
+                               arguments ? json_tokener_parse(arguments->json) : NULL);
+}
+
+static void print_stack(FILE *out, json_object *object, const struct snapshot *snapshot,
                         const struct trace *trace, bool is_first)
 {
     add_text(object, "end", sframe_coro_end_name(trace->end));
 
     json_object *frames = add_array(object, "frames");
 
-    VECTOR_FOR_EACH (frame, &trace->frames)
-        append_frame_json(frames, program, frame);
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        size_t first = json_object_array_length(frames);
+
+        append_frame_json(frames, snapshot->program, frame);
+        for (size_t i = first, end = json_object_array_length(frames); i < end; i++)
+            add_arguments(json_object_array_get_idx(frames, i), snapshot,
+                          i + 1 == end ? frame->coroutine : 0);
+    }
     print_element(out, object, is_first);
 }
 
@@ -86,8 +112,7 @@ static void print_threads(FILE *out, const struct snapshot *snapshot)
         add_number(object, "id", thread->id);
         add_text(object, "name", thread->name[0] ? thread->name : NULL);
         add_unless_zero(object, "signal", thread->signal);
-        print_stack(out, object, snapshot->program, &traced->trace,
-                    traced == snapshot->threads.items);
+        print_stack(out, object, snapshot, &traced->trace, traced == snapshot->threads.items);
     }
 }
 
@@ -101,8 +126,36 @@ static void print_fibers(FILE *out, const struct snapshot *snapshot)
         add_address(object, "context", fiber->context);
         add_unless_zero(object, "thread", fiber->home_thread);
         add_boolean(object, "confirmed", fiber->is_confirmed);
-        print_stack(out, object, snapshot->program, &fiber->trace, fiber == snapshot->fibers.items);
+        print_stack(out, object, snapshot, &fiber->trace, fiber == snapshot->fibers.items);
     }
+}
+
+static void print_thread_groups(FILE *out, const struct snapshot *snapshot)
+{
+    stack_groups groups = group_threads(snapshot);
+
+    VECTOR_FOR_EACH (group, &groups) {
+        json_object *object = json_object_new_object();
+
+        add_number(object, "count", group->members.count);
+
+        json_object *ids = add_array(object, "threads");
+
+        VECTOR_FOR_EACH (member, &group->members)
+            json_object_array_add(ids,
+                                  json_object_new_int(snapshot->threads.items[*member].thread->id));
+        print_element(out, object, group == groups.items);
+    }
+    stack_groups_free(&groups);
+}
+
+static void add_chains(json_object *object, const struct task_group *group)
+{
+    json_object *chains = add_array(object, "chains");
+    size_t length = group->trace.frames.count;
+
+    for (size_t i = 0; i < group->coroutines.count; i++)
+        json_object_array_add(chains, address_array(group->chains.items + i * length, length));
 }
 
 static void print_tasks(FILE *out, const struct snapshot *snapshot)
@@ -113,12 +166,58 @@ static void print_tasks(FILE *out, const struct snapshot *snapshot)
         add_number(object, "count", group->coroutines.count);
         add_boolean(object, "confirmed", group->is_confirmed);
         add_text(object, "awaits", trace_awaited_operation(snapshot->program, &group->trace));
+        json_object_object_add(object, "coroutines",
+                               address_array(group->coroutines.items, group->coroutines.count));
+        if (snapshot->read_arguments)
+            add_chains(object, group);
+        print_stack(out, object, snapshot, &group->trace, group == snapshot->tasks.items);
+    }
+}
 
-        json_object *coroutines = add_array(object, "coroutines");
+static json_object *branch_object(const struct snapshot *snapshot, const struct branch *branch,
+                                  size_t position)
+{
+    const struct task_state *state = &branch->state;
+    struct source_calls calls = frame_calls(locate_frame(snapshot->program, branch->frame));
+    const struct source_call *call = &calls.items[calls.count - 1];
+    json_object *object = json_object_new_object();
 
-        VECTOR_FOR_EACH (coroutine, &group->coroutines)
-            json_object_array_add(coroutines, address_string(*coroutine));
-        print_stack(out, object, snapshot->program, &group->trace, group == snapshot->tasks.items);
+    add_number(object, "id", position + 1);
+    add_unless_zero(object, "parent", branch->depth > 0 ? branch->parent + 1 : 0);
+    add_number(object, "depth", branch->depth);
+    add_number(object, "count", branch->count);
+    add_text(object, "function", call->function);
+    add_text(object, "file", call->file);
+    add_unless_zero(object, "line", call->line);
+    add_address(object, "pc", branch->frame->pc);
+    add_text(object, "awaits", state->awaited);
+    add_unless_zero(object, "thread", state->thread);
+    add_unless_zero(object, "fiber", state->fiber);
+    add_boolean(object, "confirmed", !state->is_unconfirmed);
+    add_text(object, "end", branch->depth == 0 ? sframe_coro_end_name(state->end) : NULL);
+    json_object_object_add(object, "coroutines",
+                           address_array(branch->coroutines.items, branch->coroutines.count));
+    add_arguments(object, snapshot, branch->coroutines.items[0]);
+    return object;
+}
+
+/* It is a list, since readers of JSON limit how deep it may nest. */
+static void print_tree(FILE *out, const struct snapshot *snapshot)
+{
+    branch_list branches = task_tree(snapshot);
+
+    for (size_t i = 0; i < branches.count; i++)
+        print_element(out, branch_object(snapshot, &branches.items[i], i), i == 0);
+    task_tree_free(&branches);
+}
+
+static void print_all_arguments(FILE *out, const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < interned_count(&snapshot->arguments); i++) {
+        const uint64_t *coroutine = interned_at(&snapshot->arguments, i, NULL);
+
+        fprintf(out, "%s\n\"%#" PRIx64 "\":%s", i == 0 ? "" : ",", *coroutine,
+                snapshot_arguments(snapshot, *coroutine)->json);
     }
 }
 
@@ -143,6 +242,8 @@ void report_json(FILE *out, const struct snapshot *snapshot)
 
     fprintf(out, "{\"pid\":%d,\"threads\":[", program->pid);
     print_threads(out, snapshot);
+    fputs("],\n\"thread_groups\":[", out);
+    print_thread_groups(out, snapshot);
     if (snapshot->parts & SNAPSHOT_FIBERS) {
         fputs("],\n\"fibers\":[", out);
         print_fibers(out, snapshot);
@@ -151,7 +252,17 @@ void report_json(FILE *out, const struct snapshot *snapshot)
         fputs("],\n\"tasks\":[", out);
         print_tasks(out, snapshot);
     }
-    fputs("],\n\"modules\":[", out);
+    if (snapshot->parts & SNAPSHOT_TREE) {
+        fputs("],\n\"tree\":[", out);
+        print_tree(out, snapshot);
+    }
+    fputs("],\n", out);
+    if (snapshot->read_arguments) {
+        fputs("\"arguments\":{", out);
+        print_all_arguments(out, snapshot);
+        fputs("},\n", out);
+    }
+    fputs("\"modules\":[", out);
     print_modules(out, program);
     fputs("],\n\"warnings\":[", out);
     VECTOR_FOR_EACH (warning, &program->warnings)

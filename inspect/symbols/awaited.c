@@ -256,15 +256,13 @@ static char *name_makers(const struct await_site *site)
 }
 
 /* clang may leave the start of a co_await in the ramp, and its end in the resume function. */
-static void add_calls_of_ramp(const struct image *image, struct stem stem, own_call_list *calls)
+static void add_calls_of_ramp(const struct image *image, uint64_t resume, own_call_list *calls)
 {
-    char *name = xstrndup(stem.text, stem.length);
-    const struct symbol *symbol = image_symbol_named(image, name);
+    const struct symbol *symbol = image_ramp_of(image, resume);
     Dwarf_Die ramp;
 
     if (symbol && dwarf_index_function(image->dwarf_index, symbol->address, &ramp))
         list_own_calls(image, &ramp, calls);
-    free(name);
 }
 
 static bool is_at_start(const struct await_site *site)
@@ -316,21 +314,18 @@ char *awaited_operation(const struct image *image, struct types *types, uint64_t
     struct await_site site = {.types = types, .line = line};
     Dwarf_Die *function = &site.frame.function;
     struct code_cursor first = {0};
-    struct stem stem;
     Dwarf_Die variable;
 
     if (!dwarf_index_function(image->dwarf_index, address, function) ||
         !die_next_code(function, &first))
         return NULL;
 
-    const struct symbol *symbol = image_symbol_containing(image, first.code.start);
     enum compiler compiler =
         variable_find(function, gcc_variables.frame, &variable) ? COMPILER_GCC : COMPILER_CLANG;
 
     frame_layout_read(types, compiler, &site.frame);
     list_own_calls(image, function, &site.calls);
-    if (symbol && compiler_of_body(symbol->name, &stem) == COMPILER_CLANG)
-        add_calls_of_ramp(image, stem, &site.calls);
+    add_calls_of_ramp(image, first.code.start, &site.calls);
     site.opening_line = image_line_at(image, first.code.start).number;
 
     char *name = name_operation(&site, compiler);

@@ -226,3 +226,9 @@ const char *object_file_awaited(struct object_file *file, uint64_t address)
     pthread_mutex_unlock(&file->lookups->lock);
     return answer->awaited;
 }
+
+struct types *object_file_types(struct object_file *file)
+{
+    object_file_symbols(file);
+    return read_types_once(file);
+}

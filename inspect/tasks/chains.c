@@ -175,6 +175,7 @@ static void add_chain(struct chain_builder *builder, const struct task *task)
         task->liveness == LIVENESS_CONFIRMED && !(excerpt && may_be_torn(excerpt, &next->trace));
 
     void **slot = htab_find_slot(builder->groups, next, INSERT);
+    const struct trace trace = next->trace;
 
     if (!*slot) {
         *slot = xmemdup(next, sizeof *next, sizeof *next);
@@ -184,6 +185,8 @@ static void add_chain(struct chain_builder *builder, const struct task *task)
     struct task_group *group = *slot;
 
     VECTOR_PUSH(&group->coroutines, task->frame);
+    VECTOR_FOR_EACH (frame, &trace.frames)
+        VECTOR_PUSH(&group->chains, frame->coroutine);
 }
 
 static int move_to_snapshot(void **slot, void *context)

@@ -1,0 +1,7 @@
+# The values of coroutines' parameters, for stack --args. It needs the finisher, so gdb lacks it.
+noinst_LTLIBRARIES += inspect/arguments/libarguments.la
+inspect_arguments_libarguments_la_SOURCES = \
+	inspect/arguments/arguments.c inspect/arguments/arguments.h \
+	inspect/arguments/parameters.c inspect/arguments/parameters.h \
+	inspect/arguments/strings.c \
+	inspect/arguments/values.c inspect/arguments/values.h
