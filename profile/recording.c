@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "binary/lowering.h"
 #include "support/clock.h"
@@ -143,6 +144,8 @@ static void report_waits(const struct recording *recording)
     double asked = (double)NS_PER_SECOND / recording->profile.period_ns;
     double seconds = recording->periods / asked;
     double duration = (double)recording->profile.duration_ns / NS_PER_SECOND;
+    double shown = (recording->periods - recording->filtered_periods) / asked;
+    double used = (double)recording->used_ns / NS_PER_SECOND;
 
     fputs("  rate: ", stderr);
 
@@ -156,6 +159,9 @@ static void report_waits(const struct recording *recording)
               stderr);
     fprintf(stderr, "  waiting time: %.3f s in %.3f s, or %.1f tasks on average\n", seconds,
             duration, seconds / duration);
+    if (waits->unreachable_ns > 0)
+        fprintf(stderr, "  left out as ended: %.3f s of tasks that nothing points to\n",
+                (double)waits->unreachable_ns / NS_PER_SECOND);
     report_filter(recording);
     report_counts("chains that ended early", recording->short_stacks, UINT8_MAX + 1,
                   sframe_coro_end_name);
@@ -165,6 +171,11 @@ static void report_waits(const struct recording *recording)
             "%.0f%% of the time is that of tasks whose memory no known allocator accounts for; if "
             "theirs leaves freed memory as it was, some of them had ended",
             100 * waits->unconfirmed_periods / recording->periods);
+    if (recording->samples > 0 && used > NOTABLE_GAP_SHARE * shown)
+        report_warning(NULL,
+                       "up to %.0f%% of the profile may be time on a CPU, since a running task "
+                       "counts at the co_await where it last waited; compare one without --wait",
+                       100 * used / MAX(shown, used));
     if (recording->samples == 0 && waits->has_tables)
         report_warning(NULL,
                        "the profile is empty; no suspended coroutine or parked fiber was seen");

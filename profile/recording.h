@@ -16,6 +16,7 @@ struct wait_account {
     struct wait_rate changing; /* where tasks come and go */
     struct wait_rate steady;
     double unconfirmed_periods;
+    uint64_t unreachable_ns; /* left out, as that of frames that nothing points to */
 };
 
 struct recording {

@@ -15,7 +15,9 @@
 
 /* A frame's size is not known. A wait list may point this far into one, at its awaiter object. */
 enum {
-    FRAME_REACH = 1024
+    FRAME_REACH = 1024,
+    /* A pointer to the end of a buffer may fall this far short of the end of its block. */
+    BLOCK_SLACK = 16,
 };
 
 struct reachability {
@@ -108,7 +110,7 @@ void judge_liveness(const struct snapshot *snapshot, task_list *tasks)
         if (i + 1 < search.blocks.count)
             frame.end = MIN(frame.end, query[1].address);
         if (query->state == BLOCK_USED)
-            frame.end = MIN(frame.end, query->block.end);
+            frame.end = MIN(frame.end, MAX(frame.start + 1, query->block.end - BLOCK_SLACK));
         if (query->state == BLOCK_USED && query->block.start == query->address)
             tasks->items[i].liveness = LIVENESS_CONFIRMED;
         else if (query->state != BLOCK_FREE)

@@ -5,12 +5,14 @@
 #include <libiberty/libiberty.h>
 #include <sys/param.h>
 
+#include "profile/wait/audit.h"
 #include "support/clock.h"
 
 #define SHORTEST_STEADY_NS NS_PER_SECOND
 
 enum {
     BLOCK_BYTES = 1 << 20, /* the unit of scanning */
+    PAGE_WORDS = PAGE_BYTES / sizeof(uint64_t),
     /* The end of a wait is seen up to one interval late, so only much longer waits are steady. */
     STEADY_INTERVALS = 16,
 };
@@ -47,7 +49,7 @@ static void charge(struct wait_target *target, struct watched_page *page, struct
     if (now <= page->read_ns)
         return;
     VECTOR_FOR_EACH (sighting, &page->sightings)
-        tally_add(target->tally, sighting->chain, now - page->read_ns, sighting->is_confirmed);
+        target_charge(target, sighting, now - page->read_ns);
     if (rate) {
         rate->readings++;
         rate->covered_ns += now - page->read_ns;
@@ -135,35 +137,52 @@ struct block_scan {
     uint64_t last_ns; /* when the block was scanned before */
 };
 
-static void discover(const struct block_scan *scan, uint64_t address)
+static bool is_first(const struct block_scan *scan)
+{
+    return scan->last_ns == scan->watch->target->started_ns;
+}
+
+/* Reads a page that is not watched, and goes on watching it if it has frames or `had_frames`. */
+static void try_page(const struct block_scan *scan, uint64_t address, bool had_frames)
 {
     struct page_watch *watch = scan->watch;
-
-    if (!watch->pages)
-        watch->pages = htab_create(0, hash_page, is_same_page, free_page);
-
-    void **slot = htab_find_slot(watch->pages, &address, INSERT);
-    if (*slot)
-        return;
-
-    struct watched_page *page = *slot = XNEW(struct watched_page);
+    struct watched_page *page = XNEW(struct watched_page);
 
     *page = (struct watched_page){address, scan->last_ns, scan->last_ns, {0}};
     look_at(watch->target, page, NULL);
+    if (!had_frames && page->sightings.count == 0) {
+        free_page(page);
+        return;
+    }
+    *htab_find_slot(watch->pages, page, INSERT) = page;
+    watch->discoveries += page->sightings.count > 0 && !is_first(scan);
     /* What was there at the start may have been there for ever. */
-    VECTOR_PUSH(scan->last_ns == watch->target->started_ns ? &watch->steady.pages
-                                                           : &watch->changing.pages,
-                page);
+    VECTOR_PUSH(is_first(scan) ? &watch->steady.pages : &watch->changing.pages, page);
 }
 
-/* A finished frame may leave one of its pointers, and another frame is likely to take its place. */
+/*
+ * A finished frame may leave one of its pointers, and another frame is likely to take its place.
+ * Reading new pages takes time, in which short tasks move. To read only the pages where they were
+ * would miss those, so after one new page the others of these words are read too.
+ */
 static void search_words(void *context, struct words words)
 {
     const struct block_scan *scan = context;
     const struct frame_finder *finder = &scan->watch->target->finder;
+    size_t next = frame_finder_next_pointer(finder, words, 0);
+    bool is_outdated = false;
 
-    for (size_t i = 0; (i = frame_finder_next_pointer(finder, words, i)) < words.count; i++)
-        discover(scan, word_address(words, i) / PAGE_BYTES * PAGE_BYTES);
+    for (size_t end = PAGE_WORDS; end <= words.count; end += PAGE_WORDS) {
+        uint64_t page = word_address(words, end - PAGE_WORDS);
+        bool had_frames = next < end;
+
+        if (had_frames)
+            next = frame_finder_next_pointer(finder, words, end);
+        if ((had_frames || is_outdated) && !htab_find(scan->watch->pages, &page)) {
+            try_page(scan, page, had_frames);
+            is_outdated = !is_first(scan);
+        }
+    }
 }
 
 /* A block that has never been scanned was not in use when the round before this one began. */
@@ -172,6 +191,8 @@ static void scan_block(struct page_watch *watch, const struct scan_round *round,
     struct wait_target *target = watch->target;
     size_t number = interned_index(&watch->block_keys, &block, sizeof block);
 
+    if (!watch->pages)
+        watch->pages = htab_create(0, hash_page, is_same_page, free_page);
     if (number == watch->block_times.count)
         VECTOR_PUSH(&watch->block_times, watch->everything.interval_ns
                                              ? round->started_ns - round->interval_ns
@@ -256,10 +277,31 @@ bool watch_scan_everything(struct page_watch *watch)
     return true;
 }
 
+static void list_sightings(const struct page_round *round, sighting_pointers *sightings)
+{
+    VECTOR_FOR_EACH (page, &round->pages) {
+        VECTOR_FOR_EACH (sighting, &(*page)->sightings)
+            VECTOR_PUSH(sightings, sighting);
+    }
+}
+
+void watch_audit(struct page_watch *watch)
+{
+    sighting_pointers sightings = {0};
+
+    list_sightings(&watch->changing, &sightings);
+    list_sightings(&watch->steady, &sightings);
+    audit_sightings(watch->target, &sightings);
+    VECTOR_FREE(&sightings);
+}
+
 static void settle_round(struct wait_target *target, struct page_round *round)
 {
-    VECTOR_FOR_EACH (page, &round->pages)
+    VECTOR_FOR_EACH (page, &round->pages) {
         charge(target, *page, NULL);
+        VECTOR_FOR_EACH (sighting, &(*page)->sightings)
+            target_release(target, sighting);
+    }
     VECTOR_FREE(&round->pages);
 }
 

@@ -27,6 +27,7 @@ struct page_watch {
         uint64_t interval_ns; /* from the start of the one before; 0 in the first */
     } likely, everything;
     VECTOR(uint64_t) likely_blocks;
+    size_t discoveries; /* of pages with tasks, after the first scan of their block */
 };
 
 /* Each does a small piece of its round, and returns false once that is over. */
@@ -34,6 +35,9 @@ bool watch_changing_pages(struct page_watch *watch);
 bool watch_steady_pages(struct page_watch *watch);
 bool watch_scan_likely_places(struct page_watch *watch);
 bool watch_scan_everything(struct page_watch *watch);
+
+/* Searches for pointers to the frames that are in doubt, all in one piece. */
+void watch_audit(struct page_watch *watch);
 
 /* Takes what each page last held to have stayed until now, and starts afresh. */
 void watch_settle(struct page_watch *watch);

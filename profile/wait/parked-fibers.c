@@ -70,14 +70,6 @@ static void charge(struct wait_target *target, const struct fiber *fiber, uint64
     take_back_coroutines(target, &fiber->trace, weight_ns);
 }
 
-static bool is_there(struct wait_target *target)
-{
-    uint64_t word;
-
-    program_forget_memory(target->process);
-    return program_read(target->process, target->random_bytes, &word, sizeof word);
-}
-
 /* Those outside the excerpt have been seen by no sample since the last survey. */
 void fiber_watch_survey(struct fiber_watch *watch)
 {
@@ -96,7 +88,7 @@ void fiber_watch_survey(struct fiber_watch *watch)
         if (!excerpt_bytes_at(&watch->excerpt, fiber->context, sizeof(uint64_t)))
             charge(target, fiber, watch->surveyed_ns, now);
     }
-    if (is_there(target)) {
+    if (target_is_there(target)) {
         snapshot_free(&watch->last);
         watch->last = found;
         watch->sampled_ns = now;
@@ -126,7 +118,7 @@ void fiber_watch_sample(struct fiber_watch *watch)
     if (watch->excerpt.spans.count == 0)
         return;
     process_copy_excerpt(process, &watch->excerpt);
-    if (!is_there(watch->target))
+    if (!target_is_there(watch->target))
         return;
     process->excerpt = &watch->excerpt;
     find_fibers(&found);

@@ -19,6 +19,8 @@
 #define LONGEST_REST_NS (250 * NS_PER_MS)
 #define LAST_LOOK_NS (3 * NS_PER_SECOND)
 #define HURRIED_SHARE 0.5
+/* While a scan keeps finding tasks in new places, it is all that sees them. */
+#define FRUITFUL_SHARE 0.05
 #define NOTABLE_GROWTH 1.25
 
 enum {
@@ -31,6 +33,7 @@ enum job_kind {
     JOB_STEADY,
     JOB_EVERYTHING,
     JOB_LIKELY,
+    JOB_AUDIT,
     JOB_FIBER_SURVEY,
     JOB_FIBERS,
     JOB_COUNT,
@@ -114,8 +117,16 @@ static bool scan_everything(struct wait_sampler *sampler)
     if (has_coroutines(sampler) && watch_scan_everything(&sampler->pages))
         return true;
     /* The next reading tells which of the pages that were found are changing. */
-    if (sampler->jobs[JOB_EVERYTHING].hurried_rounds == 1)
+    if (sampler->jobs[JOB_EVERYTHING].hurried_rounds == 1) {
         sampler->jobs[JOB_STEADY] = (struct job){.hurried_rounds = 2};
+        sampler->jobs[JOB_AUDIT].due_ns = 0;
+    }
+    return false;
+}
+
+static bool audit(struct wait_sampler *sampler)
+{
+    watch_audit(&sampler->pages);
     return false;
 }
 
@@ -135,11 +146,16 @@ static const struct job_type {
     bool (*step)(struct wait_sampler *sampler); /* false at the end of a round */
     double share;                               /* of a processor */
     bool keeps_rate;                            /* a round for each period, if the share allows */
+    bool is_one_piece;                          /* one step is a round, however long it takes */
 } job_types[JOB_COUNT] = {
-    [JOB_REFRESH] = {refresh, 0.005, false},    [JOB_CHANGING] = {read_changing, 0.02, true},
-    [JOB_STEADY] = {read_steady, 0.01, true},   [JOB_EVERYTHING] = {scan_everything, 0.01, false},
-    [JOB_LIKELY] = {scan_likely, 0.005, false}, [JOB_FIBER_SURVEY] = {survey_fibers, 0.02, false},
-    [JOB_FIBERS] = {sample_fibers, 0.03, true},
+    [JOB_REFRESH] = {refresh, .share = 0.005},
+    [JOB_CHANGING] = {read_changing, .share = 0.02, .keeps_rate = true},
+    [JOB_STEADY] = {read_steady, .share = 0.01, .keeps_rate = true},
+    [JOB_EVERYTHING] = {scan_everything, .share = 0.01},
+    [JOB_LIKELY] = {scan_likely, .share = 0.005},
+    [JOB_AUDIT] = {audit, .share = 0.01, .is_one_piece = true},
+    [JOB_FIBER_SURVEY] = {survey_fibers, .share = 0.02, .is_one_piece = true},
+    [JOB_FIBERS] = {sample_fibers, .share = 0.03, .keeps_rate = true, .is_one_piece = true},
 };
 
 struct wait_sampler *wait_sampler_new(struct tally *tally, pid_t pid, struct problem *problem)
@@ -179,6 +195,7 @@ static void run_slice(struct wait_sampler *sampler, enum job_kind kind, size_t s
     const struct job_type *type = &job_types[kind];
     struct job *job = &sampler->jobs[kind];
     uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+    size_t discoveries = sampler->pages.discoveries;
     uint64_t now;
     bool goes_on;
 
@@ -190,12 +207,12 @@ static void run_slice(struct wait_sampler *sampler, enum job_kind kind, size_t s
     } while (goes_on && now - started_ns < SLICE_NS);
 
     uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    uint64_t rest_ns = rest_after(job, type->share / (double)sharers, used_ns - sampler->used_ns);
+    double share = sampler->pages.discoveries > discoveries ? FRUITFUL_SHARE : type->share;
+    uint64_t rest_ns = rest_after(job, share / (double)sharers, used_ns - sampler->used_ns);
 
     sampler->used_ns = used_ns;
-    job->due_ns = now + jittered(sampler, kind == JOB_FIBER_SURVEY || kind == JOB_FIBERS
-                                              ? rest_ns
-                                              : MIN(rest_ns, LONGEST_REST_NS));
+    job->due_ns =
+        now + jittered(sampler, type->is_one_piece ? rest_ns : MIN(rest_ns, LONGEST_REST_NS));
     if (goes_on)
         return;
 
@@ -214,6 +231,8 @@ static bool has_work(const struct wait_sampler *sampler, enum job_kind kind)
 {
     if (kind == JOB_CHANGING || kind == JOB_STEADY)
         return (kind == JOB_CHANGING ? sampler->pages.changing : sampler->pages.steady).pages.count;
+    if (kind == JOB_AUDIT)
+        return sampler->target.needs_audit && !sampler->jobs[JOB_EVERYTHING].hurried_rounds;
     return kind != JOB_FIBERS || sampler->fibers.excerpt.spans.count > 0;
 }
 
@@ -246,6 +265,8 @@ static void take_last_look(struct wait_sampler *sampler)
             return;
         rounds += !scan_everything(sampler);
     }
+    if (!sampler->is_gone && sampler->target.needs_audit)
+        audit(sampler);
 }
 
 void wait_sampler_finish(struct wait_sampler *sampler, uint64_t end_ns)

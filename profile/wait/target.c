@@ -15,6 +15,16 @@
 
 /* A thread makes its allocator's cache some time after it has started. */
 #define HEAP_LIFE_NS (500 * NS_PER_MS)
+/* A frame that goes away sooner than this does no harm, even if it has ended. */
+#define AUDITED_WAIT_NS (100 * NS_PER_MS)
+
+/* Or 0, if the process has gone. */
+static uint64_t cpu_time_of(const struct program *process)
+{
+    clockid_t clock;
+
+    return clock_getcpuclockid(process->pid, &clock) == 0 ? clock_ns(clock) : 0;
+}
 
 struct wait_target target_open(struct program *process, struct tally *tally)
 {
@@ -25,6 +35,7 @@ struct wait_target target_open(struct program *process, struct tally *tally)
         .started_ns = clock_ns(CLOCK_MONOTONIC),
         .end_ns = UINT64_MAX,
         .heap.program = process,
+        .used_ns = cpu_time_of(process),
     };
 }
 
@@ -41,6 +52,42 @@ void target_close(struct wait_target *target)
 uint64_t target_now(const struct wait_target *target)
 {
     return MIN(clock_ns(CLOCK_MONOTONIC), target->end_ns);
+}
+
+void target_charge(struct wait_target *target, struct sighting *sighting, uint64_t weight_ns)
+{
+    if (sighting->is_confirmed) {
+        tally_add(target->tally, sighting->chain, weight_ns, true);
+    } else {
+        sighting->held_ns += weight_ns;
+        target->needs_audit |= sighting->held_ns > AUDITED_WAIT_NS;
+    }
+}
+
+void target_release(struct wait_target *target, struct sighting *sighting)
+{
+    if (sighting->is_unreachable)
+        target->tally->recording->waits.unreachable_ns += sighting->held_ns;
+    else if (sighting->held_ns > 0)
+        tally_add(target->tally, sighting->chain, sighting->held_ns, false);
+    sighting->held_ns = 0;
+}
+
+bool target_is_there(struct wait_target *target)
+{
+    uint64_t word;
+
+    program_forget_memory(target->process);
+    return program_read(target->process, target->random_bytes, &word, sizeof word);
+}
+
+static void count_cpu_time(struct wait_target *target)
+{
+    uint64_t used_ns = MAX(cpu_time_of(target->process), target->used_ns);
+
+    if (target->finder.coroutines.count > 0)
+        target->tally->recording->used_ns += used_ns - target->used_ns;
+    target->used_ns = used_ns;
 }
 
 static void refresh_heap(struct wait_target *target, bool is_replaced)
@@ -72,6 +119,7 @@ enum target_state target_refresh(struct wait_target *target)
     frame_finder_close(&target->finder);
     target->finder = frame_finder_open(process);
     refresh_heap(target, is_replaced);
+    count_cpu_time(target);
     return is_replaced ? TARGET_REPLACED : TARGET_SAME;
 }
 
@@ -164,7 +212,7 @@ static bool read_once(struct wait_target *target, uint64_t page, sighting_list *
     sightings->count = 0;
     program_forget_memory(process);
     if (!program_read(process, page, words, sizeof words))
-        return program_read(process, target->random_bytes, words, sizeof *words);
+        return target_is_there(target);
     target->tasks.count = 0;
     frame_finder_search(&target->finder, (struct words){page, words, ARRAY_SIZE(words)},
                         &target->tasks);
@@ -173,17 +221,18 @@ static bool read_once(struct wait_target *target, uint64_t page, sighting_list *
     return true;
 }
 
-static bool is_among(const struct sighting *sighting, const sighting_list *others)
+static struct sighting *find_same(const struct sighting *sighting, const sighting_list *others)
 {
-    const struct sighting *other = VECTOR_FLOOR(others, sighting->frame);
+    struct sighting *other = VECTOR_FLOOR(others, sighting->frame);
 
-    return other && other->frame == sighting->frame && other->chain == sighting->chain;
+    return other && other->frame == sighting->frame && other->chain == sighting->chain ? other
+                                                                                       : NULL;
 }
 
 static bool are_all_among(const sighting_list *sightings, const sighting_list *others)
 {
     VECTOR_FOR_EACH (sighting, sightings) {
-        if (!is_among(sighting, others))
+        if (!find_same(sighting, others))
             return false;
     }
     return true;
@@ -202,10 +251,27 @@ static bool read_checked(struct wait_target *target, uint64_t page, const sighti
     size_t count = sightings->count;
     bool is_read = read_once(target, page, &after);
 
-    VECTOR_KEEP_IF(sighting, sightings, is_among(sighting, before) || is_among(sighting, &after));
+    VECTOR_KEEP_IF(sighting, sightings, find_same(sighting, before) || find_same(sighting, &after));
     target->tally->recording->lost_samples += count - sightings->count;
     VECTOR_FREE(&after);
     return is_read;
+}
+
+/* A frame that is still in doubt keeps its verdict, and the time that was held back. */
+static void replace_sightings(struct wait_target *target, sighting_list *last,
+                              const sighting_list *next)
+{
+    VECTOR_FOR_EACH (former, last) {
+        struct sighting *same = find_same(former, next);
+
+        if (same && !same->is_confirmed && !former->is_confirmed)
+            *same = *former;
+        else
+            target_release(target, former);
+    }
+    last->count = 0;
+    VECTOR_FOR_EACH (sighting, next)
+        VECTOR_PUSH(last, *sighting);
 }
 
 bool target_read_page(struct wait_target *target, uint64_t page, sighting_list *last,
@@ -218,11 +284,8 @@ bool target_read_page(struct wait_target *target, uint64_t page, sighting_list *
     *has_changed = first.count != last->count || !are_all_among(&first, last);
     if (is_read && *has_changed)
         is_read = read_checked(target, page, &first, &second);
-    if (is_read && *has_changed) {
-        last->count = 0;
-        VECTOR_FOR_EACH (sighting, &second)
-            VECTOR_PUSH(last, *sighting);
-    }
+    if (is_read && *has_changed)
+        replace_sightings(target, last, &second);
     VECTOR_FREE(&first);
     VECTOR_FREE(&second);
     return is_read;

@@ -18,6 +18,8 @@ struct wait_target {
     struct frame_finder finder;
     struct heap heap;
     uint64_t heap_ns; /* when that was last learned anew */
+    bool needs_audit;
+    uint64_t used_ns; /* its CPU time at the last refresh */
 
     /* Kept between readings for their memory only. */
     task_list tasks;
@@ -28,7 +30,9 @@ struct wait_target {
 struct sighting {
     uint64_t frame;
     uint32_t chain;
-    uint32_t is_confirmed;
+    bool is_confirmed;   /* by the allocator, or because it would show its destruction */
+    bool is_unreachable; /* at the last audit */
+    uint64_t held_ns;    /* the time of one that is not confirmed, since that audit */
 };
 
 typedef VECTOR(struct sighting) sighting_list; /* by frame */
@@ -48,6 +52,14 @@ enum target_state target_refresh(struct wait_target *target);
 
 /* The time on the monotonic clock, which stands still once sampling has ended. */
 uint64_t target_now(const struct wait_target *target);
+
+void target_charge(struct wait_target *target, struct sighting *sighting, uint64_t weight_ns);
+
+/* Passes on the time that was held back, unless the last audit found the frame unreachable. */
+void target_release(struct wait_target *target, struct sighting *sighting);
+
+/* False once the process has exited or has called exec. */
+bool target_is_there(struct wait_target *target);
 
 /*
  * Replaces `last`, which is the page's former reading or empty, with its suspended coroutines now.
