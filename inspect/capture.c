@@ -85,6 +85,7 @@ void snapshot_take(struct snapshot *snapshot)
 struct stopped_reading {
     struct snapshot *snapshot;
     bool copies_everything;
+    uint64_t random_bytes; /* the process's when it was surveyed; exec moves them */
     struct excerpt excerpt;
 };
 
@@ -94,7 +95,8 @@ static void read_stopped(void *context)
     struct program *process = reading->snapshot->program;
 
     trace_threads(reading->snapshot);
-    if (reading->copies_everything) {
+    if (reading->copies_everything ||
+        (reading->snapshot->parts && process->random_bytes != reading->random_bytes)) {
         survey_everything(process, &reading->excerpt);
         process_copy_excerpt(process, &reading->excerpt);
     } else {
@@ -133,6 +135,7 @@ static bool capture_process(struct snapshot *snapshot, struct problem *problem)
     struct stopped_reading reading = {
         .snapshot = snapshot,
         .copies_everything = snapshot->parts && is_small(process),
+        .random_bytes = process->random_bytes,
     };
 
     if (snapshot->parts && !reading.copies_everything) {

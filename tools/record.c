@@ -24,7 +24,10 @@ enum {
 
 static const struct argp_option options[] = {
     {"output", 'o', "OUT", 0, "Write the profile to OUT, which ends in " OUTPUT_EXTENSIONS, 0},
-    {"frequency", 'F', "HZ", 0, "Take HZ samples for each second of CPU time (default 997)", 0},
+    {"frequency", 'F', "HZ", 0,
+     "Take HZ samples for each second of CPU time, or with --wait up to so many a second (default "
+     "997)",
+     0},
     {"pid", 'p', "PID", 0, "Sample a running process from outside, until Ctrl-C", 0},
     {"duration", 'd', "SECONDS", 0, "Stop sampling after so long; a COMMAND runs on", 0},
     {"wait", OPTION_WAIT, NULL, 0, "Profile the time that tasks spend suspended, not CPU time", 0},

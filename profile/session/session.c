@@ -5,6 +5,7 @@
 
 #include "profile/session/main-loop.h"
 #include "profile/session/wait-loop.h"
+#include "profile/wait/awaited.h"
 #include "support/clock.h"
 
 static char *title_of(const struct record_request *request)
@@ -35,6 +36,8 @@ static bool save(struct recording *recording, const struct record_request *reque
         recording->profile.duration_ns = clock_ns(CLOCK_MONOTONIC) - recording->started_ns;
     symbolizer_drop_rewritten(recording->symbolizer);
     profile_symbolize(&recording->profile);
+    if (request->is_of_waits)
+        profile_add_awaited(&recording->profile);
     recording->filtered_periods = profile_filter(&recording->profile, &request->filter);
     if (request->root == ROOT_TASK)
         profile_root_at_tasks(&recording->profile);

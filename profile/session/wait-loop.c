@@ -22,6 +22,7 @@ struct member {
 /* A command and its descendants. */
 struct family {
     struct tally tally;
+    struct wait_budget budget;
     VECTOR(struct member) members; /* by process ID */
 };
 
@@ -73,8 +74,9 @@ static uint64_t run_family(struct family *family)
 
     VECTOR_FOR_EACH (member, &family->members)
         busy += member->sampler && wait_sampler_is_busy(member->sampler);
+    family->budget.sharers = MAX(busy, 1);
     VECTOR_FOR_EACH (member, &family->members) {
-        uint64_t next_ns = member->sampler ? wait_sampler_run(member->sampler, MAX(busy, 1)) : 0;
+        uint64_t next_ns = member->sampler ? wait_sampler_run(member->sampler, &family->budget) : 0;
 
         if (next_ns) {
             due_ns = MIN(due_ns, next_ns);
@@ -113,6 +115,7 @@ void sample_waits_of_command(struct recording *recording, struct launch *launch,
 
             survey_family(&family, launch->pid);
             pace_surveys(&survey, used_ns);
+            family.budget.charged_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         }
         if (job_is_due(&status))
             status_line_show(recording);
@@ -140,6 +143,7 @@ bool sample_waits_of_process(struct recording *recording, pid_t process, uint64_
     if (!member.sampler)
         return false;
     VECTOR_PUSH(&family.members, member);
+    family.budget.charged_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     block_interruptions(&interruptions);
     do {
         if (job_is_due(&status))

@@ -32,10 +32,12 @@ static bool may_have_fibers(struct fiber_watch *watch)
 {
     const struct program *process = watch->target->process;
 
-    if (watch->modules_checked != process->modules.count) {
-        watch->modules_checked = process->modules.count;
-        VECTOR_FOR_EACH (module, &process->modules)
-            watch->may_have_fibers = watch->may_have_fibers || makes_fibers(process, module);
+    VECTOR_FOR_EACH (module, &process->modules) {
+        size_t known = interned_count(&watch->checked_files);
+
+        if (!watch->may_have_fibers &&
+            interned_index(&watch->checked_files, &module->file, sizeof module->file) == known)
+            watch->may_have_fibers = makes_fibers(process, module);
     }
     return watch->may_have_fibers;
 }
@@ -95,6 +97,10 @@ void fiber_watch_survey(struct fiber_watch *watch)
     } else {
         snapshot_free(&found);
     }
+    /* Many libraries could make fibers and make none. The surveys alone will do for those. */
+    watch->has_had_fibers |= watch->last.fibers.count > 0;
+    if (!watch->has_had_fibers)
+        excerpt_free(&excerpt);
     excerpt_free(&watch->excerpt);
     watch->excerpt = excerpt;
     watch->surveyed_ns = now;
@@ -133,5 +139,6 @@ void fiber_watch_settle(struct fiber_watch *watch)
     charge_last(watch);
     snapshot_free(&watch->last);
     excerpt_free(&watch->excerpt);
+    interned_free(&watch->checked_files);
     *watch = (struct fiber_watch){.target = watch->target};
 }

@@ -11,8 +11,9 @@
 /* Zero it, and set `target`. */
 struct fiber_watch {
     struct wait_target *target;
-    size_t modules_checked;
+    struct interned checked_files;
     bool may_have_fibers;
+    bool has_had_fibers;
     struct excerpt excerpt;
     struct snapshot last; /* the latest sample */
     uint64_t surveyed_ns; /* these two are 0 at first */

@@ -52,7 +52,6 @@ struct wait_sampler {
     struct job jobs[JOB_COUNT];
     bool is_gone;
     uint64_t known_size; /* of its memory, when a scan was last hurried */
-    uint64_t used_ns;    /* our CPU time that jobs have been charged */
     unsigned seed;
 };
 
@@ -175,7 +174,7 @@ struct wait_sampler *wait_sampler_new(struct tally *tally, pid_t pid, struct pro
 
 bool wait_sampler_is_busy(const struct wait_sampler *sampler)
 {
-    return has_coroutines(sampler) || sampler->fibers.may_have_fibers;
+    return has_coroutines(sampler) || sampler->fibers.has_had_fibers;
 }
 
 /* From half to one and a half times as long, so as to keep step with no timer of the program's. */
@@ -190,7 +189,7 @@ static uint64_t rest_after(const struct job *job, double share, uint64_t cost_ns
 }
 
 /* Waking up is part of the cost, and the first job of each run bears it. */
-static void run_slice(struct wait_sampler *sampler, enum job_kind kind, size_t sharers)
+static void run_slice(struct wait_sampler *sampler, enum job_kind kind, struct wait_budget *budget)
 {
     const struct job_type *type = &job_types[kind];
     struct job *job = &sampler->jobs[kind];
@@ -208,9 +207,10 @@ static void run_slice(struct wait_sampler *sampler, enum job_kind kind, size_t s
 
     uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     double share = sampler->pages.discoveries > discoveries ? FRUITFUL_SHARE : type->share;
-    uint64_t rest_ns = rest_after(job, share / (double)sharers, used_ns - sampler->used_ns);
+    uint64_t rest_ns =
+        rest_after(job, share / (double)budget->sharers, used_ns - budget->charged_ns);
 
-    sampler->used_ns = used_ns;
+    budget->charged_ns = used_ns;
     job->due_ns =
         now + jittered(sampler, type->is_one_piece ? rest_ns : MIN(rest_ns, LONGEST_REST_NS));
     if (goes_on)
@@ -236,15 +236,13 @@ static bool has_work(const struct wait_sampler *sampler, enum job_kind kind)
     return kind != JOB_FIBERS || sampler->fibers.excerpt.spans.count > 0;
 }
 
-uint64_t wait_sampler_run(struct wait_sampler *sampler, size_t sharers)
+uint64_t wait_sampler_run(struct wait_sampler *sampler, struct wait_budget *budget)
 {
     uint64_t due_ns = UINT64_MAX;
 
-    if (sharers > 1 || !sampler->used_ns)
-        sampler->used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     for (enum job_kind kind = 0; kind < JOB_COUNT && !sampler->is_gone; kind++) {
         if (has_work(sampler, kind) && sampler->jobs[kind].due_ns <= clock_ns(CLOCK_MONOTONIC))
-            run_slice(sampler, kind, sharers);
+            run_slice(sampler, kind, budget);
     }
     for (enum job_kind kind = 0; kind < JOB_COUNT; kind++) {
         if (has_work(sampler, kind))

@@ -1,5 +1,6 @@
 // Two kinds of request wait for timers, beside frames that have finished or were cancelled.
-// Usage: waits SECONDS HEAVY-MS HEAVY-CLIENTS LIGHT-MS LIGHT-CLIENTS [scatter|unmap|exec]
+// Usage: waits SECONDS HEAVY-MS HEAVY-CLIENTS LIGHT-MS LIGHT-CLIENTS [MODE]
+// MODE is scatter, arena, compute, unmap or exec.
 // It says "ready", begins at a line or the end of its input, and ends by printing how many
 // milliseconds each kind has waited.
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <functional>
 #include <map>
 #include <random>
@@ -67,6 +69,9 @@ struct Scattered {
 
     void give_back(void *frame)
     {
+        // As an arena does, it leaves the first frames as they were, and never uses them again.
+        if (mode == "arena" && end == Clock::time_point())
+            return;
         is_taken[(static_cast<char *>(frame) - memory) / slot_size] = false;
         explicit_bzero(frame, slot_size);
     }
@@ -115,9 +120,17 @@ Detached heavy_parent(Kind &kind)
     rest_and_repeat(heavy_parent, kind);
 }
 
+void compute()
+{
+    for (std::clock_t began = std::clock(); std::clock() - began < CLOCKS_PER_SEC / 5;) {
+    }
+}
+
 Detached light_parent(Kind &kind)
 {
-    co_await Sleep{{}, kind};
+    co_await Sleep{{}, kind}; // @light
+    if (mode == "compute")
+        compute();
     rest_and_repeat(light_parent, kind);
 }
 
