@@ -155,19 +155,21 @@ static enum stop_result wait_for_stop(const struct program *process, pid_t id)
 }
 
 /* For a blocked thread, /proc/ID/syscall ends with the stack pointer and the PC. */
-static void read_blocked_registers(const struct program *process, struct thread *thread)
+bool process_read_blocked_registers(const struct program *process, struct thread *thread)
 {
     char *line = proc_read(thread->id, "syscall", NULL);
     char *pc = line ? strrchr(line, ' ') : NULL;
     char *sp = pc ? memrchr(line, ' ', pc - line) : NULL;
+    bool is_blocked = sp != NULL;
 
-    if (sp) {
+    if (is_blocked) {
         thread->registers.size = sizeof thread->registers;
         thread->registers.pc = strtoull(pc, NULL, 16);
         thread->registers.marks = SFRAME_CORO_MARK_EXACT_PC;
         registers_set(&thread->registers, process->machine->stack_pointer, strtoull(sp, NULL, 16));
     }
     free(line);
+    return is_blocked;
 }
 
 static bool read_registers(const struct program *process, struct thread *thread)
@@ -191,7 +193,7 @@ static enum stop_result collect(struct program *process, struct thread *thread)
     thread->registers = (struct sframe_coro_registers){0};
     thread->thread_pointer = 0;
     if (result == STOP_STUCK)
-        read_blocked_registers(process, thread);
+        process_read_blocked_registers(process, thread);
     if (result == STOP_DONE && !read_registers(process, thread))
         return STOP_GONE;
     if (result == STOP_DONE)

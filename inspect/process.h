@@ -57,4 +57,7 @@ void process_resume_threads(struct program *process);
 bool process_while_stopped(struct program *process, void (*work)(void *context), void *context,
                            struct problem *problem);
 
+/* Sets the PC and the stack pointer of a thread that sleeps in the kernel, and does not stop it. */
+bool process_read_blocked_registers(const struct program *process, struct thread *thread);
+
 #endif

@@ -16,6 +16,7 @@ profile_libprofile_la_SOURCES = \
 	profile/signal/collector.c profile/signal/collector.h \
 	profile/wait/audit.c profile/wait/audit.h \
 	profile/wait/awaited.c profile/wait/awaited.h \
+	profile/wait/blocked-threads.c profile/wait/blocked-threads.h \
 	profile/wait/pages.c profile/wait/pages.h \
 	profile/wait/parked-fibers.c profile/wait/parked-fibers.h \
 	profile/wait/sampler.c profile/wait/sampler.h \

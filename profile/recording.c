@@ -145,7 +145,7 @@ static void report_waits(const struct recording *recording)
     double seconds = recording->periods / asked;
     double duration = (double)recording->profile.duration_ns / NS_PER_SECOND;
     double shown = (recording->periods - recording->filtered_periods) / asked;
-    double used = (double)recording->used_ns / NS_PER_SECOND;
+    double used = (double)(recording->used_ns + waits->twice_counted_ns) / NS_PER_SECOND;
 
     fputs("  rate: ", stderr);
 
@@ -173,8 +173,9 @@ static void report_waits(const struct recording *recording)
             100 * waits->unconfirmed_periods / recording->periods);
     if (recording->samples > 0 && used > NOTABLE_GAP_SHARE * shown)
         report_warning(NULL,
-                       "up to %.0f%% of the profile may be time on a CPU, since a running task "
-                       "counts at the co_await where it last waited; compare one without --wait",
+                       "up to %.0f%% of the profile may be at the wrong place, since a task that "
+                       "computes or blocks can "
+                       "count at the co_await where it last waited; compare one without --wait",
                        100 * used / MAX(shown, used));
     if (recording->samples == 0 && waits->has_tables)
         report_warning(NULL,

@@ -16,7 +16,8 @@ struct wait_account {
     struct wait_rate changing; /* where tasks come and go */
     struct wait_rate steady;
     double unconfirmed_periods;
-    uint64_t unreachable_ns; /* left out, as that of frames that nothing points to */
+    uint64_t twice_counted_ns; /* in blocking calls of coroutines whose frames are not known */
+    uint64_t unreachable_ns;   /* left out, as that of frames that nothing points to */
 };
 
 struct recording {

@@ -42,34 +42,12 @@ static bool may_have_fibers(struct fiber_watch *watch)
     return watch->may_have_fibers;
 }
 
-/* A coroutine that is on a parked fiber's stack looks suspended to those who read its frame. */
-static void take_back_coroutines(struct wait_target *target, const struct trace *trace,
-                                 uint64_t weight_ns)
-{
-    struct thread_view view;
-
-    thread_view_init(&view, target->process, 0);
-    VECTOR_FOR_EACH (frame, &trace->frames) {
-        if (frame->kind != SFRAME_CORO_KIND_COROUTINE || !frame->coroutine)
-            continue;
-        trace_task(&target->trace, &view, frame->coroutine);
-        if (target->trace.frames.count > 0)
-            tally_take_back(
-                target->tally,
-                tally_chain(target->tally, target->process, target->program_name, &target->trace),
-                weight_ns);
-    }
-}
-
 static void charge(struct wait_target *target, const struct fiber *fiber, uint64_t since_ns,
                    uint64_t now)
 {
     uint64_t weight_ns = now - MIN(now, MAX(since_ns, target->started_ns));
-    uint32_t chain =
-        tally_chain(target->tally, target->process, target->program_name, &fiber->trace);
 
-    tally_add(target->tally, chain, weight_ns, fiber->is_confirmed);
-    take_back_coroutines(target, &fiber->trace, weight_ns);
+    target_charge_stack(target, &fiber->trace, weight_ns, fiber->is_confirmed);
 }
 
 /* Those outside the excerpt have been seen by no sample since the last survey. */

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 #include "inspect/process.h"
+#include "profile/wait/blocked-threads.h"
 #include "profile/wait/pages.h"
 #include "profile/wait/parked-fibers.h"
 #include "support/clock.h"
@@ -34,6 +35,7 @@ enum job_kind {
     JOB_EVERYTHING,
     JOB_LIKELY,
     JOB_AUDIT,
+    JOB_THREADS,
     JOB_FIBER_SURVEY,
     JOB_FIBERS,
     JOB_COUNT,
@@ -48,6 +50,7 @@ struct job {
 struct wait_sampler {
     struct wait_target target;
     struct page_watch pages;
+    struct thread_watch threads;
     struct fiber_watch fibers;
     struct job jobs[JOB_COUNT];
     bool is_gone;
@@ -129,6 +132,11 @@ static bool audit(struct wait_sampler *sampler)
     return false;
 }
 
+static bool sample_threads(struct wait_sampler *sampler)
+{
+    return watch_blocked_threads(&sampler->threads);
+}
+
 static bool survey_fibers(struct wait_sampler *sampler)
 {
     fiber_watch_survey(&sampler->fibers);
@@ -153,6 +161,7 @@ static const struct job_type {
     [JOB_EVERYTHING] = {scan_everything, .share = 0.01},
     [JOB_LIKELY] = {scan_likely, .share = 0.005},
     [JOB_AUDIT] = {audit, .share = 0.01, .is_one_piece = true},
+    [JOB_THREADS] = {sample_threads, .share = 0.005},
     [JOB_FIBER_SURVEY] = {survey_fibers, .share = 0.02, .is_one_piece = true},
     [JOB_FIBERS] = {sample_fibers, .share = 0.03, .keeps_rate = true, .is_one_piece = true},
 };
@@ -167,6 +176,7 @@ struct wait_sampler *wait_sampler_new(struct tally *tally, pid_t pid, struct pro
 
     sampler->target = target_open(process, tally);
     sampler->pages.target = &sampler->target;
+    sampler->threads.target = &sampler->target;
     sampler->fibers.target = &sampler->target;
     sampler->jobs[JOB_FIBER_SURVEY].hurried_rounds = 2;
     return sampler;
@@ -231,6 +241,8 @@ static bool has_work(const struct wait_sampler *sampler, enum job_kind kind)
 {
     if (kind == JOB_CHANGING || kind == JOB_STEADY)
         return (kind == JOB_CHANGING ? sampler->pages.changing : sampler->pages.steady).pages.count;
+    if (kind == JOB_THREADS)
+        return has_coroutines(sampler);
     if (kind == JOB_AUDIT)
         return sampler->target.needs_audit && !sampler->jobs[JOB_EVERYTHING].hurried_rounds;
     return kind != JOB_FIBERS || sampler->fibers.excerpt.spans.count > 0;

@@ -73,6 +73,34 @@ void target_release(struct wait_target *target, struct sighting *sighting)
     sighting->held_ns = 0;
 }
 
+/* A coroutine that is on a stack looks suspended to those who read its frame. */
+static void take_back_coroutines(struct wait_target *target, const struct trace *trace,
+                                 uint64_t weight_ns)
+{
+    struct thread_view view;
+
+    thread_view_init(&view, target->process, 0);
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        if (frame->kind != SFRAME_CORO_KIND_COROUTINE || !frame->coroutine)
+            continue;
+        trace_task(&target->trace, &view, frame->coroutine);
+        if (target->trace.frames.count > 0)
+            tally_take_back(
+                target->tally,
+                tally_chain(target->tally, target->process, target->program_name, &target->trace),
+                weight_ns);
+    }
+}
+
+void target_charge_stack(struct wait_target *target, const struct trace *trace, uint64_t weight_ns,
+                         bool is_confirmed)
+{
+    uint32_t chain = tally_chain(target->tally, target->process, target->program_name, trace);
+
+    tally_add(target->tally, chain, weight_ns, is_confirmed);
+    take_back_coroutines(target, trace, weight_ns);
+}
+
 bool target_is_there(struct wait_target *target)
 {
     uint64_t word;

@@ -98,8 +98,8 @@ static void write_header(FILE *file, const struct profile *profile, uint64_t tot
             PICTURE_WIDTH, height, PICTURE_WIDTH, height, style);
     write_escaped(file, profile->title);
     fputs("</text>\n", file);
-    write_legend_entry(
-        file, 10, profile->is_of_waits ? "on a fiber's stack" : "on the thread's stack", false);
+    write_legend_entry(file, 10,
+                       profile->is_of_waits ? "waiting in a call" : "on the thread's stack", false);
     write_legend_entry(file, 156, "waiting at a co_await", true);
     fprintf(file, "<text id=\"details\" x=\"10\" y=\"69\">%.3f s of %s time</text>\n",
             seconds_of(profile, total), profile->is_of_waits ? "waiting" : "CPU");

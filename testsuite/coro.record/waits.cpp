@@ -151,6 +151,7 @@ void cancel_some()
         task = cancelled();
     for (Detached &task : tasks)
         task.handle.destroy();
+    explicit_bzero(tasks.data(), tasks.size() * sizeof tasks[0]);
 }
 
 // The program fails if it is stopped, since that interrupts sigtimedwait.

@@ -1,0 +1,37 @@
+// A task that has waited at a co_await for no time then blocks its thread for two seconds.
+#include <unistd.h>
+
+#include "task.hpp"
+
+std::coroutine_handle<> parked;
+
+struct Park : std::suspend_always {
+    static void await_suspend(std::coroutine_handle<> task) { parked = task; }
+};
+
+// As most functions of any size do, it saves its caller's registers.
+[[gnu::noinline]] void blocking_query()
+{
+    __builtin_unwind_init();
+    sleep(2);
+    __asm__ volatile("");
+}
+
+Task<> load_user()
+{
+    co_await Park{};
+    blocking_query();
+}
+
+Task<> handle_request()
+{
+    co_await load_user();
+}
+
+int main()
+{
+    Task<> request = handle_request();
+
+    request.run();
+    parked.resume();
+}
