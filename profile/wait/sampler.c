@@ -79,12 +79,13 @@ static void notice_growth(struct wait_sampler *sampler)
 
 static bool refresh(struct wait_sampler *sampler)
 {
+    uint64_t began_ns = target_now(&sampler->target);
     enum target_state state = target_refresh(&sampler->target);
 
     sampler->is_gone = state == TARGET_GONE;
     if (state == TARGET_REPLACED) {
         settle(sampler);
-        sampler->target.started_ns = target_now(&sampler->target);
+        sampler->target.started_ns = began_ns;
         sampler->known_size = 0;
     }
     if (!sampler->is_gone && sampler->target.finder.has_table) {
@@ -168,13 +169,15 @@ static const struct job_type {
 
 struct wait_sampler *wait_sampler_new(struct tally *tally, pid_t pid, struct problem *problem)
 {
+    /* Opening its files takes a while, and the first reading stands for that time too. */
+    uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
     struct program *process = process_open(pid, NULL, tally->recording->symbolizer, problem);
     if (!process)
         return NULL;
 
     struct wait_sampler *sampler = XCNEW(struct wait_sampler);
 
-    sampler->target = target_open(process, tally);
+    sampler->target = target_open(process, tally, began_ns);
     sampler->pages.target = &sampler->target;
     sampler->threads.target = &sampler->target;
     sampler->fibers.target = &sampler->target;

@@ -26,13 +26,13 @@ static uint64_t cpu_time_of(const struct program *process)
     return clock_getcpuclockid(process->pid, &clock) == 0 ? clock_ns(clock) : 0;
 }
 
-struct wait_target target_open(struct program *process, struct tally *tally)
+struct wait_target target_open(struct program *process, struct tally *tally, uint64_t started_ns)
 {
     return (struct wait_target){
         .tally = tally,
         .process = process,
         .random_bytes = process->random_bytes,
-        .started_ns = clock_ns(CLOCK_MONOTONIC),
+        .started_ns = started_ns,
         .end_ns = UINT64_MAX,
         .heap.program = process,
         .used_ns = cpu_time_of(process),

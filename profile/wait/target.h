@@ -38,7 +38,7 @@ struct sighting {
 typedef VECTOR(struct sighting) sighting_list; /* by frame */
 
 /* Takes over the process. */
-struct wait_target target_open(struct program *process, struct tally *tally);
+struct wait_target target_open(struct program *process, struct tally *tally, uint64_t started_ns);
 void target_close(struct wait_target *target);
 
 enum target_state {

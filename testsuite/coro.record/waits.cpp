@@ -51,6 +51,7 @@ struct Sleep : std::suspend_always {
 struct Scattered {
     static constexpr size_t slot_size = 1024;
     static constexpr size_t slots = 32 * 1024;
+    static constexpr size_t few_slots = 512;
     char *memory = static_cast<char *>(mmap(nullptr, slots *slot_size, PROT_READ | PROT_WRITE,
                                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     std::vector<bool> is_taken = std::vector<bool>(slots);
@@ -58,7 +59,8 @@ struct Scattered {
     void *take()
     {
         for (;;) {
-            size_t slot = random_bits() % slots;
+            size_t slot =
+                random_bits() % (mode == "scatter" || mode == "arena" ? slots : few_slots);
 
             if (!is_taken[slot]) {
                 is_taken[slot] = true;
