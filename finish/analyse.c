@@ -8,6 +8,20 @@
 #include "finish/infer/discover.h"
 #include "finish/infer/inlined-calls.h"
 #include "finish/infer/link/links.h"
+#include "support/parallel.h"
+
+/* The stages that read the DWARF of every coroutine. A thread reads a line table once for both. */
+static void read_code(const struct image *image, struct model *model)
+{
+    struct image views[MAX_THREADS] = {*image};
+
+    for (size_t i = 1; i < MAX_THREADS; i++)
+        views[i] = image_view_open(image);
+    analyse_bodies(views, model);
+    find_inlined_calls(views, model);
+    for (size_t i = 1; i < MAX_THREADS; i++)
+        image_view_close(&views[i]);
+}
 
 bool analyse_image(const struct image *image, const struct descriptions *descriptions,
                    const word_list *anchor_patterns, struct model *model, struct problem *problem)
@@ -15,8 +29,7 @@ bool analyse_image(const struct image *image, const struct descriptions *descrip
     *model = (struct model){0};
     discover_coroutines(image, model);
     apply_directives(image, model);
-    analyse_bodies(image, model);
-    find_inlined_calls(image, model);
+    read_code(image, model);
 
     struct types types = types_new(image->dwarf);
     bool is_described =

@@ -9,12 +9,17 @@
 
 enum {
     MIN_ITEMS_PER_THREAD = 16,
+    CACHE_LINE_SIZE = 64,
 };
 
-/* Neighbours share what a thread has cached, so each thread starts on a slice of its own. */
+/*
+ * Neighbours share what a thread has cached. So each thread takes a slice of its own from the
+ * front, and then helps with the others from the back.
+ */
 struct slice {
-    atomic_size_t next;
-    size_t end;
+    _Alignas(CACHE_LINE_SIZE) atomic_long unclaimed;
+    atomic_size_t front;
+    atomic_size_t back;
 };
 
 struct job {
@@ -37,8 +42,8 @@ static void take_items(struct job *job)
     for (size_t i = 0; i < job->slice_count; i++) {
         struct slice *slice = &job->slices[(thread_number + i) % job->slice_count];
 
-        for (size_t position; (position = slice->next++) < slice->end;)
-            job->work(position, job->context);
+        while (slice->unclaimed-- > 0)
+            job->work(i == 0 ? slice->front++ : --slice->back, job->context);
     }
 }
 
@@ -68,8 +73,11 @@ void parallel_for(size_t count, void (*work)(size_t position, void *context), vo
     size_t started = 0;
 
     for (size_t i = 0; i < job.slice_count; i++) {
-        job.slices[i].next = count * i / job.slice_count;
-        job.slices[i].end = count * (i + 1) / job.slice_count;
+        struct slice *slice = &job.slices[i];
+
+        slice->front = count * i / job.slice_count;
+        slice->back = count * (i + 1) / job.slice_count;
+        slice->unclaimed = (long)(slice->back - slice->front);
     }
     while (started + 1 < job.slice_count &&
            pthread_create(&helpers[started], NULL, help, &job) == 0)

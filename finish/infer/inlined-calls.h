@@ -6,7 +6,7 @@
 #include "finish/linked-image.h"
 #include "finish/model.h"
 
-/* Fills in model->inlined_calls, sorted. */
-void find_inlined_calls(const struct image *image, struct model *model);
+/* Fills in model->inlined_calls, sorted. `views` has a view of the image for each thread. */
+void find_inlined_calls(const struct image *views, struct model *model);
 
 #endif

@@ -13,7 +13,7 @@
 #include "support/parallel.h"
 
 struct analysis {
-    struct image images[MAX_THREADS]; /* the image itself, then a view for each other thread */
+    const struct image *views;
     struct model *model;
     char **failures; /* for each coroutine: why it could not be read, or NULL */
 };
@@ -101,7 +101,7 @@ static void remark_on_failure(struct model *model, const struct coroutine *corou
 static void analyse_body(size_t position, void *context)
 {
     struct analysis *analysis = context;
-    const struct image *image = &analysis->images[parallel_thread()];
+    const struct image *image = &analysis->views[parallel_thread()];
     struct coroutine *coroutine = &analysis->model->coroutines.items[position];
     struct world world = {image, image->machine, {0}};
     struct problem problem;
@@ -122,16 +122,12 @@ static void analyse_body(size_t position, void *context)
     interned_free(&world.terms);
 }
 
-void analyse_bodies(const struct image *image, struct model *model)
+void analyse_bodies(const struct image *views, struct model *model)
 {
     size_t count = model->coroutines.count;
-    struct analysis analysis = {{*image}, model, XCNEWVEC(char *, count)};
+    struct analysis analysis = {views, model, XCNEWVEC(char *, count)};
 
-    for (size_t i = 1; i < MAX_THREADS; i++)
-        analysis.images[i] = image_view_open(image);
     parallel_for(count, analyse_body, &analysis);
-    for (size_t i = 1; i < MAX_THREADS; i++)
-        image_view_close(&analysis.images[i]);
     for (size_t i = 0; i < count; i++) {
         if (analysis.failures[i])
             remark_on_failure(model, &model->coroutines.items[i], analysis.failures[i]);

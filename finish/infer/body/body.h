@@ -6,6 +6,7 @@
 #include "finish/linked-image.h"
 #include "finish/model.h"
 
-void analyse_bodies(const struct image *image, struct model *model);
+/* `views` has a view of the image for each thread. */
+void analyse_bodies(const struct image *views, struct model *model);
 
 #endif
