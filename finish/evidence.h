@@ -141,7 +141,7 @@ struct wait {
     uint8_t enqueues;
     uint8_t stores_code; /* the address of a function or of a table of them, as for a callback */
     uint8_t is_initial;
-    uint8_t reserved;
+    uint8_t is_scheduled; /* the coroutine itself, and not a node, goes into a queue or a global */
 };
 
 struct evidence {

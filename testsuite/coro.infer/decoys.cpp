@@ -14,6 +14,10 @@
 // expect: scheduled main
 // expect: signaller main
 // expect: owner main
+// expect: relayed main
+// expect: relayed main
+// expect: relayed main
+// expect: spawned main
 // expect: beside parent main
 #include "loop.h"
 
@@ -195,6 +199,96 @@ void own_child()
     run(std::move(task));
 }
 
+// A job that knows its own handle, frees itself, and has the next job where a Task has its awaiter.
+struct Relay {
+    struct promise_type;
+    using Typed = std::coroutine_handle<promise_type>;
+
+    struct StartNext : std::suspend_always {
+        Handle await_suspend(Typed done) noexcept
+        {
+            Handle target = done.promise().next_;
+            done.destroy();
+            return target;
+        }
+    };
+
+    struct promise_type {
+        Handle next_ = std::noop_coroutine();
+        Handle own_;
+
+        Relay get_return_object()
+        {
+            own_ = Typed::from_promise(*this);
+            return {this};
+        }
+        std::suspend_always initial_suspend() noexcept { return {}; }
+        StartNext final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception() { abort(); }
+    };
+
+    promise_type *promise_;
+};
+
+[[gnu::noinline]] Relay relayed()
+{
+    co_await Yield{};
+    probe(); // @relayed
+}
+
+Task waits_elsewhere(Event &event)
+{
+    co_await WaitFor{{}, event};
+}
+
+// The next job has not started, or it waits for something else.
+void relay_jobs()
+{
+    Event event;
+    Task started = waits_elsewhere(event);
+    started.handle_.resume();
+    for (Handle second : {relayed().promise_->own_, Handle(started.handle_)}) {
+        Relay first = relayed();
+        first.promise_->next_ = second;
+        ready.push_back(first.promise_->own_);
+        run_loop();
+    }
+}
+
+// The promise remembers who spawned the job, but that one only waits for the loop.
+void (*volatile report)(void *) = [](void *) {};
+
+struct Reports {
+    long unused_[8] = {};
+    Handle spawner_;
+
+    void finish() { report(this); }
+};
+
+struct Spawn : Yield {
+    Lazy<Reports> &job_;
+
+    void await_suspend(Handle waiting)
+    {
+        job_.promise().spawner_ = waiting;
+        ready.push_back(job_.handle_);
+        Yield::await_suspend(waiting);
+    }
+};
+
+Lazy<Reports> spawned()
+{
+    probe(); // @spawned
+    co_return;
+}
+
+Task spawner()
+{
+    Lazy<Reports> job = spawned();
+    co_await Spawn{{}, job};
+}
+
 // The final suspend posts the awaiter, and runs the next job.
 struct PostsAndRunsNext {
     long unused_[3] = {};
@@ -243,6 +337,8 @@ int main()
     schedule_jobs<OneSlot>();                      // @main
     signal_stranger();                             // @main
     own_child();                                   // @main
+    relay_jobs();                                  // @main
+    run(spawner());                                // @main
     run_beside();                                  // @main
     return 0;
 }

@@ -10,6 +10,7 @@ enum waker {
     WAKER_PROMISE,
     WAKER_BODY,
     WAKER_CALLBACK,
+    WAKER_UNSEEN, /* it is only supposed, of a member that awaiters fill */
 };
 
 enum fit {

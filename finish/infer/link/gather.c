@@ -109,20 +109,30 @@ static void read_waits(struct explorer *explorer, struct coroutine *coroutine, b
     }
 }
 
-static bool waits_for_nothing(const struct wait *wait)
+/* A handle that is only in the frame, as a promise or a temporary may keep it, wakes nobody. */
+static bool ramp_waits_for_nothing(struct explorer *explorer, const struct coroutine *coroutine)
 {
-    return wait->is_seen && wait->store_count == 0 && !wait->enqueues && !wait->escapes;
+    const struct wait *wait = coroutine->evidence.waits.items;
+
+    if (!wait->is_seen || wait->enqueues || wait->escapes)
+        return false;
+    return wait->store_count == 0 || !wait_shares_frame(explorer->world, &explorer->history,
+                                                        coroutine->points.items[0].index);
 }
 
 /* clang keeps in the ramp all that comes before the first suspension. */
 static void run_ramp(struct world *world, struct coroutine *coroutine)
 {
     struct explorer explorer = explorer_for(world, coroutine, STEPS_FOR_CALL);
+    struct wait *first = coroutine->evidence.waits.items;
+    bool starts_in_ramp = !first->is_seen;
     struct path path;
 
     path_enter_ramp(&explorer, &path, coroutine->ramp);
     explore_from(&explorer, &path);
     read_waits(&explorer, coroutine, true);
+    if (starts_in_ramp && ramp_waits_for_nothing(&explorer, coroutine))
+        *first = INITIAL_WAIT;
     history_free(&explorer.history);
 }
 
@@ -172,16 +182,11 @@ void gather_evidence(struct world *world, struct coroutine *coroutine)
     history_free(&explorer.history);
     if (evidence->waits.count == 0)
         return;
-
-    struct wait *first = &evidence->waits.items[0];
-    bool starts_in_ramp = coroutine->compiler == COMPILER_CLANG && !first->is_seen;
-
     if (coroutine->compiler == COMPILER_CLANG && coroutine->ramp)
         run_ramp(world, coroutine);
-    if (coroutine->compiler == COMPILER_GCC
-            ? coroutine->points.items[0].index == GCC_INITIAL_SUSPEND
-            : starts_in_ramp && waits_for_nothing(first))
-        *first = INITIAL_WAIT;
+    if (coroutine->compiler == COMPILER_GCC &&
+        coroutine->points.items[0].index == GCC_INITIAL_SUSPEND)
+        evidence->waits.items[0] = INITIAL_WAIT;
 }
 
 /* Only a coroutine that starts suspended gets to its first point with no call and no test. */

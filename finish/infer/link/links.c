@@ -173,8 +173,11 @@ static void add_candidates(struct inference *inference, struct subject *subject,
         (wake->time > subject->confirmed_at || !is_handle))
         return;
 
-    struct claimant claimant = {waker_of(inference, subject, wake),
-                                .has_link = subject->is_confirmed};
+    struct claimant claimant = {
+        .waker = waker_of(inference, subject, wake),
+        .has_link = subject->is_confirmed,
+        .frees_frame = subject->coroutine->evidence.ending.frees_frame,
+    };
 
     if (claimant.waker == WAKER_BODY && is_housekeeping(wake))
         return;
@@ -203,11 +206,11 @@ static bool add_unconfirmed_at(struct inference *inference, struct subject *subj
     const struct ending *ending = &subject->coroutine->evidence.ending;
     struct wake wake = {.route = {1, {{offset, 0}}, 0}, .kind = WAKE_POSTS};
     struct claimant claimant = {
-        .waker = WAKER_BODY,
+        .waker = WAKER_UNSEEN,
         .creators = creators_of(inference, subject),
-        .is_member = true,
         .passes_on_handle = is_posted(ending, &wake.route),
-        .has_link = ending->is_reached && !ending->is_obscure,
+        /* Without types, what fits another kind of task may be a parameter or a variable here. */
+        .has_link = (ending->is_reached && !ending->is_obscure) || !promise_for(inference, subject),
     };
     size_t count = subject->candidates.count;
 

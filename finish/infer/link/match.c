@@ -120,6 +120,8 @@ static void add_readings_by(struct matcher *matcher, struct match *match,
     enum fit fit = fit_of_slot(&wake.route, match->claim.waker, store);
     bool may_be_job = store->key_offset != NO_OFFSET || store->addend == FRAME_HEADER_SIZE;
 
+    if (match->claim.waker == WAKER_UNSEEN && store->hop != NO_OFFSET)
+        return;
     /* A call of a function pointer at the start of an object looks just like a resumption. */
     if (wake.kind == WAKE_RESUMES &&
         (store->hop == NO_OFFSET ||
@@ -278,6 +280,12 @@ static enum admission admit(const struct match *match, const struct wait_group *
     switch (match->claim.waker) {
     case WAKER_PROMISE:
         return admit_for_promise(match, group, fit);
+    case WAKER_UNSEEN:
+        /* A coroutine that a loop will resume may be in another's promise only for the record. */
+        return !wait->is_scheduled && !wait->escapes &&
+                       (fit == FIT_EXACT || (fit == FIT_LOOSE && !group->is_explained))
+                   ? IF_CREATOR
+                   : REFUSED;
     case WAKER_BODY:
         return fit == FIT_EXACT || (!group->is_explained && (fit != FIT_NONE || is_unseen))
                    ? IF_CREATOR
@@ -375,12 +383,13 @@ static bool admit_creators(struct matcher *matcher, struct match *match, struct 
 }
 
 /* The usual task. Readers are quickest at a link that has no step for its check. */
-static bool is_plain(const struct match *match)
+static bool is_plain(const struct match *match, struct claimant claimant)
 {
     const struct wake *wake = &match->claim.wake;
 
-    return match->claim.waker == WAKER_PROMISE && wake->kind == WAKE_RESUMES &&
-           wake->route.count == 1 && match->has_exact && !match->is_chained;
+    return claimant.waker == WAKER_PROMISE && wake->kind == WAKE_RESUMES &&
+           wake->route.count == 1 && match->has_exact && !match->is_chained &&
+           !claimant.frees_frame;
 }
 
 static void add_candidate(struct matcher *matcher, struct match *match, struct claimant claimant,
@@ -389,7 +398,7 @@ static void add_candidate(struct matcher *matcher, struct match *match, struct c
     const struct wake *wake = &match->claim.wake;
 
     judge(matcher, match);
-    if (!match->has_link || (claimant.is_member && wake->kind == WAKE_CALLS))
+    if (!match->has_link || (claimant.waker == WAKER_UNSEEN && wake->kind == WAKE_CALLS))
         return;
 
     struct candidate candidate = {match->link, *wake, RANK_CALLBACK};
@@ -409,9 +418,9 @@ static void add_candidate(struct matcher *matcher, struct match *match, struct c
         if (is_admitted)
             check.offset = (int32_t)(kind_of(matcher, match) |
                                      (is_promises && match->has_exact ? CORO_WAIT_NOT_STARTED : 0));
-        if (wake->kind == WAKE_POSTS && !is_promises && !claimant.is_member)
+        if (wake->kind == WAKE_POSTS && !is_promises && claimant.waker != WAKER_UNSEEN)
             check.value = CHECK_IS_SILENT;
-        if (!is_plain(match) && !link_append(&candidate.link, check))
+        if (!is_plain(match, claimant) && !link_append(&candidate.link, check))
             return;
         candidate.rank = !is_admitted       ? RANK_FOREIGN
                          : !is_promises     ? RANK_BODY

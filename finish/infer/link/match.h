@@ -36,8 +36,8 @@ struct claimant {
     enum waker waker;
     const position_list *creators; /* or NULL */
     bool passes_on_handle;         /* the word is known to be one, so another module may fill it */
-    bool is_member; /* the word is a member that awaiters fill, so a failed check is a loss */
-    bool has_link;  /* already, from its promise */
+    bool has_link;                 /* already, from its promise */
+    bool frees_frame;              /* so it keeps no result for an awaiter */
 };
 
 void matcher_init(struct matcher *matcher, struct model *model);

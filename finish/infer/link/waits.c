@@ -194,6 +194,7 @@ static void add_store(struct reading *reading, const struct event *store, int64_
     if (hop != NO_OFFSET)
         find_key(reading, store->right, &found);
     wait->enqueues |= found.enqueues;
+    wait->is_scheduled |= hop == NO_OFFSET && (found.enqueues || found.place == PLACE_GLOBAL);
     for (size_t i = 0; i < wait->store_count; i++) {
         if (memcmp(&wait->stores[i], &found, sizeof found) == 0)
             return;
@@ -281,6 +282,7 @@ void wait_find(const struct world *world, struct history *history, bool has_inde
             wait->escapes |= is_suspending(&reading, event);
         } else if (event->kind == EVENT_STORE && event->left.term == TERM_UNKNOWN) {
             wait->enqueues = true;
+            wait->is_scheduled = true;
         } else if (event->kind == EVENT_STORE && !is_returned(&reading, event)) {
             add_store(&reading, event, value.offset, NO_OFFSET);
             if (event->left.term != TERM_ZERO)
@@ -289,4 +291,22 @@ void wait_find(const struct world *world, struct history *history, bool has_inde
     }
     VECTOR_FREE(&reading.events);
     VECTOR_FREE(&reading.stores);
+}
+
+bool wait_shares_frame(const struct world *world, struct history *history, uint32_t index)
+{
+    struct reading reading = {.world = world};
+    bool shares = false;
+
+    history_list_stage(history, index, &reading.events);
+    VECTOR_FOR_EACH (entry, &reading.events) {
+        const struct event *event = *entry;
+        bool stores_outside = event->kind == EVENT_STORE && event->left.term != TERM_FRAME;
+
+        if (without_tag(&world->terms, event->right).term == TERM_FRAME)
+            shares |=
+                event->kind == EVENT_ARGUMENT || (stores_outside && !is_returned(&reading, event));
+    }
+    VECTOR_FREE(&reading.events);
+    return shares;
 }

@@ -10,4 +10,8 @@
 void wait_find(const struct world *world, struct history *history, bool has_index, uint32_t index,
                struct wait *wait);
 
+/* Whether a ramp lets other code know an address in the frame, before it suspends with this index.
+ */
+bool wait_shares_frame(const struct world *world, struct history *history, uint32_t index);
+
 #endif
