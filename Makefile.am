@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 # Project headers are included by their path from the top of the tree.
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/libsframe-coro/include \
-	$(ELFUTILS_CFLAGS) $(INIH_CFLAGS) $(JSON_CFLAGS) $(PPROF_CFLAGS)
+	-I$(srcdir)/bpf/include $(LIBBPF_CFLAGS) $(ELFUTILS_CFLAGS) $(INIH_CFLAGS) $(JSON_CFLAGS) $(PPROF_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 
 # Each folder's fragment adds to these.
@@ -42,6 +42,7 @@ include runtimes/local.mk
 include inspect/local.mk
 include inspect/arguments/local.mk
 include inspect/tables/local.mk
+include bpf/local.mk
 include profile/local.mk
 include tools/local.mk
 include gdb/local.mk

@@ -20,6 +20,11 @@ AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 
+AC_ARG_ENABLE([bpf],
+    [AS_HELP_STRING([--disable-bpf], [leave out the BPF sampler, even if it could be built])])
+AC_ARG_VAR([BPF_CLANG], [the clang that compiles the BPF sampler])
+AC_ARG_VAR([BPFTOOL], [the bpftool that embeds it])
+
 AC_ARG_VAR([DEFAULT_TESTS], [the folders or .exp files that make check runs; all if empty])
 
 dnl REQUIRE_LIBRARY(HEADER, DEBIAN-PACKAGE), for libraries that have no pkg-config file.
@@ -39,6 +44,20 @@ AS_IF([test "$enable_tools" = yes], [
     dnl libiberty.h declares basename itself, wrongly, unless told that libc has it.
     AC_DEFINE([HAVE_DECL_BASENAME], [1], [libc declares basename.])
 ])
+
+has_bpf=no
+AS_IF([test "$enable_tools" = yes && test "$enable_bpf" != no], [
+    AC_CHECK_PROGS([BPF_CLANG], [clang clang-20 clang-19 clang-18 clang-17 clang-16 clang-15 clang-14])
+    AC_PATH_PROG([BPFTOOL], [bpftool], [], [$PATH:/usr/sbin:/sbin])
+    AS_IF([test "$host_cpu" = x86_64 && $BPF_CLANG -print-targets 2>/dev/null | grep -q bpf &&
+           test -n "$BPFTOOL"],
+        [PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [has_bpf=yes], [:])])
+    bpf_needs="the BPF sampler needs x86-64, clang, bpftool and libbpf-dev 1.0 or later"
+    AS_IF([test "$has_bpf" = yes], [],
+        [test "$enable_bpf" = yes], [AC_MSG_ERROR([$bpf_needs])],
+        [AC_MSG_WARN([$bpf_needs; building without it])])
+])
+AM_CONDITIONAL([BPF], [test "$has_bpf" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -42,8 +42,8 @@ OWN_FRAME static void try_generated(const struct space *space, uint64_t pc, stru
     }
 }
 
-static void note_saved_registers(const struct arch *arch, const struct eh_row *row,
-                                 struct site *site)
+void sfc_site_note_saved_registers(const struct arch *arch, const struct eh_row *row,
+                                   struct site *site)
 {
     /* A function that realigns its stack saves them below its frame pointer. */
     bool from_fp =
@@ -97,7 +97,7 @@ static void try_eh_frame_in(struct eh_work *work, const struct space *space,
     offer(space, site, SFRAME_CORO_METHOD_EH_FRAME, &work->row.rule);
     /* SFrame does not track these, so they come from here whichever table gave the rule. */
     if ((site->method & TABLE_METHODS) && (site->flags & SITE_DETAILED))
-        note_saved_registers(space->arch, &work->row, site);
+        sfc_site_note_saved_registers(space->arch, &work->row, site);
 }
 
 OWN_FRAME static void try_eh_frame_on_stack(const struct space *space, const struct module *module,

@@ -43,6 +43,12 @@ struct site {
 /* Looks in the tables. */
 void sfc_site_decode(struct space *space, uint64_t address, bool detailed, struct site *site);
 
+struct eh_row;
+
+/* Sets `kept`, `stored` and `saved`, which start as zero. */
+void sfc_site_note_saved_registers(const struct arch *arch, const struct eh_row *row,
+                                   struct site *site);
+
 /* Whether it is in a module's code or in registered code, and whether a table has its rule. */
 bool sfc_site_is_code(struct space *space, uint64_t address);
 bool sfc_site_has_table(struct space *space, uint64_t address);
