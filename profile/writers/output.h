@@ -23,8 +23,11 @@ enum stack_root output_usual_root(const char *path);
 /* Finds out whether the file could be written, and leaves it as it was. */
 bool output_check(const char *path, struct problem *problem);
 
-/* The profile must have been symbolized. */
+/* The profile must have been symbolized. On failure, a file that was there stays as it was. */
 bool output_write(const char *path, struct profile *profile, struct problem *problem);
+
+/* Writes it to some temporary directory instead. Returns the path, to be freed, or NULL. */
+char *output_rescue(const char *path, struct profile *profile);
 
 /* One for each format. On failure, errno says why. */
 bool write_folded(FILE *file, struct profile *profile);
