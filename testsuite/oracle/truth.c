@@ -6,6 +6,7 @@
  */
 #include <assert.h>
 #include <ctype.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static const struct oracle_mark **mark_slot(uintptr_t pc)
 void truth_begin(const struct oracle_program *examined)
 {
     program = examined;
-    heap_start = (uintptr_t)malloc(1);
+    heap_start = (uintptr_t)sbrk(0) - mallinfo2().arena;
     assert(program->marks_end - program->marks < MAX_MARKS);
     for (const struct oracle_mark *mark = program->marks; mark < program->marks_end; mark++)
         *mark_slot(address_of(mark)) = mark;
