@@ -1,18 +1,24 @@
 # `sframe-coro record`: the recorder, the profile writers, and the sampler that it preloads.
 noinst_LTLIBRARIES += profile/libprofile.la
 profile_libprofile_la_SOURCES = \
+	profile/bpf/sampler.h \
+	profile/bpf/target.h \
+	profile/kernel-symbols.c profile/kernel-symbols.h \
 	profile/profile.c profile/profile.h \
 	profile/ptrace/remote-walk.c profile/ptrace/remote-walk.h \
 	profile/ptrace/sampler.c profile/ptrace/sampler.h \
 	profile/ptrace/system-call.c profile/ptrace/system-call.h \
 	profile/recording.c profile/recording.h \
 	profile/session/descendants.c profile/session/descendants.h \
+	profile/session/kernel-loop.c profile/session/kernel-loop.h \
 	profile/session/launch.c profile/session/launch.h \
 	profile/session/main-loop.c profile/session/main-loop.h \
 	profile/session/pacing.c profile/session/pacing.h \
 	profile/session/session.c profile/session/session.h \
 	profile/session/status-line.c profile/session/status-line.h \
 	profile/session/wait-loop.c profile/session/wait-loop.h \
+	profile/session/witness.c profile/session/witness.h \
+	profile/share.h \
 	profile/signal/collector.c profile/signal/collector.h \
 	profile/wait/audit.c profile/wait/audit.h \
 	profile/wait/awaited.c profile/wait/awaited.h \
@@ -29,6 +35,26 @@ profile_libprofile_la_SOURCES = \
 	profile/writers/pprof.c
 nodist_profile_libprofile_la_SOURCES = profile/writers/pprof.pb-c.c
 profile_libprofile_la_LIBADD = profile/libsample.la $(PPROF_LIBS)
+
+EXTRA_DIST += profile/bpf/tick.bpf.c
+if BPF
+profile_libprofile_la_SOURCES += \
+	profile/bpf/clocks.c profile/bpf/clocks.h \
+	profile/bpf/message.h \
+	profile/bpf/sampler.c
+profile_libprofile_la_LIBADD += bpf/libloader.la $(LIBBPF_LIBS)
+BUILT_SOURCES += profile/bpf/tick.skel.h
+CLEANFILES += profile/bpf/tick.skel.h profile/bpf/tick.bpf.o profile/bpf/tick.linked.o
+
+# Linking drops the DWARF, and keeps the BTF.
+profile/bpf/tick.skel.h: profile/bpf/tick.bpf.c profile/bpf/message.h profile/share.h $(WALKER_PARTS)
+	@$(MKDIR_P) profile/bpf
+	$(AM_V_GEN)$(BPF_COMPILE) -c '$(srcdir)/profile/bpf/tick.bpf.c' -o profile/bpf/tick.bpf.o && \
+		$(BPFTOOL) gen object profile/bpf/tick.linked.o profile/bpf/tick.bpf.o && \
+		$(BPFTOOL) gen skeleton profile/bpf/tick.linked.o name tick_bpf >$@.new && mv $@.new $@
+else
+profile_libprofile_la_SOURCES += profile/bpf/absent.c
+endif
 
 PROFILE_GENERATED = \
 	profile/writers/flame-graph.js.inc \

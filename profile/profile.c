@@ -5,6 +5,7 @@
 #include <libiberty/libiberty.h>
 #include <sys/param.h>
 
+#include "profile/kernel-symbols.h"
 #include "support/text.h"
 
 void profile_init(struct profile *profile, const char *title, uint64_t period_ns)
@@ -75,12 +76,13 @@ void profile_add_samples(struct profile *profile, const struct sample *sample, u
     uint32_t trace =
         interned_index(&profile->trace_keys, locations, sample->depth * sizeof *locations);
     uint32_t program = profile_add_text(profile, sample->program);
-    const uint32_t key[] = {trace, program, sample->tid, sample->task_depth};
+    const uint32_t key[] = {trace, program, sample->pid, sample->tid, sample->task_depth};
     size_t number = interned_index(&profile->stack_keys, key, sizeof key);
 
     if (number == profile->stacks.count) {
         struct profile_stack stack = {
             .program = program,
+            .process = sample->pid,
             .thread = sample->tid,
             .depth = sample->depth,
             .task_depth = MIN(sample->task_depth, sample->depth),
@@ -135,10 +137,27 @@ static void symbolize_location(struct profile *profile, struct profile_location 
     }
 }
 
+static void symbolize_in_kernel(struct profile *profile, struct profile_location *location,
+                                const kernel_symbol_list *symbols)
+{
+    const struct kernel_symbol *symbol = VECTOR_FLOOR(symbols, location->frame.address);
+    uint32_t name = profile_add_text(profile, symbol ? symbol->name : KERNEL_NAME);
+
+    VECTOR_PUSH(&location->calls, (struct profile_call){.function = name, .symbol = name});
+}
+
 void profile_symbolize(struct profile *profile)
 {
-    VECTOR_FOR_EACH (location, &profile->locations)
-        symbolize_location(profile, location);
+    bool has_kernel = profile->kernel_module != SAMPLE_NO_MODULE;
+    kernel_symbol_list kernel = has_kernel ? kernel_symbols_read() : (kernel_symbol_list){0};
+
+    VECTOR_FOR_EACH (location, &profile->locations) {
+        if (has_kernel && location->frame.module == profile->kernel_module)
+            symbolize_in_kernel(profile, location, &kernel);
+        else
+            symbolize_location(profile, location);
+    }
+    kernel_symbols_free(&kernel);
 }
 
 static unsigned match_location(const struct profile *profile, const struct stack_filter *filter,

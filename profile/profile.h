@@ -25,6 +25,7 @@ struct profile_location {
 
 struct profile_stack {
     uint32_t program; /* a text */
+    pid_t process;    /* or 0 */
     pid_t thread;     /* or 0 */
     size_t depth;
     size_t task_depth;         /* as in a sample */
@@ -41,6 +42,7 @@ struct profile {
     uint64_t duration_ns;
 
     VECTOR(struct object_file *) modules; /* a frame's module is a position here, plus one */
+    unsigned kernel_module;               /* or SAMPLE_NO_MODULE */
     VECTOR(struct profile_location) locations;
     VECTOR(struct profile_stack) stacks;
     struct interned texts; /* all printable UTF-8 */

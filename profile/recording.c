@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "binary/lowering.h"
+#include "profile/share.h"
 #include "support/clock.h"
 #include "support/diagnostic.h"
 
@@ -20,6 +21,22 @@ static const char *const source_names[TICK_SOURCE_COUNT] = {
     [TICKS_TASK_CLOCK] = "perf task clock",
     [TICKS_CPU_TIMER] = "thread CPU timer",
     [TICKS_PTRACE] = "ptrace from outside",
+    [TICKS_BPF] = "BPF in the kernel",
+};
+
+static const struct {
+    const char *name_and_bias;
+    const char *cause_of_gaps;
+} samplers[] = {
+    [SAMPLER_BPF] = {NULL,
+                     "threads and processes that use less than one period escape the sampler, "
+                     "unless you add -a"},
+    [SAMPLER_SIGNAL] = {"signal, which times system calls coarsely and cannot see into them",
+                        "threads and processes that are short-lived or block SIGURG escape the "
+                        "sampler"},
+    [SAMPLER_PTRACE] =
+        {"ptrace, which slows the process and gives system calls too much of its time",
+         "threads that are short-lived, or run in short bursts, escape the sampler"},
 };
 
 void recording_add(struct recording *recording, const struct sample *sample)
@@ -27,6 +44,7 @@ void recording_add(struct recording *recording, const struct sample *sample)
     profile_add_samples(&recording->profile, sample, 1, sample->periods);
     recording->samples++;
     recording->periods += sample->periods;
+    recording->samples_after_pause += sample->follows_pause != 0;
     recording->by_source[sample->source]++;
     if (sframe_coro_end_is_loss(sample->trace_end))
         recording->short_stacks[sample->trace_end]++;
@@ -61,6 +79,11 @@ static void report_rate(const struct recording *recording)
 
     fprintf(stderr, "  rate: %.0f Hz reached, %.0f Hz asked\n",
             recording->periods ? asked * recording->samples / recording->periods : 0, asked);
+    if (recording->samples_after_pause > (1 - KEPT_RATE_SHARE) * recording->samples)
+        fprintf(stderr,
+                "  the rate was lowered to keep the sampler to %d%% of the time; samples weigh "
+                "more, and no time is lost\n",
+                100 / WALK_SHARE);
     fprintf(stderr, "  CPU time: %.3f s sampled", recording->periods / asked);
     if (recording->used_ns)
         fprintf(stderr, ", %.3f s used", (double)recording->used_ns / NS_PER_SECOND);
@@ -87,10 +110,12 @@ static void warn_of_gaps(const struct recording *recording)
         report_warning(NULL, "the profile is empty; only time on a CPU is sampled, not waiting; "
                              "for that, add --wait");
     else if (gap_ns >= NOTABLE_GAP_NS && gap_ns > NOTABLE_GAP_SHARE * recording->used_ns)
-        report_warning(NULL,
-                       "%.0f%% of the CPU time is not in the profile; threads and processes that "
-                       "are short-lived or block SIGURG escape the sampler",
-                       100.0 * gap_ns / recording->used_ns);
+        report_warning(NULL, "%.0f%% of the CPU time is not in the profile; %s",
+                       100.0 * gap_ns / recording->used_ns,
+                       samplers[recording->sampler].cause_of_gaps);
+    VECTOR_FOR_EACH (file, &recording->files_left_out)
+        report_warning((*file)->path, "stacks end in it, because the kernel had no room for its "
+                                      "tables; raise --table-memory");
 }
 
 static void warn_of_missing_stacks(const struct recording *recording)
@@ -194,6 +219,9 @@ void recording_report(const struct recording *recording, const char *output)
         report_waits(recording);
         return;
     }
+    if (recording->why_not_bpf.text[0])
+        fprintf(stderr, "  sampler: %s; %s\n", samplers[recording->sampler].name_and_bias,
+                recording->why_not_bpf.text);
     report_counts("ticks", recording->by_source, TICK_SOURCE_COUNT, source_name);
     report_rate(recording);
     report_filter(recording);
@@ -202,6 +230,9 @@ void recording_report(const struct recording *recording, const char *output)
     if (recording->splices)
         report_counts("splices that ended early", recording->short_splices, UINT8_MAX + 1,
                       sframe_coro_end_name);
+    if (recording->early_samples > 0)
+        fprintf(stderr, "  taken before their files' tables were loaded: %" PRIu64 " samples\n",
+                recording->early_samples);
     warn_of_gaps(recording);
     warn_of_missing_stacks(recording);
     if (recording->splices)

@@ -4,6 +4,14 @@
 #define PROFILE_RECORDING_H
 
 #include "profile/profile.h"
+#include "support/diagnostic.h"
+
+enum sampler_kind {
+    SAMPLER_AUTO,
+    SAMPLER_BPF,
+    SAMPLER_SIGNAL,
+    SAMPLER_PTRACE,
+};
 
 struct wait_rate {
     uint64_t readings; /* of pages */
@@ -26,8 +34,14 @@ struct recording {
     bool splices;
     uint64_t started_ns; /* on the monotonic clock */
 
+    enum sampler_kind sampler;
+    struct problem why_not_bpf; /* empty unless it was the first choice */
+
     uint64_t samples;
     uint64_t lost_samples;
+    uint64_t samples_after_pause;
+    uint64_t early_samples; /* taken before the kernel had the tables of one of their files */
+    VECTOR(const struct object_file *) files_left_out; /* the kernel had no room for their tables */
     uint64_t periods;
     uint64_t filtered_periods; /* of those, what --focus and --ignore left out */
     uint64_t used_ns;          /* the CPU time that the kernel counted meanwhile, or 0 if unknown */

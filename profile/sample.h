@@ -18,6 +18,7 @@ enum tick_source {
     TICKS_TASK_CLOCK,
     TICKS_CPU_TIMER,
     TICKS_PTRACE,
+    TICKS_BPF,
     TICK_SOURCE_COUNT,
 };
 
@@ -34,10 +35,11 @@ struct sample {
     int32_t tid;
     uint32_t periods; /* the time that it stands for */
     uint16_t depth;
-    uint16_t task_depth; /* the frames as far as the outermost coroutine or awaiter, or 0 */
-    uint8_t source;      /* an enum tick_source */
-    uint8_t trace_end;   /* an enum sframe_coro_end */
-    uint8_t splice_end;  /* likewise */
+    uint16_t task_depth;   /* the frames as far as the outermost coroutine or awaiter, or 0 */
+    uint8_t source;        /* an enum tick_source */
+    uint8_t trace_end;     /* an enum sframe_coro_end */
+    uint8_t splice_end;    /* likewise */
+    uint8_t follows_pause; /* the sampler had let ticks go by, to keep to its share */
     char program[SAMPLE_PROGRAM_MAX];
     struct sample_frame frames[SAMPLE_DEPTH_MAX]; /* innermost first */
 };

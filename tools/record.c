@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* sframe-coro record: a profile in which a coroutine's time is charged to its awaiters. */
 #include <argp.h>
+#include <libiberty/libiberty.h>
 #include <limits.h>
 #include <string.h>
 
@@ -12,12 +13,17 @@ enum {
     /* Prime, so that it keeps step with no timer of the program's. */
     DEFAULT_RATE = 997,
     HIGHEST_RATE = 10000,
+    DEFAULT_TABLE_MIB = 64,
+    LARGEST_TABLE_MIB = 2047,
+    MIB = 1 << 20,
     LONGEST_DURATION = 1000 * 1000 * 1000,
 };
 
 enum {
     OPTION_NATIVE = 256,
     OPTION_WAIT,
+    OPTION_SAMPLER,
+    OPTION_TABLE_MEMORY,
     OPTION_ROOT,
     OPTION_DEBUG_DIR,
 };
@@ -29,7 +35,12 @@ static const struct argp_option options[] = {
      "997)",
      0},
     {"pid", 'p', "PID", 0, "Sample a running process from outside, until Ctrl-C", 0},
+    {"all", 'a', NULL, 0, "Sample every process with BPF, until Ctrl-C or the end of a COMMAND", 0},
     {"duration", 'd', "SECONDS", 0, "Stop sampling after so long; a COMMAND runs on", 0},
+    {"sampler", OPTION_SAMPLER, "auto|bpf|signal|ptrace", 0,
+     "How to sample CPU time; the default, auto, takes BPF where that is allowed", 0},
+    {"table-memory", OPTION_TABLE_MEMORY, "MIB", 0,
+     "The kernel memory for the BPF sampler's tables (default 64)", 0},
     {"wait", OPTION_WAIT, NULL, 0, "Profile the time that tasks spend suspended, not CPU time", 0},
     {"native", OPTION_NATIVE, NULL, 0, "Splice no awaiters in, as other profilers do", 0},
     {"root", OPTION_ROOT, "task|thread", 0,
@@ -69,14 +80,45 @@ static enum stack_root parse_root(struct argp_state *state, const char *text)
     return ROOT_THREAD;
 }
 
+static enum sampler_kind parse_sampler(struct argp_state *state, const char *text)
+{
+    static const char *const names[] = {
+        [SAMPLER_AUTO] = "auto",
+        [SAMPLER_BPF] = "bpf",
+        [SAMPLER_SIGNAL] = "signal",
+        [SAMPLER_PTRACE] = "ptrace",
+    };
+
+    for (size_t kind = 0; kind < ARRAY_SIZE(names); kind++) {
+        if (strcasecmp(text, names[kind]) == 0)
+            return kind;
+    }
+    argp_error(state, "the sampler must be 'auto', 'bpf', 'signal' or 'ptrace', not '%s'", text);
+    return SAMPLER_AUTO;
+}
+
+static void check_sampler(struct argp_state *state, const struct record_request *request)
+{
+    if (request->is_of_waits && (request->is_of_all || request->sampler != SAMPLER_AUTO))
+        argp_error(state, "-a and --sampler are for CPU time; leave them out with --wait");
+    if (request->is_of_all && request->sampler != SAMPLER_AUTO && request->sampler != SAMPLER_BPF)
+        argp_error(state, "only BPF can sample every process; leave out -a or --sampler");
+    if (request->process && request->sampler == SAMPLER_SIGNAL)
+        argp_error(state,
+                   "the signal sampler has to start the program; with -p, use bpf or ptrace");
+}
+
 static void check_request(struct argp_state *state, const struct record_request *request)
 {
     if (!request->output)
         argp_error(state, "no output given; add -o OUT, ending in " OUTPUT_EXTENSIONS);
     else if (!output_has_known_extension(request->output))
         argp_error(state, "unknown extension in '%s'; use " OUTPUT_EXTENSIONS, request->output);
-    if (!request->process == !request->command)
-        argp_error(state, "give either -p PID or a command");
+    if (request->is_of_all && request->process)
+        argp_error(state, "give either -a or -p PID");
+    if (!request->is_of_all && !request->process == !request->command)
+        argp_error(state, "give either -p PID or a command, or -a for every process");
+    check_sampler(state, request);
     if (request->is_of_waits && request->is_native)
         argp_error(state, "a suspended task has no native stack; give either --wait or --native");
 }
@@ -97,6 +139,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case 'p':
         request->process = parse_count(state, argument, "the process ID", INT_MAX);
+        return 0;
+    case 'a':
+        request->is_of_all = true;
+        return 0;
+    case OPTION_SAMPLER:
+        request->sampler = parse_sampler(state, argument);
+        return 0;
+    case OPTION_TABLE_MEMORY:
+        request->table_bytes = MIB * parse_count(state, argument, "the memory", LARGEST_TABLE_MIB);
         return 0;
     case 'd':
         request->duration = parse_duration(state, argument);
@@ -133,12 +184,12 @@ int command_record(int argc, char **argv)
         .options = options,
         .parser = parse_option,
         .children = filter_options,
-        .args_doc = "-o OUT -- COMMAND [ARGUMENT...]\n-o OUT -p PID",
+        .args_doc = "-o OUT -- COMMAND [ARGUMENT...]\n-o OUT -p PID\n-o OUT -a",
         .doc = "Profile CPU time or waiting time, charging each coroutine's to those that await it."
                "\vOUT.folded gets folded stacks, OUT.pb.gz a pprof profile and OUT.svg a flame "
                "graph. With a COMMAND, the exit status is the command's.",
     };
-    struct record_request request = {.rate = DEFAULT_RATE};
+    struct record_request request = {.rate = DEFAULT_RATE, .table_bytes = DEFAULT_TABLE_MIB * MIB};
 
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &request);
 

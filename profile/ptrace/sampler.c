@@ -14,6 +14,7 @@
 #include "inspect/process.h"
 #include "profile/ptrace/remote-walk.h"
 #include "profile/ptrace/system-call.h"
+#include "profile/share.h"
 #include "support/clock.h"
 
 /* A thread that has not been seen running for so long is dormant. */
@@ -34,6 +35,9 @@ struct watched_thread {
     uint64_t seen_running_ns;
     uint64_t stopped_ns; /* when it was last stopped */
     uint64_t awake_ns;   /* its time on a processor or queued for one, by then */
+    uint64_t last_cost_ns;
+    uint64_t pause_end_ns; /* it is not stopped again before then */
+    bool has_paused;
 };
 
 typedef VECTOR(struct watched_thread) thread_list;
@@ -161,6 +165,7 @@ static bool sample_thread(struct ptrace_sampler *sampler, struct watched_thread 
     proc_read_thread_times(times_file, &before);
 
     enum stop_result result = process_stop_thread(walker->process, &thread, problem);
+    uint64_t stopped_ns = clock_ns(CLOCK_MONOTONIC);
 
     if (result == STOP_DONE)
         sample.periods = periods_to_charge(watched, period_ns, times_file, before);
@@ -168,6 +173,13 @@ static bool sample_thread(struct ptrace_sampler *sampler, struct watched_thread 
         remote_walk(walker, &thread, &sample);
     process_resume_threads(walker->process);
 
+    if (sample.periods > 0) {
+        uint64_t cost_ns = clock_ns(CLOCK_MONOTONIC) - stopped_ns;
+
+        watched->pause_end_ns = stopped_ns + walk_interval_ns(&watched->last_cost_ns, cost_ns);
+        sample.follows_pause = watched->has_paused;
+        watched->has_paused = false;
+    }
     if (sample.periods > 0 && remote_walk_is_sound(walker)) {
         watched->charged_ns += sample.periods * period_ns;
         recording_add(walker->recording, &sample);
@@ -180,6 +192,10 @@ static bool look_at(struct ptrace_sampler *sampler, struct watched_thread *threa
 {
     struct program *process = sampler->walker.process;
 
+    if (clock_ns(CLOCK_MONOTONIC) < thread->pause_end_ns) {
+        thread->has_paused = true;
+        return true;
+    }
     if (proc_thread_state(process->pid, thread->id) != 'R')
         return true;
     thread->seen_running_ns = clock_ns(CLOCK_MONOTONIC);

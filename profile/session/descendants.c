@@ -36,13 +36,14 @@ static void review(struct descendants *descendants, struct descendant *process)
         return;
     process->unreached_ns += used_ns - process->used_ns;
     process->used_ns = used_ns;
-    if (collector_reaches(descendants->collector, process->pid)) {
+    if (descendants->collector && collector_reaches(descendants->collector, process->pid)) {
         process->unreached_ns = 0;
         ptrace_sampler_free(process->sampler);
         process->sampler = NULL;
     } else if (process->sampler) {
         ptrace_sampler_refresh(process->sampler);
-    } else if (process->unreached_ns > LOADING_NS || proc_is_static(process->pid)) {
+    } else if (!descendants->collector || process->unreached_ns > LOADING_NS ||
+               proc_is_static(process->pid)) {
         struct problem problem;
 
         process->sampler = ptrace_sampler_new(descendants->recording, process->pid, &problem);

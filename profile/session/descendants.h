@@ -10,7 +10,7 @@
 
 struct descendants {
     struct recording *recording;
-    const struct collector *collector;
+    const struct collector *collector; /* NULL if nothing is preloaded */
     pid_t root;
     VECTOR(struct descendant) known; /* by process ID */
     bool needs_ticks;                /* one of them is sampled with ptrace */

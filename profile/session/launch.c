@@ -71,8 +71,10 @@ int launch_start(struct launch *launch, char **command, const struct collector *
     choose_signals(&launch->signals);
 
     int error = spawn(launch, command, collector);
-    if (error == 0)
+    if (error == 0) {
+        witness_start(&launch->witness);
         return 0;
+    }
     if (launch->pid > 0)
         waitpid(launch->pid, NULL, 0);
     fail(problem, "cannot run it: %s", strerror(error));
@@ -105,7 +107,13 @@ static bool has_missed(const struct launch *launch, const siginfo_t *signal)
 
 void launch_pass_signal(const struct launch *launch, const siginfo_t *signal)
 {
-    if (signal->si_signo != SIGCHLD && has_missed(launch, signal))
+    if (signal->si_signo == SIGCHLD)
+        return;
+
+    bool was_for_its_group =
+        witness_has_had(&launch->witness, signal) && getpgid(launch->pid) == getpgrp();
+
+    if (!was_for_its_group && has_missed(launch, signal))
         kill(launch->pid, signal->si_signo);
 }
 
@@ -118,6 +126,7 @@ int launch_finish(struct launch *launch)
             launch_pass_signal(launch, &signal);
         launch_check_end(launch);
     }
+    witness_stop(&launch->witness);
     if (WIFEXITED(launch->wait_status))
         return WEXITSTATUS(launch->wait_status);
     process_end_like(launch->wait_status);

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "profile/session/witness.h"
 #include "profile/signal/collector.h"
 
 struct launch {
@@ -13,6 +14,7 @@ struct launch {
     int wait_status;
     uint64_t used_ns; /* with that of the children that it waited for */
     sigset_t signals; /* blocked from the start; the caller waits for them */
+    struct witness witness;
 };
 
 /* Returns 0, or a shell's status for a command that it cannot run. `collector` may be NULL. */

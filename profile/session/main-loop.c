@@ -25,7 +25,7 @@ void sample_command(struct recording *recording, struct collector *collector, st
     while (!launch->has_ended && clock_ns(CLOCK_MONOTONIC) < end_ns) {
         siginfo_t signal;
 
-        if (job_is_due(&drain))
+        if (job_is_due(&drain) && collector)
             collector_drain(collector);
         if (job_is_due(&survey)) {
             uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -46,10 +46,22 @@ void sample_command(struct recording *recording, struct collector *collector, st
         /* Not only at SIGCHLD, which the wait for a stopped thread may have taken. */
         launch_check_end(launch);
     }
-    collector_drain(collector);
+    if (collector) {
+        collector_drain(collector);
+        collector_close(collector);
+    }
     descendants_free(&tree);
     recording->used_ns = launch->used_ns;
     status_line_clear();
+}
+
+/* Its clock goes with the process, so it is read as long as it can be. */
+static void note_time_used(struct recording *recording, pid_t process, uint64_t used_before_ns)
+{
+    uint64_t used_ns = proc_process_used_ns(process);
+
+    if (used_ns > used_before_ns)
+        recording->used_ns = used_ns - used_before_ns;
 }
 
 bool sample_process(struct recording *recording, pid_t process, uint64_t end_ns,
@@ -71,6 +83,7 @@ bool sample_process(struct recording *recording, pid_t process, uint64_t end_ns,
         if (job_is_due(&survey)) {
             uint64_t used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
+            note_time_used(recording, process, used_before_ns);
             if (!ptrace_sampler_refresh(sampler))
                 break;
             pace_surveys(&survey, used_ns);
@@ -81,10 +94,7 @@ bool sample_process(struct recording *recording, pid_t process, uint64_t end_ns,
             status_line_show(recording);
     } while (is_allowed && !wait_for_signal(&interruptions, MIN(end_ns, tick.due_ns), &signal) &&
              clock_ns(CLOCK_MONOTONIC) < end_ns);
-
-    uint64_t used_after_ns = proc_process_used_ns(process);
-
-    recording->used_ns = used_after_ns > used_before_ns ? used_after_ns - used_before_ns : 0;
+    note_time_used(recording, process, used_before_ns);
     ptrace_sampler_free(sampler);
     status_line_clear();
     return is_allowed;

@@ -7,7 +7,10 @@
 
 /* In both, `end_ns` is a time on the monotonic clock. */
 
-/* Records until the command ends, or until `end_ns`, when it is left running. */
+/*
+ * Records until the command ends, or until `end_ns`, when it is left running. With no
+ * collector, every process is sampled by ptrace.
+ */
 void sample_command(struct recording *recording, struct collector *collector, struct launch *launch,
                     uint64_t end_ns);
 

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "profile/recording.h"
 #include "profile/writers/output.h"
 #include "support/process.h"
 
@@ -12,8 +13,11 @@ struct record_request {
     const char *output;
     long rate;       /* in Hz */
     double duration; /* in seconds; 0 for no limit */
-    pid_t process;   /* or 0, if there is a command */
-    char **command;
+    pid_t process;   /* or 0 */
+    char **command;  /* or NULL */
+    bool is_of_all;
+    enum sampler_kind sampler;
+    size_t table_bytes;
     bool is_native;
     bool is_of_waits;
     enum stack_root root;

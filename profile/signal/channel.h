@@ -21,7 +21,7 @@
 #define CHANNEL_VARIABLE "SFRAME_CORO_RECORD_CHANNEL"
 
 enum {
-    CHANNEL_SLOTS = 8192,
+    CHANNEL_SLOTS_MAX = 8192,
     CHANNEL_MODULES = 2048,
     CHANNEL_BUILD_ID_MAX = 64,
 };
@@ -54,8 +54,21 @@ struct channel {
 
     _Atomic uint32_t next_slot;
     _Atomic uint64_t lost_samples;
-    struct channel_slot slots[CHANNEL_SLOTS];
     struct channel_module modules[CHANNEL_MODULES];
+    struct channel_slot slots[];
 };
+
+static inline size_t channel_size(uint32_t slot_count)
+{
+    return sizeof(struct channel) + slot_count * sizeof(struct channel_slot);
+}
+
+/* A limit on the size of files holds for shared memory too, and leaves fewer slots. */
+static inline uint32_t channel_slots_within(uint64_t size)
+{
+    if (size >= channel_size(CHANNEL_SLOTS_MAX))
+        return CHANNEL_SLOTS_MAX;
+    return size > channel_size(0) ? (size - channel_size(0)) / sizeof(struct channel_slot) : 0;
+}
 
 #endif

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "hooks/markup/wording.h"
@@ -22,6 +23,10 @@
 
 #define CHANNEL_NAME "sframe-coro-channel"
 
+enum {
+    FEWEST_SLOTS = 128
+};
+
 struct collector {
     struct recording *recording;
     struct channel *channel;
@@ -29,6 +34,7 @@ struct collector {
     int sampler_file;
     char *channel_path;
     char *sampler_path;
+    uint32_t slot_count;
     uint32_t slots_touched;
     uint16_t profile_modules[CHANNEL_MODULES]; /* for each of the channel's, once it is opened */
     struct interned senders;                   /* the processes heard from in the last drain */
@@ -55,12 +61,21 @@ static bool find_sampler(struct collector *collector, struct problem *problem)
 
 static bool make_channel(struct collector *collector, struct problem *problem)
 {
+    struct rlimit file_size = {RLIM_INFINITY, RLIM_INFINITY};
+
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    collector->slot_count = channel_slots_within(file_size.rlim_cur);
+    if (collector->slot_count < FEWEST_SLOTS)
+        return fail(problem, "cannot share memory with the program unless ulimit -f allows %zu KiB",
+                    howmany(channel_size(FEWEST_SLOTS), 1024));
+
+    size_t size = channel_size(collector->slot_count);
     int file = memfd_create(CHANNEL_NAME, MFD_CLOEXEC);
     struct channel *channel = MAP_FAILED;
 
     collector->channel_file = file;
-    if (file >= 0 && ftruncate(file, sizeof *channel) == 0)
-        channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (file >= 0 && ftruncate(file, (off_t)size) == 0)
+        channel = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (channel == MAP_FAILED)
         return fail(problem, "cannot share memory with the program: %s", strerror(errno));
     channel->period_ns = collector->recording->profile.period_ns;
@@ -89,7 +104,7 @@ void collector_close(struct collector *collector)
 void collector_free(struct collector *collector)
 {
     if (collector->channel)
-        munmap(collector->channel, sizeof *collector->channel);
+        munmap(collector->channel, channel_size(collector->slot_count));
     if (collector->channel_file >= 0)
         close(collector->channel_file);
     if (collector->sampler_file >= 0)
@@ -162,7 +177,7 @@ void collector_drain(struct collector *collector)
     uint32_t claimed = atomic_exchange(&channel->next_slot, 0);
 
     interned_free(&collector->senders);
-    collector->slots_touched = MAX(collector->slots_touched, MIN(claimed, CHANNEL_SLOTS));
+    collector->slots_touched = MAX(collector->slots_touched, MIN(claimed, collector->slot_count));
     for (uint32_t i = 0; i < collector->slots_touched; i++) {
         struct channel_slot *slot = &channel->slots[i];
 

@@ -14,7 +14,7 @@
 #include "profile/writers/pprof.pb-c.h"
 
 enum {
-    LABELS_MAX = 3
+    LABELS_MAX = 4
 };
 
 struct writer {
@@ -73,6 +73,14 @@ static Pprof__Label text_label(struct profile *profile, const char *key, uint32_
     return label;
 }
 
+static Pprof__Label id_label(struct profile *profile, const char *key, pid_t id)
+{
+    char text[sizeof "-2147483648"];
+
+    snprintf(text, sizeof text, "%d", id);
+    return text_label(profile, key, profile_add_text(profile, text));
+}
+
 /* Returns how many it has filled in. A task goes by its outermost coroutine's name. */
 static size_t label_stack(struct profile *profile, const struct profile_stack *stack,
                           Pprof__Label labels[LABELS_MAX])
@@ -80,12 +88,10 @@ static size_t label_stack(struct profile *profile, const struct profile_stack *s
     size_t count = 0;
 
     labels[count++] = text_label(profile, "program", stack->program);
-    if (stack->thread) {
-        char id[sizeof "-2147483648"];
-
-        snprintf(id, sizeof id, "%d", stack->thread);
-        labels[count++] = text_label(profile, "thread", profile_add_text(profile, id));
-    }
+    if (stack->process)
+        labels[count++] = id_label(profile, "process", stack->process);
+    if (stack->thread)
+        labels[count++] = id_label(profile, "thread", stack->thread);
     if (stack->task_depth) {
         const struct profile_location *outermost =
             &profile->locations.items[stack->locations[stack->task_depth - 1]];

@@ -192,6 +192,20 @@ OWN_FRAME void linger(void)
     getchar();
 }
 
+/* Says when it has had a SIGTERM, and how many it has had by the end of its input. */
+OWN_FRAME void count_terms(void)
+{
+    signal(SIGTERM, count_signal);
+    puts("ready");
+    fflush(stdout);
+    while (signals_caught == 0)
+        usleep(1000);
+    puts("caught");
+    fflush(stdout);
+    getchar();
+    printf("%d in all\n", signals_caught);
+}
+
 OWN_FRAME void spin(void)
 {
     puts("ready");
@@ -209,7 +223,7 @@ int main(int argc, char **argv)
         HABIT(compute),   HABIT(threads),      HABIT(fork_then_exec), HABIT(load),
         HABIT(daemonize), HABIT(own_sigurg),   HABIT(own_sigprof),    HABIT(block),
         HABIT(recurse),   HABIT(system_calls), HABIT(small_fiber),    HABIT(die),
-        HABIT(linger),    HABIT(spin),         HABIT(one_thread),
+        HABIT(linger),    HABIT(spin),         HABIT(one_thread),     HABIT(count_terms),
     };
 
     arguments = argv + 2;

@@ -23,7 +23,7 @@ def read_pprof(path):
 
     period = int(re.search(r"^Period: (\d+)", pprof("-raw"), re.M)[1])
     for trace in re.split(r"^-+\+-+\n", pprof("-traces", "-unit=ns"), flags=re.M)[1:-1]:
-        labels = dict(re.findall(r"^ *(program|task|thread): +(.*)", trace, re.M))
+        labels = dict(re.findall(r"^ *(program|process|task|thread): +(.*)", trace, re.M))
         lines = trace.splitlines()[len(labels):]
         time, lines[0] = lines[0].split(None, 1)
         names = [line.strip().removesuffix(" (inline)") for line in reversed(lines)]

@@ -14,16 +14,22 @@
 
 #include "hooks/signals/actions.h"
 #include "hooks/signals/threads.h"
+#include "profile/share.h"
 #include "profile/signal/channel.h"
 #include "profile/signal/preload/modules.h"
 #include "profile/signal/preload/ticks.h"
+#include "support/clock.h"
 
 struct thread {
     pid_t id;
     struct ticks ticks;
+    uint64_t last_cost_ns;
+    uint64_t pause_end_ns; /* it is not sampled again before then */
+    bool has_paused;
 };
 
 static struct channel *channel;
+static uint32_t slot_count;
 static pid_t process;
 static char program[SAMPLE_PROGRAM_MAX];
 static pthread_key_t thread_end;
@@ -32,8 +38,8 @@ static _Thread_local struct thread this_thread __attribute__((tls_model("initial
 
 static struct channel_slot *claim_slot(void)
 {
-    while (channel->next_slot < CHANNEL_SLOTS) {
-        struct channel_slot *slot = &channel->slots[channel->next_slot++ % CHANNEL_SLOTS];
+    while (channel->next_slot < slot_count) {
+        struct channel_slot *slot = &channel->slots[channel->next_slot++ % slot_count];
         uint32_t expected = SLOT_FREE;
 
         if (atomic_compare_exchange_strong(&slot->state, &expected, SLOT_CLAIMED))
@@ -66,6 +72,14 @@ static void on_tick(const siginfo_t *signal, const ucontext_t *context)
         return;
     }
 
+    uint64_t started_ns = clock_ns(CLOCK_MONOTONIC);
+
+    if (started_ns < this_thread.pause_end_ns) {
+        this_thread.has_paused = true;
+        ticks_pass(&this_thread.ticks, signal);
+        return;
+    }
+
     uint32_t periods = ticks_charge(&this_thread.ticks, signal, context);
     if (periods == 0)
         return;
@@ -76,8 +90,14 @@ static void on_tick(const siginfo_t *signal, const ucontext_t *context)
         return;
     }
     slot->sample.periods = periods;
+    slot->sample.follows_pause = this_thread.has_paused;
     take_sample(&slot->sample, context);
     atomic_store_explicit(&slot->state, SLOT_READY, memory_order_release);
+
+    uint64_t cost_ns = clock_ns(CLOCK_MONOTONIC) - started_ns;
+
+    this_thread.pause_end_ns = started_ns + walk_interval_ns(&this_thread.last_cost_ns, cost_ns);
+    this_thread.has_paused = false;
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context)
@@ -134,12 +154,13 @@ static struct channel *map_channel(void)
     struct stat file;
     void *memory = MAP_FAILED;
 
-    if (fstat(descriptor, &file) == 0 && file.st_size == sizeof(struct channel))
+    slot_count = fstat(descriptor, &file) == 0 ? channel_slots_within(file.st_size) : 0;
+    if (slot_count > 0 && (size_t)file.st_size == channel_size(slot_count))
         memory = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, sizeof(struct channel), MADV_DONTDUMP);
+    madvise(memory, file.st_size, MADV_DONTDUMP);
     return memory;
 }
 

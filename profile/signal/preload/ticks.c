@@ -135,7 +135,7 @@ uint32_t ticks_charge(struct ticks *ticks, const siginfo_t *signal, const uconte
 
     if (signal->si_code != SI_TIMER) {
         ticks->last_signal_ns = now;
-        due = MIN(due, 1);
+        due = MIN(due, 1 + ticks->passed);
     } else if (ticks->task_clock) {
         bool is_silent = now - ticks->last_signal_ns > SILENT_PERIODS * ticks->period_ns;
 
@@ -144,6 +144,12 @@ uint32_t ticks_charge(struct ticks *ticks, const siginfo_t *signal, const uconte
         /* The period under way belongs to the task clock's next tick. */
         due = due > 0 ? due - 1 : 0;
     }
+    ticks->passed = 0;
     ticks->charged_ns += due * ticks->period_ns;
     return due;
+}
+
+void ticks_pass(struct ticks *ticks, const siginfo_t *signal)
+{
+    ticks->passed += signal->si_code != SI_TIMER;
 }

@@ -20,6 +20,7 @@ struct ticks {
     uint64_t period_ns;
     uint64_t charged_ns;     /* the thread's CPU time that samples have accounted for */
     uint64_t last_signal_ns; /* its CPU time at the task clock's last signal */
+    uint32_t passed;         /* ticks of the task clock that were let go by since the last sample */
     void *task_clock;        /* the mapping that keeps the perf event alive, or NULL */
     int timer;               /* the kernel's ID */
     bool has_timer;
@@ -35,5 +36,8 @@ bool is_tick(const siginfo_t *signal);
 
 /* The periods that a sample at this tick stands for. With 0, none is due. */
 uint32_t ticks_charge(struct ticks *ticks, const siginfo_t *signal, const ucontext_t *context);
+
+/* Lets a tick go by. A later sample then stands for it. */
+void ticks_pass(struct ticks *ticks, const siginfo_t *signal);
 
 #endif
