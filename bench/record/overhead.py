@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How much a program slows under `sframe-coro record` and under perf, at 1 kHz.
+"""How much a program with 40 frames slows under `sframe-coro record` and under perf, at 1 kHz.
 
-Needs g++ and perf, and sframe-coro on PATH. Usage: overhead.py [ROUNDS]
+Needs g++ and perf, sframe-coro on PATH, and the right to use BPF. Usage: overhead.py [ROUNDS]
 """
 import pathlib
 import re
@@ -16,13 +16,13 @@ HERE = pathlib.Path(__file__).resolve().parent
 RECORD = "sframe-coro record -F 1000 -o out.pb.gz"
 # The same clock as ours. Where perf can use a hardware counter, that is its default.
 PERF = "perf record -e task-clock:u -F 1000 --no-buildid-cache -o out.data"
-ATTACH_SECONDS = 0.1
 
 # A command that ends in -p is given the process; any other, the program.
 PROFILERS = {
-    "record": f"{RECORD} --",
-    "record --native": f"{RECORD} --native --",
-    "record -p": f"{RECORD} -p",
+    "record --sampler=bpf": f"{RECORD} --sampler=bpf --",
+    "record --sampler=bpf -p": f"{RECORD} --sampler=bpf -p",
+    "record --sampler=signal": f"{RECORD} --sampler=signal --",
+    "record --sampler=ptrace -p": f"{RECORD} --sampler=ptrace -p",
     "perf record -g": f"{PERF} -g --",
     "perf record --call-graph dwarf": f"{PERF} --call-graph dwarf --",
 }
@@ -33,14 +33,22 @@ def start(command: list[str], directory: str) -> subprocess.Popen[str]:
                             stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
+def wait_for_start(recorder: subprocess.Popen[str]) -> None:
+    """It has attached once it sleeps until its next job."""
+    place = pathlib.Path(f"/proc/{recorder.pid}/wchan")
+    while recorder.poll() is None and not re.search("poll|sigtimedwait", place.read_text()):
+        time.sleep(0.01)
+
+
 def run(profiler: list[str], directory: str) -> tuple[float, str]:
-    """The workload's lap time, and what the profiler said."""
+    """The workload's time over that of its work alone, and what the profiler said."""
     attaches = profiler[-1:] == ["-p"]
     program = start(["./workload"] if attaches else [*profiler, "./workload"], directory)
     assert program.stdout
     program.stdout.readline()
     recorder = start([*profiler, str(program.pid)], directory) if attaches else None
-    time.sleep(ATTACH_SECONDS)
+    if recorder:
+        wait_for_start(recorder)
     lap, said = program.communicate()
     if recorder:
         said = recorder.communicate()[1]
@@ -53,13 +61,11 @@ def measure(directory: str, rounds: int) -> None:
     slowdowns: dict[str, list[float]] = {name: [] for name in PROFILERS}
     rates: dict[str, list[int]] = {name: [] for name in PROFILERS}
     for _ in range(rounds):
-        before = run([], directory)[0]
+        alone = run([], directory)[0]
         for name, command in PROFILERS.items():
             lap, said = run(command.split(), directory)
-            after = run([], directory)[0]
-            slowdowns[name].append(100 * (lap / statistics.mean([before, after]) - 1))
+            slowdowns[name].append(100 * (lap / alone - 1))
             rates[name] += map(int, re.findall(r"(\d+) Hz reached", said))
-            before = after
 
     print(f"{'':32}{'slowdown':>9}{'quartiles':>16}{'rate':>9}")
     for name, values in slowdowns.items():
