@@ -102,22 +102,28 @@ static uint64_t unwritten_by(const struct world *world, uint64_t entry, uint64_t
     return registers;
 }
 
-uint64_t callee_spares_frame_in(const struct world *world, const struct state *state,
-                                struct value target)
+uint64_t callee_spares(const struct world *world, const struct state *state, struct value target)
 {
+    const struct machine *machine = world->machine;
     int budget = MAX_SCANNED_INSTRUCTIONS;
     uint64_t holders = 0;
+    uint64_t constants = 0;
 
-    for (unsigned number = 0; number < world->machine->register_count; number++) {
-        if (!value_equal(state->registers[number], (struct value){TERM_FRAME, 0}))
-            continue;
-        if (world->machine->callee_saved >> number & 1)
-            return 0; /* that copy is the one that the code goes on with */
-        holders |= UINT64_C(1) << number;
+    for (unsigned number = 0; number < machine->register_count; number++) {
+        if (value_equal(state->registers[number], (struct value){TERM_FRAME, 0}))
+            holders |= UINT64_C(1) << number;
+        else if (state->registers[number].term == TERM_ZERO)
+            constants |= UINT64_C(1) << number;
     }
-    if (holders == 0 || target.term != TERM_ZERO)
+    /* A callee-saved copy of the frame is the one that the code goes on with. */
+    if (holders & machine->callee_saved)
+        holders = 0;
+
+    uint64_t wanted = (holders | constants) & ~(uint64_t)machine->callee_saved;
+
+    if (wanted == 0 || target.term != TERM_ZERO)
         return 0;
-    return unwritten_by(world, target.offset, holders, &budget);
+    return unwritten_by(world, target.offset, wanted, &budget);
 }
 
 static bool is_among(const char *name, const char *const *names, size_t count)

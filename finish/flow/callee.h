@@ -36,10 +36,9 @@ bool callee_is_instrumentation(const char *name);
 bool decode_at(const struct world *world, uint64_t address, struct instruction *instruction);
 
 /*
- * Of the registers that hold the frame and that any callee may change, the mask of those that this
- * one leaves alone. GCC relies on that (-fipa-ra) when it has compiled the callee itself.
+ * Of the registers that any callee may change and that hold the frame or a constant, the mask of
+ * those that this one leaves alone. GCC relies on that (-fipa-ra) when it has compiled the callee.
  */
-uint64_t callee_spares_frame_in(const struct world *world, const struct state *state,
-                                struct value target);
+uint64_t callee_spares(const struct world *world, const struct state *state, struct value target);
 
 #endif

@@ -181,10 +181,9 @@ static bool follow_call(struct pass *pass, uint32_t from, struct state *state)
     if (node->frees_frame)
         state_forget(state, TERM_FRAME);
 
-    uint64_t spared = callee_spares_frame_in(pass->world, state, node->target);
+    uint64_t spared = callee_spares(pass->world, state, node->target);
 
-    state_call(state, pass->world, site_of(from));
-    state_keep_frame_in(state, spared);
+    state_call(state, pass->world, site_of(from), spared);
     node->during_call = holders_in(state, pass->world);
 
     /* Freeing never throws, though GCC may leave the call in a range that has a landing pad. */

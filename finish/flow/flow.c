@@ -136,10 +136,9 @@ uint32_t flow_state_leading_to(const struct flow *flow, uint32_t node, unsigned 
         state_step(state, flow->graph.world, &nodes[current].instruction, site_of(current),
                    UNDECIDED, &effects);
         if (node_is_call(&nodes[current])) {
-            uint64_t spared = callee_spares_frame_in(flow->graph.world, state, effects.target);
+            uint64_t spared = callee_spares(flow->graph.world, state, effects.target);
 
-            state_call(state, flow->graph.world, site_of(current));
-            state_keep_frame_in(state, spared);
+            state_call(state, flow->graph.world, site_of(current), spared);
         }
     }
     return node;

@@ -338,7 +338,7 @@ static void pass_over(struct activation *activation, struct path *path, struct v
     struct explorer *explorer = activation->explorer;
     const struct world *world = explorer->world;
     struct state *state = &path->state;
-    uint64_t spared = callee_spares_frame_in(world, state, target);
+    uint64_t spared = callee_spares(world, state, target);
 
     uint32_t arguments = callee_is_bystander(name) ? 0 : argument_mask(world, path);
 
@@ -346,12 +346,11 @@ static void pass_over(struct activation *activation, struct path *path, struct v
         note_unseen_call(activation, path, target);
     /* What is only left in a register is not passed by reference. */
     for (unsigned number = 0; number < world->machine->register_count; number++) {
-        if ((world->machine->argument_registers & ~arguments) >> number & 1)
+        if ((world->machine->argument_registers & ~arguments & ~spared) >> number & 1)
             state->registers[number] = (struct value){0};
     }
     path->unread = 0;
-    state_call(state, world, explorer->next_site++);
-    state_keep_frame_in(state, spared);
+    state_call(state, world, explorer->next_site++, spared);
     if (callee_allocates(name)) {
         record(
             activation, path,

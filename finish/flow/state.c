@@ -317,7 +317,7 @@ static bool survives_call(const struct cell *cell, const struct state *state)
     return cell->value.term == TERM_FRAME || is_address;
 }
 
-void state_call(struct state *state, const struct world *world, uint32_t site)
+void state_call(struct state *state, const struct world *world, uint32_t site, uint64_t spared)
 {
     const struct machine *machine = world->machine;
 
@@ -325,7 +325,7 @@ void state_call(struct state *state, const struct world *world, uint32_t site)
         /* A handle that is passed by reference may come back changed. */
         if (machine->argument_registers >> number & 1)
             forget_memory(state, state->registers[number], WORD_SIZE);
-        if (!(machine->callee_saved >> number & 1))
+        if (!((machine->callee_saved | spared) >> number & 1))
             state->registers[number] = opaque_at(site, number);
     }
     for (size_t i = state->cell_count; i-- > 0;) {
@@ -335,14 +335,6 @@ void state_call(struct state *state, const struct world *world, uint32_t site)
     state_release_stack(state, world);
     state->flags = (struct comparison){0};
     state->bounded = (struct value){0};
-}
-
-void state_keep_frame_in(struct state *state, uint64_t registers)
-{
-    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
-        if (registers >> number & 1)
-            state->registers[number] = (struct value){TERM_FRAME, 0};
-    }
 }
 
 void state_forget(struct state *state, uint32_t term)

@@ -80,11 +80,8 @@ void state_store(struct state *state, const struct world *world, struct cell cel
 struct comparison state_condition(const struct state *state, struct world *world,
                                   const struct instruction *instruction);
 
-/* Forgets all that a callee may change. */
-void state_call(struct state *state, const struct world *world, uint32_t site);
-
-/* Puts the frame in each register of the mask. */
-void state_keep_frame_in(struct state *state, uint64_t registers);
+/* Forgets all that a callee may change, but for the mask of registers that it has `spared`. */
+void state_call(struct state *state, const struct world *world, uint32_t site, uint64_t spared);
 
 /* Forgets the stack below the stack pointer. */
 void state_release_stack(struct state *state, const struct world *world);
