@@ -160,6 +160,12 @@ static uint16_t floor_of(const struct samples *samples)
     return count > 0 && count < SMALL_SAMPLES ? count - 1 : 0;
 }
 
+static bool tests_order(const struct event *event)
+{
+    return event->condition != CONDITION_EQUAL && event->condition != CONDITION_NOT_EQUAL &&
+           !event->is_test;
+}
+
 /* False if the field counts arrivals: until the last has come, it says nothing of who waits. */
 static bool note_updates(const struct interned *terms, const event_list *ending,
                          const struct field_test *test, struct wake_guard *guard)
@@ -180,6 +186,9 @@ static bool note_updates(const struct interned *terms, const event_list *ending,
                 return false;
             guard->picks_first = true;
         }
+        /* What an exclusive store writes is not followed, but flags are not tested by order. */
+        if (value.term >= FIRST_OPAQUE_TERM && tests_order(test->event))
+            return false;
         /* A spin lock is taken and released again. */
         if (value_equal(value, value_constant(0)) && guard_passes(guard, 0))
             return false;
