@@ -64,8 +64,10 @@ inspect_libinspect_la_SOURCES = \
 # What the gdb script loads.
 pkglib_LTLIBRARIES += inspect/debugger.la
 inspect_debugger_la_SOURCES = \
+	inspect/debugger/frames.c inspect/debugger/frames.h \
 	inspect/debugger/queries.c inspect/debugger/queries.h \
-	inspect/debugger/session.c
+	inspect/debugger/session.c \
+	inspect/debugger/stand-in.c inspect/debugger/stand-in.h
 inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
 	-export-symbols-regex '^sframe_coro_debugger_query$$'
 inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \

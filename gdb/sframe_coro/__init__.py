@@ -4,7 +4,7 @@
 register_fiber_provider is the one public name.
 """
 
-from . import backtrace, commands, fibers, view
+from . import backtrace, commands, fibers, frames, functions, hooks, library, objfiles, recovery
 from .fibers import register_fiber_provider
 
 __all__ = ["register_fiber_provider"]
@@ -12,4 +12,9 @@ __all__ = ["register_fiber_provider"]
 backtrace.install()
 commands.install()
 fibers.install()
-view.install()
+frames.install()
+functions.install()
+hooks.install()
+library.install()
+objfiles.install()
+recovery.install()

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The frame filter that puts awaiters into `bt`, and takes out frames that only hand over."""
+"""The frame filter. It marks awaiters, adds those that are no frames, and hides hand-overs."""
 
 from dataclasses import dataclass
-from typing import Any, Dict, Iterable, Iterator, List, Optional
+from typing import Any, Iterable, Iterator, List
 
 import gdb
 from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
-from . import coroutines, library, view
+from . import coroutines, frames, plan
 from .library import Json
 
 
@@ -23,8 +23,35 @@ class _Variable:
         return self.contents
 
 
-class _Awaiter(FrameDecorator):  # type: ignore[misc]
-    """gdb has no frame for an awaiter, so it borrows that of the coroutine which it waits for."""
+def _printable(value: gdb.Value) -> Any:
+    """What to show of a variable. Under a filter, gdb ends `bt` at a value that it cannot read,
+    and gives one that is optimized out to its pretty-printer.
+    """
+    try:
+        value.fetch_lazy()
+        if value.is_optimized_out and gdb.default_visualizer(value):
+            first = value.cast(gdb.lookup_type("char").array(value.type.sizeof - 1))[0]
+            return first if first.is_optimized_out else value
+    except gdb.error as error:
+        return f"<error reading variable: {error}>"
+    return value
+
+
+def _checked(frame: gdb.Frame, variable: Any) -> Any:
+    """One that is in order stays as it is, so that gdb adds its value at entry."""
+    symbol = variable.symbol()
+    if not isinstance(symbol, gdb.Symbol) or variable.value() is not None:
+        return variable
+    try:
+        value = symbol.value(frame)
+    except gdb.error as error:
+        return _Variable(symbol.print_name, f"<error reading variable: {error}>")
+    shown = _printable(value)
+    return variable if shown is value else _Variable(symbol.print_name, shown)
+
+
+class _Label(FrameDecorator):  # type: ignore[misc]
+    """An awaiter that gdb has no frame for. It borrows that of the coroutine which it waits for."""
 
     def __init__(self, awaited: gdb.Frame, frame: Json) -> None:
         super().__init__(awaited)
@@ -45,16 +72,43 @@ class _Awaiter(FrameDecorator):  # type: ignore[misc]
     def frame_args(self) -> Any:
         if self._frame["coroutine"] is None:
             return []
-        pointer = gdb.lookup_type("void").pointer()
-        return [_Variable("coroutine", gdb.Value(int(self._frame["coroutine"], 16)).cast(pointer))]
+        return [_Variable("coroutine", coroutines.pointer_to(int(self._frame["coroutine"], 16)))]
 
     def frame_locals(self) -> Any:
         variables = coroutines.variables(self._frame)
-        return [_Variable(name, value) for name, value in variables if value is not None]
+        return [_Variable(name, _printable(value))
+                for name, value in variables if value is not None]
+
+
+def _labels(frame: gdb.Frame, edit: Json) -> List[_Label]:
+    return [_Label(frame, awaiter) for awaiter in edit.get("awaiters", ())]
+
+
+class _Awaiter(_Label):
+    def __init__(self, frame: gdb.Frame, edit: Json) -> None:
+        super().__init__(frame, edit["awaiter"])
+        self._edit = edit
+
+    def filename(self) -> Any:
+        return self._edit["file"]
+
+    def _own(self, name: str) -> Any:
+        """Optimized code may compute a variable from the frame. One on the stack is gone."""
+        if self._edit["has_stack"]:
+            return "<optimized out>"
+        return _printable(self.inferior_frame().read_var(name))
+
+    def frame_locals(self) -> Any:
+        variables = coroutines.variables(self._frame, promise="")
+        return [_Variable(name, self._own(name) if value is None else _printable(value))
+                for name, value in variables]
+
+    def elided(self) -> Any:
+        return _labels(self.inferior_frame(), self._edit) or None
 
 
 class _Native(FrameDecorator):  # type: ignore[misc]
-    """One of gdb's frames. Its awaiters are its children, so that frame numbers keep their use."""
+    """One of gdb's frames. Labels are its children, so that frame numbers keep their use."""
 
     def __init__(self, decorator: Any, edit: Json) -> None:
         super().__init__(decorator)
@@ -68,48 +122,52 @@ class _Native(FrameDecorator):  # type: ignore[misc]
         plain = type(self._decorator).__module__ == FrameDecorator.__module__
         return plain and self.inferior_frame().name() or self._decorator.function()
 
+    def _all_checked(self, variables: Any) -> Any:
+        return variables and [_checked(self.inferior_frame(), one) for one in variables]
+
+    def frame_args(self) -> Any:
+        return self._all_checked(self._decorator.frame_args())
+
+    def frame_locals(self) -> Any:
+        return self._all_checked(self._decorator.frame_locals())
+
     def elided(self) -> Any:
-        awaiters = [_Awaiter(self.inferior_frame(), one) for one in self._edit.get("awaiters", ())]
-        return [*(self._decorator.elided() or ()), *awaiters] or None
-
-
-def _edits(shown: Optional[view.View]) -> Dict[view.FramePlace, Json]:
-    """What to do at each native frame. Where the library cannot look, `bt` stays as it is."""
-    try:
-        thread = {"registers": shown.registers} if shown else library.selected_thread()
-        found: List[Json] = library.ask("splice", **thread)["edits"]
-    except gdb.GdbError:
-        found = []
-    edits: Dict[view.FramePlace, Json] = {shown.host: {"hidden": True}} if shown else {}
-    for edit in found:
-        edits.setdefault((edit["pc"], edit["sp"]), {}).update(edit)
-    return edits
-
-
-def _edit_at(frame: gdb.Frame, edits: Dict[view.FramePlace, Json]) -> Json:
-    try:
-        return edits.get(view.place_of(frame), {})
-    except gdb.error:
-        return {}
+        labels = _labels(self.inferior_frame(), self._edit)
+        return [*(self._decorator.elided() or ()), *labels] or None
 
 
 class _SpliceFilter:
     name = "sframe-coro"
     priority = 100
-    enabled = True
+    _is_wanted = True
 
-    def filter(self, frames: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
-        edits = _edits(view.current())
-        for decorator in frames:
+    @property
+    def enabled(self) -> bool:
+        """Any filter changes how gdb prints, so this one stays out of a stack with no edits."""
+        return self._is_wanted and (not frames.has_frames() or bool(frames.current_plan().edits))
+
+    @enabled.setter
+    def enabled(self, is_wanted: bool) -> None:
+        self._is_wanted = is_wanted
+
+    def filter(self, decorators: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        frames.check_gdb()
+        return self._edit(decorators)
+
+    @staticmethod
+    def _edit(decorators: Iterable[FrameDecorator]) -> Iterator[FrameDecorator]:
+        edit_at = frames.current_plan().edit_at
+        for decorator in decorators:
             frame = decorator.inferior_frame()
-            edit = _edit_at(frame, edits)
-            is_inlined = frame.type() == gdb.INLINE_FRAME
-            if edit.get("hidden"):
-                yield from (_Awaiter(frame, awaiter) for awaiter in edit.get("awaiters", ())
-                            if not is_inlined)
+            edit = edit_at(frame)
+            own = plan.edit_for(frame, edit)
+            if own.get("hidden"):
+                yield from _labels(frame, own)
+            elif "awaiter" in own:
+                yield _Awaiter(frame, own)
             else:
-                yield _Native(decorator, {} if is_inlined else edit)
-            if edit.get("last") and not is_inlined:
+                yield _Native(decorator, own)
+            if edit.get("last") and frame.type() != gdb.INLINE_FRAME:
                 return
 
 

@@ -2,13 +2,16 @@
 """The commands, for the console and for MI. A function's docstring is its command's help."""
 
 import re
-from typing import Any, Callable, Dict, List, Optional
+from typing import Callable, Dict, List, Optional
 
 import gdb
 
-from . import coroutines, fibers, library, view
+from . import coroutines, fibers, frames, hooks, library, recovery, stepping, view
 from .library import Json, Registers
 
+# No coroutine or context lies at an address as low as a number from a list.
+_LARGEST_NUMBER = 1 << 24
+_TASK_NUMBER = re.compile(r"(\d{1,6})(?:\.(\d+))?")
 _ASSIGNMENT = re.compile(r"(?:^|\s)(\$?\w+)\s*=(?!=)")
 
 
@@ -27,18 +30,22 @@ def _refuse_argument(argument: str) -> None:
         raise gdb.GdbError("This command takes no argument.")
 
 
+def _group(number: str) -> Json:
+    groups = library.search("tasks")
+    if not number.isdecimal() or not 1 <= int(number) <= len(groups):
+        raise gdb.GdbError(f"There is no group {number}; see `info coroutines`.")
+    return groups[int(number) - 1]
+
+
 def info_coroutines(argument: str) -> None:
     """List the chains of suspended coroutines, innermost first. Equal chains are grouped.
 Usage: info coroutines [GROUP]
 With a group's number, list the innermost coroutine of each of its chains."""
-    groups = library.search("tasks")
     if argument.strip():
-        if not argument.strip().isdecimal() or not 1 <= int(argument) <= len(groups):
-            raise gdb.GdbError(f"There is no group {argument.strip()}; see `info coroutines`.")
-        _print("\n".join(groups[int(argument) - 1]["coroutines"]))
+        _print("\n".join(_group(argument.strip())["coroutines"]))
         return
     paragraphs = []
-    for number, group in enumerate(groups, 1):
+    for number, group in enumerate(library.search("tasks"), 1):
         count = "1 task" if group["count"] == 1 else f"{group['count']} tasks"
         heading = f"Group {number}, {count}{'' if group['confirmed'] else ' [unconfirmed]'}:"
         paragraphs.append("\n".join([heading, *coroutines.chain_lines(group)]))
@@ -73,9 +80,59 @@ Usage: coroutine locals ADDRESS|HANDLE
     _print("\n".join(lines) or "No symbol table info available.")
 
 
+def _view_task(argument: str) -> None:
+    text = _required(argument, "a group's number, or a coroutine's address or handle")
+    numbers = _TASK_NUMBER.fullmatch(text)
+    if numbers:
+        tasks, number = _group(numbers[1])["coroutines"], int(numbers[2] or 1)
+        if not 1 <= number <= len(tasks):
+            raise gdb.GdbError(f"There is no task {text}; the group has {len(tasks)}.")
+        text = tasks[number - 1]
+    frames.show_task(_chain(text))
+
+
+def coroutine_view(argument: str) -> None:
+    """Show a parked task in place of the selected thread's stack. No register is written.
+Usage: coroutine view GROUP[.N]
+       coroutine view ADDRESS|HANDLE
+GROUP is from `info coroutines`, and N counts its tasks from 1. `bt`, `up` and `print` then work
+on the task, and `coroutine next` runs until it goes on."""
+    _view_task(argument)
+    gdb.execute("frame")
+
+
+def coroutine_next(argument: str) -> None:
+    """Run to the next line of the selected coroutine, through any suspension.
+Usage: coroutine next [COUNT]
+It stops in the same task, on whichever thread resumes that. After the last line it stops in the
+awaiter."""
+    for _ in range(int(gdb.parse_and_eval(argument)) if argument.strip() else 1):
+        if not stepping.step_over_line():
+            break
+
+
+def coroutine_finish(argument: str) -> None:
+    """Run until the awaiter of the selected coroutine resumes.
+Usage: coroutine finish"""
+    _refuse_argument(argument)
+    stepping.finish()
+
+
+def coroutine_check(argument: str) -> None:
+    """Make one of gdb's own commands work with awaiters, or refuse it. Their hooks use this.
+Usage: coroutine check COMMAND"""
+    if argument in hooks.MOVING:
+        frames.pass_hidden_frames(upward=argument == "up")
+    elif argument in hooks.ASSIGNING:
+        recovery.restore_selection()
+    else:
+        view.refuse_stepping()
+        frames.prepare_for(argument)
+
+
 def _is_in_view(fiber: fibers.Fiber) -> bool:
     shown = view.current()
-    return shown is not None and shown.registers["sp"] == fiber.place[1]
+    return bool(shown and shown.registers and shown.registers["sp"] == fiber.place[1])
 
 
 def info_fibers(argument: str) -> None:
@@ -95,7 +152,7 @@ Usage: info fibers"""
 
 def _registers_from(argument: str) -> Registers:
     text = _required(argument, "a fiber's number, a saved context, or sp=... pc=...")
-    if text.isdecimal() and int(text) < 1 << 24:
+    if text.isdecimal() and int(text) < _LARGEST_NUMBER:
         return fibers.registers_of(fibers.by_number(int(text)).context)
     before, *pieces = _ASSIGNMENT.split(text)
     if before:
@@ -111,13 +168,14 @@ Usage: fiber view NUMBER
        fiber view sp=EXPRESSION pc=EXPRESSION [REGISTER=EXPRESSION]...
 NUMBER is from `info fibers`. The expression is a ucontext_t, a jmp_buf or an fcontext_t, or
 points to one. `bt`, `frame`, `up` and `info locals` then work on the fiber."""
-    view.show(_registers_from(argument))
+    view.show_fiber(_registers_from(argument))
     gdb.execute("frame")
 
 
-def fiber_reset(argument: str) -> None:
-    """Go back from a fiber to the thread's own stack.
-Usage: fiber reset"""
+def reset_view(argument: str) -> None:
+    """Go back from a parked task or fiber to the thread's own stack.
+Usage: coroutine reset
+       fiber reset"""
     _refuse_argument(argument)
     view.reset()
     if gdb.selected_thread():
@@ -126,11 +184,10 @@ Usage: fiber reset"""
 
 
 def fiber_check(argument: str) -> None:
-    """Fail if a parked fiber is in view. The hooks of the stepping commands use it.
+    """Fail if a parked fiber or task is in view.
 Usage: fiber check"""
     _refuse_argument(argument)
-    if view.current():
-        raise gdb.GdbError("A parked fiber is in view, and cannot be stepped; use `fiber reset`.")
+    view.refuse_stepping()
 
 
 def _mi_frame(frame: Json) -> Json:
@@ -166,6 +223,11 @@ def mi_coroutine_locals(argument: str) -> Json:
     return {"variables": [{"name": name, "value": _value_text(value)} for name, value in variables]}
 
 
+def mi_coroutine_view(argument: str) -> Json:
+    _view_task(argument)
+    return {"level": gdb.selected_frame().level()}
+
+
 def mi_fiber_list(argument: str) -> Json:
     _refuse_argument(argument)
     result: Json = {"fibers": []}
@@ -177,33 +239,27 @@ def mi_fiber_list(argument: str) -> Json:
 
 
 def mi_fiber_view(argument: str) -> Json:
-    view.show(_registers_from(argument))
+    view.show_fiber(_registers_from(argument))
     return {"level": gdb.selected_frame().level()}
 
 
-def mi_fiber_reset(argument: str) -> Json:
+def mi_reset_view(argument: str) -> Json:
     _refuse_argument(argument)
     view.reset()
     return {}
 
 
-def _guarded(function: Callable[[str], Any], argument: str) -> Any:
-    """gdb prints a Python traceback for every error but a GdbError, even for its own."""
-    try:
-        return function(argument)
-    except gdb.error as error:
-        raise gdb.GdbError(str(error)) from None
-
-
 class _Command(gdb.Command):
-    def __init__(self, name: str, function: Callable[[str], None]) -> None:
+    def __init__(self, name: str, function: Callable[[str], None], repeats: bool = False) -> None:
         self.__doc__ = function.__doc__
         self._function = function
+        self._repeats = repeats
         super().__init__(name, gdb.COMMAND_STACK, gdb.COMPLETE_EXPRESSION)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        self.dont_repeat()
-        _guarded(self._function, argument)
+        if not self._repeats:
+            self.dont_repeat()
+        library.guarded(self._function, argument)
 
 
 class _Prefix(gdb.Command):
@@ -224,22 +280,29 @@ class _MICommand(gdb.MICommand):
         super().__init__(name)
 
     def invoke(self, arguments: List[str]) -> Optional[Dict[str, object]]:
-        result: Json = _guarded(self._function, " ".join(arguments))
+        result: Json = library.guarded(self._function, " ".join(arguments))
         return result or None
 
 
 def install() -> None:
-    _Prefix("coroutine", "Examine a suspended coroutine.")
+    _Prefix("coroutine", "Examine and step coroutines.")
     _Prefix("fiber", "Examine a parked fiber.")
     _Command("info coroutines", info_coroutines)
     _Command("coroutine backtrace", coroutine_backtrace)
     _Command("coroutine locals", coroutine_locals)
+    _Command("coroutine view", coroutine_view)
+    _Command("coroutine reset", reset_view)
+    _Command("coroutine next", coroutine_next, repeats=True)
+    _Command("coroutine finish", coroutine_finish, repeats=True)
+    _Command("coroutine check", coroutine_check, repeats=True)
     _Command("info fibers", info_fibers)
     _Command("fiber view", fiber_view)
-    _Command("fiber reset", fiber_reset)
+    _Command("fiber reset", reset_view)
     _Command("fiber check", fiber_check)
     _MICommand("-coroutine-list", mi_coroutine_list)
     _MICommand("-coroutine-locals", mi_coroutine_locals)
+    _MICommand("-coroutine-view", mi_coroutine_view)
+    _MICommand("-coroutine-reset", mi_reset_view)
     _MICommand("-fiber-list", mi_fiber_list)
     _MICommand("-fiber-view", mi_fiber_view)
-    _MICommand("-fiber-reset", mi_fiber_reset)
+    _MICommand("-fiber-reset", mi_reset_view)

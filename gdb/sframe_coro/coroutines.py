@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Suspended coroutines: their chains, and their variables."""
 
+import functools
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 import gdb
@@ -23,6 +24,15 @@ def address_of(expression: str) -> int:
     return library.unsigned(value)
 
 
+@functools.lru_cache(maxsize=None)
+def _pointer_type() -> gdb.Type:
+    return gdb.lookup_type("void").pointer()
+
+
+def pointer_to(address: int) -> gdb.Value:
+    return gdb.Value(address).cast(_pointer_type())
+
+
 def describe(frame: Json) -> str:
     function = frame["function"] or "??"
     if frame["file"] is None:
@@ -32,32 +42,66 @@ def describe(frame: Json) -> str:
 
 def chain_lines(chain: Json) -> Iterator[str]:
     for number, frame in enumerate(chain["frames"]):
-        yield f"#{number:<2} {frame['coroutine'] or '-':<14} {describe(frame)}"
+        handle = f" (coroutine={frame['coroutine']})" if frame["coroutine"] else ""
+        yield f"#{number:<2} {frame['pc']} {describe(frame)}{handle}"
     if library.ask("end", end=chain["end"])["is_loss"]:
         yield f"    (the chain ends early: {chain['end']})"
 
 
-def _symbols_in_scope(pc: int) -> List[Tuple[gdb.Symbol, str]]:
-    """The coroutine's own variables at a PC and their roles, outermost first.
+def _blocks_at(pc: int) -> Iterator[Any]:
+    try:
+        block: Any = gdb.block_for_pc(pc)
+    except RuntimeError:
+        return
+    while block and not block.is_static and not block.is_global:
+        yield block
+        block = block.superblock
 
-    Those of calls that are inlined there are left out.
-    """
-    functions: List[List[Tuple[gdb.Symbol, str]]] = [[]]
-    block: Any = gdb.block_for_pc(pc)
-    while block and not block.is_static:
-        symbols = [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
-        roles = library.ask("roles", names=[symbol.name for symbol in symbols])["roles"]
-        functions[-1][:0] = zip(symbols, roles)
+
+def function_blocks(pc: int) -> List[Any]:
+    """Those of the inlined calls at a PC, innermost first, and last that of the function."""
+    return [block for block in _blocks_at(pc) if block.function]
+
+
+_roles: Dict[str, str] = {}
+
+
+def _role_of(symbol: gdb.Symbol) -> str:
+    if symbol.name not in _roles:
+        _roles[symbol.name] = library.ask("role", name=symbol.name)["role"]
+    return _roles[symbol.name]
+
+
+def body_copies_at(pc: int) -> int:
+    """GCC may split a coroutine's body and inline it in itself again. This says how often."""
+    copies = 0
+    for block in reversed(function_blocks(pc)[:-1]):
+        if not any(symbol.is_argument and _role_of(symbol) == "frame" for symbol in block):
+            break
+        copies += 1
+    return copies
+
+
+def inlined_calls_at(pc: int) -> List[Any]:
+    """The blocks of the calls that a coroutine makes at a PC, innermost first."""
+    return function_blocks(pc)[:-1 - body_copies_at(pc)]
+
+
+def _symbols_in_scope(pc: int) -> List[Tuple[gdb.Symbol, str]]:
+    """The coroutine's own variables at a PC and their roles, outermost first."""
+    functions: List[List[gdb.Symbol]] = [[]]
+    for block in _blocks_at(pc):
+        functions[-1][:0] = [symbol for symbol in block if symbol.is_variable or symbol.is_argument]
         if block.function:
             functions.append([])
-        block = block.superblock
-    # GCC may split a coroutine's body and inline it in itself again.
-    bodies = [found for found in functions if any(role == "frame" for _, role in found)]
-    return bodies[0] if bodies else functions[max(len(functions) - 2, 0)]
+    return [(symbol, _role_of(symbol)) for symbol in functions[len(inlined_calls_at(pc))]]
 
 
-def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
-    """The arguments and locals in scope where a frame waits; None for what is not kept."""
+def variables(frame: Json, promise: str = "(promise)") -> List[Tuple[str, Optional[gdb.Value]]]:
+    """The arguments and locals in scope where a frame waits; None for what is not kept.
+
+    The promise goes by the name given, or by the compiler's if that is empty.
+    """
     if frame["coroutine"] is None:
         return []
     found = library.ask("variables", address=int(frame["coroutine"], 16))["variables"]
@@ -72,5 +116,5 @@ def variables(frame: Json) -> List[Tuple[str, Optional[gdb.Value]]]:
             value = gdb.Value(address).cast(symbol.type.pointer()).dereference()
         elif symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
             value = symbol.value()
-        values["(promise)" if role == "promise" else symbol.name] = value
+        values[role == "promise" and promise or symbol.name] = value
     return list(values.items())

@@ -12,9 +12,6 @@ from .library import Json, Registers
 Context = Union[gdb.Value, int, Dict[str, Union[gdb.Value, int]]]
 Provider = Callable[[], Iterable[Tuple[str, Context]]]
 
-_STACK_POINTERS = ("rsp", "esp")
-_PROGRAM_COUNTERS = ("rip", "eip")
-
 
 @dataclass
 class Fiber:
@@ -52,14 +49,9 @@ def _number(value: Union[gdb.Value, int]) -> int:
     return library.unsigned(value)
 
 
-def _common_name(register: str) -> str:
-    name = register.lstrip("$").lower()
-    return "sp" if name in _STACK_POINTERS else "pc" if name in _PROGRAM_COUNTERS else name
-
-
 def registers_of(context: Context) -> Registers:
     if isinstance(context, dict):
-        return {_common_name(name): _number(value) for name, value in context.items()}
+        return {library.common_name(name): _number(value) for name, value in context.items()}
     return library.ask("context", address=_number(context))
 
 

@@ -5,13 +5,15 @@ import ctypes
 import json
 import os
 import re
-from typing import Any, Dict, List, Optional
+from typing import Any, Callable, Dict, List
 
 import gdb
 
 Json = Dict[str, Any]
 Registers = Dict[str, int]
 
+_STACK_POINTERS = ("rsp", "esp")
+_PROGRAM_COUNTERS = ("rip", "eip")
 _THREAD_POINTERS = ("fs_base", "tpidr")
 
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "debugger.so"))
@@ -20,19 +22,49 @@ _library.sframe_coro_debugger_query.restype = ctypes.c_char_p
 
 
 def output_of(command: str) -> str:
-    return gdb.execute(command, to_string=True) or ""
+    """Under MI, gdb 18 hands over each line as a stream record, which is a C string."""
+    output = gdb.execute(command, to_string=True) or ""
+    if not output.startswith('~"'):
+        return output
+    escaped = "".join(record[2:-1] for record in output.splitlines())
+    return os.fsdecode(os.fsencode(escaped).decode("unicode_escape").encode("latin-1"))
 
 
 def unsigned(value: gdb.Value) -> int:
     return int(value) & ((1 << 8 * value.type.sizeof) - 1)
 
 
-def _core_path() -> Optional[str]:
-    found = re.search(r"core dump file:\n\s*[`'](.*)',", output_of("info target"))
-    return found.group(1) if found else None
+def guarded(function: Callable[..., Any], *arguments: Any) -> Any:
+    """gdb prints a Python traceback for every error but a GdbError, even for its own."""
+    try:
+        return function(*arguments)
+    except gdb.error as error:
+        raise gdb.GdbError(str(error)) from None
 
 
-_core_paths: Dict[int, Optional[str]] = {}
+def warn(text: str) -> None:
+    gdb.write(f"warning: {text}\n", gdb.STDERR)
+
+
+def common_name(register: str) -> str:
+    name = register.lstrip("$").lower()
+    return "sp" if name in _STACK_POINTERS else "pc" if name in _PROGRAM_COUNTERS else name
+
+
+_core_paths: Dict[int, str] = {}
+
+
+def _note_core(_event: object = None) -> None:
+    """This takes a command, which may not be run later, while gdb unwinds."""
+    connection: Any = gdb.selected_inferior().connection  # type: ignore[attr-defined]
+    if connection and connection.type == "core" and connection.num not in _core_paths:
+        found = re.search(r"core dump file:\n\s*[`'](.*)',", output_of("info target"))
+        if found:
+            _core_paths[connection.num] = found.group(1)
+
+
+def _debug_directories() -> List[str]:
+    return str(gdb.parameter("debug-file-directory")).split(os.pathsep)
 
 
 def _program() -> Json:
@@ -43,7 +75,7 @@ def _program() -> Json:
     if connection.type not in ("native", "core"):
         raise gdb.GdbError("Only local processes and cores can be searched; make one with gcore.")
     if connection.type == "core" and connection.num not in _core_paths:
-        _core_paths[connection.num] = _core_path()
+        raise gdb.GdbError("gdb does not say where the core is.")
     sysroot = str(gdb.parameter("sysroot") or "")
     return {
         "connection": connection.num,
@@ -51,26 +83,37 @@ def _program() -> Json:
         "core": _core_paths.get(connection.num),
         "executable": inferior.progspace.filename,
         "sysroot": sysroot if os.path.isdir(sysroot) and sysroot != "/" else None,
-        "debug_directories": str(gdb.parameter("debug-file-directory")).split(os.pathsep),
+        "debug_directories": _debug_directories(),
     }
 
 
-def ask(query: str, **arguments: Any) -> Json:
-    request = json.dumps({"query": query, "program": _program(), **arguments}, ensure_ascii=False)
+def _send(**members: Any) -> Json:
+    request = json.dumps(members, ensure_ascii=False)
     answer: Json = json.loads(_library.sframe_coro_debugger_query(os.fsencode(request)))
     if "error" in answer:
         raise gdb.GdbError(answer["error"][0].upper() + answer["error"][1:] + ".")
     for warning in answer.get("warnings", ()):
-        gdb.write(f"warning: {warning}\n", gdb.STDERR)
+        warn(warning)
     return answer
 
 
-def selected_thread() -> Json:
+def ask(query: str, **arguments: Any) -> Json:
+    return _send(query=query, program=_program(), **arguments)
+
+
+def ask_about_file(path: str, output: str) -> Json:
+    return _send(path=path, output=output, debug_directories=_debug_directories())
+
+
+def general_registers(frame: Any) -> List[str]:
+    return [register.name for register in frame.architecture().registers("general")]
+
+
+def selected_thread(newest: Any = None) -> Json:
     """The selected thread's real registers, whichever frame or fiber is in view."""
-    frame = gdb.newest_frame()
-    names = [register.name for register in frame.architecture().registers("general")]
+    frame = newest or gdb.newest_frame()
     registers: Registers = {}
-    for name in (*names, "pc", "sp", *_THREAD_POINTERS):
+    for name in (*general_registers(frame), "pc", "sp", *_THREAD_POINTERS):
         try:
             value = unsigned(frame.read_register(name))
         except (gdb.error, ValueError):
@@ -84,7 +127,7 @@ def _all_threads() -> List[Json]:
     threads = gdb.selected_inferior().threads()
     if any(thread.is_running() for thread in threads):
         raise gdb.GdbError("Some threads are running; stop them with `interrupt -a`.")
-    selected, frame = gdb.selected_thread(), gdb.selected_frame()
+    selected, level = gdb.selected_thread(), gdb.selected_frame().level()
     found = []
     try:
         for thread in threads:
@@ -92,6 +135,10 @@ def _all_threads() -> List[Json]:
             found.append(selected_thread())
     finally:
         selected.switch()
+        # By its level, since gdb may not find an awaiter by its id.
+        frame: Any = gdb.newest_frame()
+        for _ in range(level):
+            frame = frame.older()
         frame.select()
     return found
 
@@ -100,3 +147,8 @@ def search(part: str) -> List[Json]:
     """The program's "tasks" or "fibers", as `sframe-coro stack --json` lists them."""
     threads = [] if _program()["core"] else _all_threads()
     return list(ask(part, threads=threads)[part])
+
+
+def install() -> None:
+    gdb.events.new_thread.connect(_note_core)
+    _note_core()

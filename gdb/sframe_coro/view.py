@@ -1,37 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Shows a fiber's frames in place of a thread's, without writing a register.
+"""Shows a parked fiber or task in place of a thread's frames, without writing a register.
 
-An unwinder claims the thread's newest real frame, the host, and gives the fiber's registers as
-those of its caller. gdb unwinds on from there by itself, and backtrace.py hides the host.
+The unwinder claims the thread's newest real frame, the host, and gives what is in view as its
+caller. backtrace.py hides the host.
 """
 
 from dataclasses import dataclass
 from typing import Any, Optional, Tuple
 
 import gdb
-from gdb.unwinder import Unwinder, register_unwinder  # type: ignore[attr-defined]
 
-from .library import Registers, output_of, unsigned
+from . import hooks
+from .library import Json, Registers, output_of, unsigned
 
 FramePlace = Tuple[int, int]
 
-# Each plans from the selected frame, or would run code that is not in view.
-_STEPPING_COMMANDS = "step stepi next nexti finish until advance return jump".split()
-_REFUSAL = "fiber check"
 
-
-@dataclass
+@dataclass(eq=False)
 class View:
     thread: gdb.InferiorThread
     host: FramePlace
-    registers: Registers
+    registers: Optional[Registers]  # of a fiber
+    chain: Optional[Json]  # of a task
     went_past_main: bool
-
-
-@dataclass
-class _FrameId:
-    pc: gdb.Value
-    sp: gdb.Value
 
 
 _view: Optional[View] = None
@@ -47,32 +38,28 @@ def place_of(frame: Any) -> FramePlace:
     return unsigned(frame.read_register("pc")), unsigned(frame.read_register("sp"))
 
 
-class _FiberUnwinder(Unwinder):  # type: ignore[misc]
-    def __call__(self, pending_frame: Any) -> Any:
-        view = current()
-        if view is None or place_of(pending_frame) != view.host:
-            return None
-        pc = pending_frame.read_register("pc")
-        # No frame is inner to one whose stack pointer is 0, wherever the fiber's stack lies.
-        caller = pending_frame.create_unwind_info(_FrameId(pc, gdb.Value(0).cast(pc.type)))
-        for name, number in view.registers.items():
-            register_type = pending_frame.read_register(name).type
-            caller.add_saved_register(name, gdb.Value(number).cast(register_type))
-        return caller
+def _show(registers: Optional[Registers], chain: Optional[Json]) -> bool:
+    """Selects the newest frame of what it puts in view. False if gdb finds none."""
+    global _view
+    reset()
+    hooks.guard_commands()
+    host = place_of(gdb.newest_frame())
+    went_past_main = bool(gdb.parameter("backtrace past-main"))
+    # The host may be main, where gdb would stop.
+    output_of("set backtrace past-main on")
+    _view = View(gdb.selected_thread(), host, registers, chain, went_past_main)
+    gdb.invalidate_cached_frames()
+    frame: Optional[gdb.Frame] = gdb.newest_frame()
+    while frame and place_of(frame) == host:
+        frame = frame.older()
+    if frame is None:
+        reset()
+        return False
+    frame.select()
+    return True
 
 
-def _guard_stepping() -> None:
-    """gdb has no event that can veto a command, but a hook can. The user's own hooks are kept."""
-    for command in _STEPPING_COMMANDS:
-        try:
-            body = output_of(f"show user hook-{command}").splitlines()[1:]
-        except gdb.error:
-            body = []
-        if not any(line.strip() == _REFUSAL for line in body):
-            output_of("\n".join([f"define hook-{command}", _REFUSAL, *body, "end"]))
-
-
-def _check_registers(registers: Registers) -> None:
+def show_fiber(registers: Registers) -> None:
     for name in registers:
         try:
             gdb.newest_frame().read_register(name)
@@ -80,28 +67,15 @@ def _check_registers(registers: Registers) -> None:
             raise gdb.GdbError(f"There is no register named '{name}'.") from None
     if "pc" not in registers or "sp" not in registers:
         raise gdb.GdbError("A fiber needs at least sp= and pc=.")
-
-
-def show(registers: Registers) -> None:
-    """Puts the fiber that has these registers in view, and selects its newest frame."""
-    global _view
-    _check_registers(registers)
-    reset()
-    _guard_stepping()
-    host = place_of(gdb.newest_frame())
-    if host == (registers["pc"], registers["sp"]):
+    if place_of(gdb.newest_frame()) == (registers["pc"], registers["sp"]):
         raise gdb.GdbError("Those are the thread's own registers.")
-    _view = View(gdb.selected_thread(), host, registers, bool(gdb.parameter("backtrace past-main")))
-    # The host may be main, where gdb would stop.
-    output_of("set backtrace past-main on")
-    gdb.invalidate_cached_frames()
-    frame: Optional[gdb.Frame] = gdb.newest_frame()
-    while frame and place_of(frame) == host:
-        frame = frame.older()
-    if frame is None:
-        reset()
+    if not _show(registers, None):
         raise gdb.GdbError("gdb finds no frame at those registers.")
-    frame.select()
+
+
+def show_task(chain: Json) -> None:
+    if not _show(None, chain):
+        raise gdb.GdbError("gdb finds no frame for that task; use `coroutine locals`.")
 
 
 def reset(_event: object = None) -> None:
@@ -109,11 +83,14 @@ def reset(_event: object = None) -> None:
     if _view is None:
         return
     went_past_main, _view = _view.went_past_main, None
-    output_of(f"set backtrace past-main {'on' if went_past_main else 'off'}")
     gdb.invalidate_cached_frames()
+    output_of(f"set backtrace past-main {'on' if went_past_main else 'off'}")
 
 
-def install() -> None:
-    register_unwinder(None, _FiberUnwinder("sframe-coro-fiber"), replace=True)
-    gdb.events.cont.connect(reset)
-    gdb.events.exited.connect(reset)
+def refuse_stepping() -> None:
+    shown = current()
+    if shown and shown.chain:
+        raise gdb.GdbError("A parked task is in view; use `coroutine next`, `coroutine finish` "
+                           "or `coroutine reset`.")
+    if shown:
+        raise gdb.GdbError("A parked fiber is in view, and cannot be stepped; use `fiber reset`.")

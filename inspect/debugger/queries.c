@@ -6,12 +6,15 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "binary/lowering.h"
 #include "inspect/capture.h"
+#include "inspect/debugger/frames.h"
 #include "inspect/fibers/fibers.h"
 #include "inspect/frame-calls.h"
 #include "inspect/registers.h"
 #include "inspect/report/report.h"
 #include "inspect/variables.h"
+#include "libsframe-coro/formats/coro-table.h"
 
 struct query {
     struct program *program;
@@ -65,6 +68,7 @@ static json_object *append_edit(json_object *edits, const struct sframe_coro_fra
 
     add_number(edit, "pc", frame->pc);
     add_number(edit, "sp", frame->sp);
+    add_number(edit, "lookup", frame_lookup_address(frame));
     return edit;
 }
 
@@ -78,28 +82,43 @@ static void add_function(const struct query *query, json_object *edit,
         add_text(edit, "function", function);
 }
 
-/* Adds the edit for one native frame. Returns the position in `logical` after what it became. */
+/*
+ * Adds the edit for one native frame, whose `caller` may be NULL. Returns the position in `logical`
+ * after what the frame became.
+ */
 static size_t add_edit(const struct query *query, json_object *edits,
-                       const struct sframe_coro_frame *native, const struct trace *logical,
+                       const struct sframe_coro_frame *native,
+                       const struct sframe_coro_frame *caller, const struct trace *logical,
                        size_t position)
 {
     const struct sframe_coro_frame *frames = logical->frames.items;
     json_object *awaiters = NULL;
 
-    if (frames[position].sp != native->sp || frames[position].pc != native->pc)
+    if (frames[position].sp != native->sp || frames[position].pc != native->pc) {
         add_boolean(append_edit(edits, native), "hidden", true);
-    else if (frames[position++].kind == SFRAME_CORO_KIND_COROUTINE)
-        add_function(query, append_edit(edits, native), native);
+    } else if (frames[position++].kind == SFRAME_CORO_KIND_COROUTINE) {
+        json_object *edit = append_edit(edits, native);
+
+        add_function(query, edit, native);
+        add_number(edit, "coroutine", frames[position - 1].coroutine);
+    }
     for (; position < logical->frames.count && frames[position].kind == SFRAME_CORO_KIND_AWAITER;
          position++) {
-        if (!awaiters)
-            awaiters = add_array(append_edit(edits, native), "awaiters");
+        if (!awaiters) {
+            json_object *edit = append_edit(edits, native);
+
+            awaiters = add_array(edit, "awaiters");
+            if (caller)
+                add_caller(edit, query->program, native, caller);
+        }
         append_frame_json(awaiters, query->program, &frames[position]);
     }
     return position;
 }
 
-/* A thread -> "edits" to its native frames: {"pc", "sp", "hidden", "function", "awaiters", "last"}.
+/*
+ * A thread -> "edits" to its native frames:
+ * {"pc", "sp", "hidden", "function", "coroutine", "awaiters", "lookup", "caller", "last"}.
  */
 static bool answer_splice(const struct query *query)
 {
@@ -108,8 +127,12 @@ static bool answer_splice(const struct query *query)
     json_object *edits = add_array(query->answer, "edits");
     size_t position = 0;
 
-    for (size_t i = 0; i < native.frames.count && position < logical.frames.count; i++)
-        position = add_edit(query, edits, &native.frames.items[i], &logical, position);
+    for (size_t i = 0; i < native.frames.count && position < logical.frames.count; i++) {
+        const struct sframe_coro_frame *frame = &native.frames.items[i];
+        const struct sframe_coro_frame *caller = i + 1 < native.frames.count ? frame + 1 : NULL;
+
+        position = add_edit(query, edits, frame, caller, &logical, position);
+    }
     if (native.is_on_fiber) {
         json_object *edit = append_edit(edits, VECTOR_LAST(&native.frames));
 
@@ -173,8 +196,84 @@ static bool answer_variables(const struct query *query)
     return true;
 }
 
-/* The "names" of variables in a coroutine's body -> their "roles". */
-static bool answer_roles(const struct query *query)
+/* The "pc" of an awaiter -> see add_site. */
+static bool answer_site(const struct query *query)
+{
+    add_site(query->answer, query->program, number_member(query->request, "pc"));
+    return true;
+}
+
+/* The addresses of a "chain" -> their "holders". */
+static bool answer_holders(const struct query *query)
+{
+    append_holders(add_array(query->answer, "holders"), query->program,
+                   json_object_object_get(query->request, "chain"));
+    return true;
+}
+
+static void add_spans(json_object *spans, const struct coro_table *table,
+                      const struct coro_range *range, uint64_t bias)
+{
+    uint64_t start = coro_table_address(table, range->start) + bias;
+
+    for (uint64_t i = 0; i < range->row_count; i++) {
+        const struct coro_row *row = coro_table_entry(table, CORO_PART_ROWS, range->first_row + i);
+        const struct coro_row *next =
+            coro_table_entry(table, CORO_PART_ROWS, range->first_row + i + 1);
+        const struct coro_state *state =
+            row ? coro_table_entry(table, CORO_PART_STATES, row->state) : NULL;
+
+        if (!state)
+            return;
+
+        json_object *span = append_object(spans);
+
+        add_number(span, "start", start + row->offset);
+        add_number(span, "end",
+                   start + (next && i + 1 < range->row_count ? next->offset : range->size));
+        add_boolean(span, "runs",
+                    state->phase == CORO_PHASE_RUNNING || state->phase == CORO_PHASE_SUSPENDING ||
+                        state->phase == CORO_PHASE_RUNNING_IF_EVEN);
+        add_boolean(span, "finishes", state->phase == CORO_PHASE_FINISHING);
+    }
+}
+
+/*
+ * The "address" of a coroutine -> its "resume" and "destroy" functions, the register of their
+ * "argument", and the "spans" of its code: {"start", "end", "runs", "finishes"}. Nothing, if it has
+ * finished.
+ */
+static bool answer_body(const struct query *query)
+{
+    struct program *program = query->program;
+    uint64_t address = number_member(query->request, "address");
+    uint64_t resume = program_word(program, address);
+    const struct module *module = program_module_at(program, resume);
+    const struct coro_coroutine *coroutine = NULL;
+    struct coro_table table;
+
+    if (module && module_open_table(module, &table))
+        coroutine = sfc_coro_find_coroutine(&table, resume - module->bias);
+    if (!coroutine)
+        return true;
+    add_number(query->answer, "resume", resume);
+    add_number(query->answer, "destroy", program_word(program, address + POINTER_SIZE));
+    add_text(query->answer, "argument",
+             machine_register_name(program->machine, program->machine->first_argument));
+
+    json_object *spans = add_array(query->answer, "spans");
+
+    for (uint32_t i = 0; i < coro_table_count(&table, CORO_PART_RANGES); i++) {
+        const struct coro_range *range = coro_table_entry(&table, CORO_PART_RANGES, i);
+
+        if (coro_table_coroutine(&table, range->coroutine) == coroutine)
+            add_spans(spans, &table, range, module->bias);
+    }
+    return true;
+}
+
+/* The "name" of a variable in a coroutine's body -> its "role". */
+static bool answer_role(const struct query *query)
 {
     static const char *const role_names[] = {
         [VARIABLE_USERS] = "user",
@@ -182,14 +281,9 @@ static bool answer_roles(const struct query *query)
         [VARIABLE_FRAME_PARAMETER] = "frame",
         [VARIABLE_COMPILERS] = "compiler",
     };
-    json_object *names = json_object_object_get(query->request, "names");
-    json_object *roles = add_array(query->answer, "roles");
+    const char *name = json_object_get_string(json_object_object_get(query->request, "name"));
 
-    for (size_t i = 0; i < json_object_array_length(names); i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(names, i));
-
-        json_object_array_add(roles, json_object_new_string(role_names[variable_role(name)]));
-    }
+    add_text(query->answer, "role", role_names[variable_role(name)]);
     return true;
 }
 
@@ -256,8 +350,11 @@ bool answer_query(FILE *out, struct program *program, json_object *request, stru
         {"context", answer_context, 0},
         {"tasks", NULL, SNAPSHOT_TASKS},
         {"fibers", NULL, SNAPSHOT_FIBERS},
-        {"roles", answer_roles, 0},
+        {"role", answer_role, 0},
         {"end", answer_end, 0},
+        {"site", answer_site, 0},
+        {"holders", answer_holders, 0},
+        {"body", answer_body, 0},
     };
     const char *name = json_object_get_string(json_object_object_get(request, "query"));
     size_t kind = 0;

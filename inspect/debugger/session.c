@@ -8,11 +8,15 @@
 
 #include "inspect/core.h"
 #include "inspect/debugger/queries.h"
+#include "inspect/debugger/stand-in.h"
 #include "inspect/process.h"
+#include "libsframe-coro/formats/coro-table.h"
+
+typedef VECTOR(const char *) text_list;
 
 static struct session {
     json_object *identity; /* {"pid", "core", "executable", "sysroot", "debug_directories"} */
-    VECTOR(const char *) debug_directories;
+    text_list debug_directories;
     struct symbolizer *symbolizer;
     struct program *program;
     char *answer;
@@ -21,6 +25,18 @@ static struct session {
 static const char *text_member(json_object *object, const char *key)
 {
     return json_object_get_string(json_object_object_get(object, key));
+}
+
+/* It ends with NULL, and borrows from the object. */
+static text_list debug_directories_in(json_object *object)
+{
+    json_object *directories = json_object_object_get(object, "debug_directories");
+    text_list list = {0};
+
+    for (size_t i = 0; i < json_object_array_length(directories); i++)
+        VECTOR_PUSH(&list, json_object_get_string(json_object_array_get_idx(directories, i)));
+    VECTOR_PUSH(&list, NULL);
+    return list;
 }
 
 static void close_session(void)
@@ -36,17 +52,13 @@ static void close_session(void)
 
 static bool open_session(json_object *identity, struct problem *problem)
 {
-    json_object *directories = json_object_object_get(identity, "debug_directories");
     pid_t pid = json_object_get_int(json_object_object_get(identity, "pid"));
     const char *core = text_member(identity, "core");
     const char *sysroot = text_member(identity, "sysroot");
 
     close_session();
     session.identity = json_object_get(identity);
-    for (size_t i = 0; i < json_object_array_length(directories); i++)
-        VECTOR_PUSH(&session.debug_directories,
-                    json_object_get_string(json_object_array_get_idx(directories, i)));
-    VECTOR_PUSH(&session.debug_directories, NULL);
+    session.debug_directories = debug_directories_in(identity);
     session.symbolizer = symbolizer_new(session.debug_directories.items);
     if (core)
         session.program = core_open(core, text_member(identity, "executable"), sysroot,
@@ -69,9 +81,43 @@ static bool catch_up(struct program *process, json_object *threads, struct probl
     return true;
 }
 
+static bool has_coroutines(struct object_file *file)
+{
+    struct coro_table table;
+
+    return object_file_has_coro_table(file) &&
+           module_open_table(&(struct module){.file = file, .image = object_file_symbols(file)},
+                             &table) &&
+           coro_table_count(&table, CORO_PART_COROUTINES) > 0;
+}
+
+/*
+ * The one query that needs no program: a "path" -> whether it "has_coroutines". If so, its stand-in
+ * is written to "output".
+ */
+static bool serve_file(FILE *out, json_object *request, struct problem *problem)
+{
+    text_list directories = debug_directories_in(request);
+    struct symbolizer *symbolizer = symbolizer_new(directories.items);
+    struct object_file *file =
+        symbolizer_open(symbolizer, &(struct object_request){.path = text_member(request, "path")});
+    bool is_wanted = has_coroutines(file);
+    bool succeeded = !is_wanted || stand_in_write(file, text_member(request, "output"), problem);
+
+    if (succeeded)
+        fprintf(out, "{\"has_coroutines\":%s}", is_wanted ? "true" : "false");
+    symbolizer_free(symbolizer);
+    VECTOR_FREE(&directories);
+    return succeeded;
+}
+
 static bool serve(FILE *out, json_object *request, struct problem *problem)
 {
     json_object *identity = json_object_object_get(request, "program");
+
+    if (!identity)
+        return serve_file(out, request, problem);
+
     bool is_open = session.program && json_object_equal(identity, session.identity);
 
     if (!is_open && !open_session(identity, problem))
