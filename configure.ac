@@ -34,7 +34,7 @@ AC_DEFUN([REQUIRE_LIBRARY],
 
 AS_IF([test "$enable_tools" = yes], [
     PKG_PROG_PKG_CONFIG
-    PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+    PKG_CHECK_MODULES([ELFUTILS], [libdw libelf libzstd])
     PKG_CHECK_MODULES([INIH], [inih])
     PKG_CHECK_MODULES([JSON], [json-c])
     PKG_CHECK_MODULES([PPROF], [libprotobuf-c zlib])

@@ -116,7 +116,7 @@ struct source_calls image_calls_at(const struct image *image, struct scopes *sco
     Dwarf_Die function;
 
     if (dwarf_index_unit(image->dwarf_index, address, &lookup.unit))
-        lookup.line = line_of_row(dwarf_getsrc_die(&lookup.unit, address));
+        lookup.line = unit_line_at(&lookup.unit, address);
     if (dwarf_index_function(image->dwarf_index, address, &function)) {
         add_inlined_calls(&lookup, &function, address);
         add_call(&lookup, &function, symbol ? symbol->name : linkage_name(&function));

@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "binary/read-failure.h"
 #include "support/text.h"
 #include "support/vector.h"
 
@@ -44,6 +45,25 @@ Elf *elf_map_file(const char *path)
     return elf;
 }
 
+const char *elf_section_name(Elf *elf, Elf_Scn *section)
+{
+    GElf_Shdr header;
+    size_t names;
+    bool is_sound = gelf_getshdr(section, &header) && elf_getshdrstrndx(elf, &names) == 0;
+    const char *name = is_sound ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+    return name ? name : "";
+}
+
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    Elf_Scn *section = elf_nextscn(elf, NULL);
+
+    while (section && strcmp(elf_section_name(elf, section), name) != 0)
+        section = elf_nextscn(elf, section);
+    return gelf_getshdr(section, header) ? section : NULL;
+}
+
 size_t elf_build_id(Elf *elf, const uint8_t **id)
 {
     ssize_t size = dwelf_elf_gnu_build_id(elf, (const void **)id);
@@ -69,6 +89,18 @@ static bool is_wanted(Elf *elf, const struct wanted *wanted)
     return bytes && crc32_z(0, (const Bytef *)bytes, size) == wanted->checksum;
 }
 
+/* A truncated file has lost its section headers, which come last. */
+static void note_if_unreadable(const char *path)
+{
+    Elf *elf = elf_map_file(path);
+
+    if (!elf_nextscn(elf, NULL) && access(path, F_OK) == 0)
+        read_failure_note("the debug file %s is %s; install it again", path,
+                          access(path, R_OK) ? "not readable by this user"
+                                             : "truncated or damaged");
+    elf_end(elf);
+}
+
 /* Frees the list. */
 static Elf *first_wanted(path_list *candidates, const struct wanted *wanted)
 {
@@ -77,10 +109,14 @@ static Elf *first_wanted(path_list *candidates, const struct wanted *wanted)
     VECTOR_FOR_EACH (path, candidates) {
         Elf *elf = found ? NULL : elf_map_file(*path);
 
-        if (elf && is_wanted(elf, wanted))
+        if (elf_nextscn(elf, NULL) && is_wanted(elf, wanted))
             found = elf;
         else
             elf_end(elf);
+    }
+    VECTOR_FOR_EACH (path, candidates) {
+        if (!found)
+            note_if_unreadable(*path);
         free(*path);
     }
     VECTOR_FREE(candidates);

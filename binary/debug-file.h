@@ -3,7 +3,7 @@
 #ifndef BINARY_DEBUG_FILE_H
 #define BINARY_DEBUG_FILE_H
 
-#include <libelf.h>
+#include <gelf.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +15,10 @@ struct debug_search {
 
 /* Maps an ELF file, privately, and holds no descriptor. NULL if it is unreadable or not ELF. */
 Elf *elf_map_file(const char *path);
+
+/* "" for a section that is NULL or damaged. */
+const char *elf_section_name(Elf *elf, Elf_Scn *section);
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* The size of the file's build ID, or 0 if it has none. */
 size_t elf_build_id(Elf *elf, const uint8_t **id);

@@ -5,16 +5,18 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
+#include "binary/read-failure.h"
+
 Dwarf_Die die_first_child(Dwarf_Die *parent)
 {
     Dwarf_Die child;
 
-    return dwarf_child(parent, &child) == 0 ? child : (Dwarf_Die){0};
+    return libdw_checked(dwarf_child(parent, &child)) == 0 ? child : (Dwarf_Die){0};
 }
 
 void die_advance(Dwarf_Die *die)
 {
-    if (dwarf_siblingof(die, die) != 0)
+    if (libdw_checked(dwarf_siblingof(die, die)) != 0)
         die->addr = NULL;
 }
 
@@ -31,11 +33,11 @@ struct die_walk *die_walk_next(struct die_walk *walk)
     bool descends = walk->descends && walk->die < &walk->path[DEEPEST_ENTRY];
 
     walk->descends = false;
-    if (descends && dwarf_child(walk->die, walk->die + 1) == 0) {
+    if (descends && libdw_checked(dwarf_child(walk->die, walk->die + 1)) == 0) {
         walk->die++;
         return walk;
     }
-    while (walk->die > walk->path && dwarf_siblingof(walk->die, walk->die) != 0)
+    while (walk->die > walk->path && libdw_checked(dwarf_siblingof(walk->die, walk->die)) != 0)
         walk->die--;
     return walk->die > walk->path ? walk : NULL;
 }
@@ -47,8 +49,8 @@ static void add_units(Dwarf *dwarf, bool is_split_file, struct die_list *units)
     Dwarf_Die split;
     uint8_t kind;
 
-    while (dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &top, is_split_file ? NULL : &split) ==
-           0) {
+    while (libdw_checked(dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &top,
+                                         is_split_file ? NULL : &split)) == 0) {
         if (!is_split_file && kind == DW_UT_skeleton && split.addr)
             add_units(dwarf_cu_getdwarf(split.cu), true, units);
         else if (top.addr)
@@ -69,7 +71,12 @@ bool die_reference(Dwarf_Die *die, int attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute found;
 
-    return dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), target);
+    if (!dwarf_attr_integrate(die, attribute, &found))
+        return false;
+    if (dwarf_formref_die(&found, target))
+        return true;
+    read_failure_note_libdw();
+    return false;
 }
 
 bool die_number(Dwarf_Die *die, int attribute, uint64_t *number)
@@ -83,15 +90,22 @@ const char *die_text(Dwarf_Die *die, int attribute)
 {
     Dwarf_Attribute found;
 
-    return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+    if (!dwarf_attr_integrate(die, attribute, &found))
+        return NULL;
+
+    const char *text = dwarf_formstring(&found);
+
+    if (!text)
+        read_failure_note_libdw();
+    return text;
 }
 
 bool die_next_code(Dwarf_Die *die, struct code_cursor *cursor)
 {
     struct extent *code = &cursor->code;
 
-    while ((cursor->position =
-                dwarf_ranges(die, cursor->position, &cursor->base, &code->start, &code->end)) > 0) {
+    while ((cursor->position = libdw_checked(dwarf_ranges(die, cursor->position, &cursor->base,
+                                                          &code->start, &code->end))) > 0) {
         /* Linkers move discarded code to 0 or 1. */
         if (code->start > 1 && code->start < code->end)
             return true;

@@ -5,34 +5,19 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
-static const char *section_name(Elf *elf, Elf_Scn *section)
-{
-    GElf_Shdr header;
-    size_t names;
-    bool is_sound = gelf_getshdr(section, &header) && elf_getshdrstrndx(elf, &names) == 0;
-    const char *name = is_sound ? elf_strptr(elf, names, header.sh_name) : NULL;
-
-    return name ? name : "";
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-    Elf_Scn *section = elf_nextscn(elf, NULL);
-
-    while (section && strcmp(section_name(elf, section), name) != 0)
-        section = elf_nextscn(elf, section);
-    return gelf_getshdr(section, header) ? section : NULL;
-}
+#include "binary/compressed.h"
+#include "binary/read-failure.h"
 
 const char *image_section_name(const struct image *image, Elf_Scn *section)
 {
-    return section_name(image->elf, section);
+    return elf_section_name(image->elf, section);
 }
 
 Elf_Scn *image_section(const struct image *image, const char *name, GElf_Shdr *header)
 {
-    return find_section(image->elf, name, header);
+    return elf_section_named(image->elf, name, header);
 }
 
 void image_init(struct image *image, Elf *elf, const char *path)
@@ -62,6 +47,11 @@ void image_close(struct image *image)
     elf_end(image->debug_elf);
     elf_end(image->elf_for_dwarf);
     elf_end(image->elf);
+    if (image->dwarf_file)
+        fclose(image->dwarf_file);
+    VECTOR_FOR_EACH (buffer, &image->decompressed)
+        free(*buffer);
+    VECTOR_FREE(&image->decompressed);
     VECTOR_FREE(&image->segments);
     VECTOR_FREE(&image->symbols);
     VECTOR_FREE(&image->tls_symbols);
@@ -94,19 +84,20 @@ bool image_is_whole(const struct image *image)
     return is_whole;
 }
 
-static bool has_own_dwarf(const struct image *image)
+static bool has_dwarf(Elf *elf)
 {
     GElf_Shdr header;
 
-    return image_section(image, ".debug_info", &header) ||
-           image_section(image, ".zdebug_info", &header);
+    return (elf_section_named(elf, ".debug_info", &header) ||
+            elf_section_named(elf, ".zdebug_info", &header)) &&
+           header.sh_type != SHT_NOBITS && header.sh_size > 0;
 }
 
 void image_find_debug_file(struct image *image)
 {
     GElf_Shdr header;
 
-    if (!has_own_dwarf(image) || !image_section(image, ".symtab", &header))
+    if (!has_dwarf(image->elf) || !image_section(image, ".symtab", &header))
         image->debug_elf = debug_file_find(&image->search, image->elf, image->path);
 }
 
@@ -117,7 +108,7 @@ static void hide_variable_sections(Elf *elf)
     GElf_Shdr header;
 
     for (size_t i = 0; i < ARRAY_SIZE(unneeded); i++) {
-        Elf_Scn *section = find_section(elf, unneeded[i], &header);
+        Elf_Scn *section = elf_section_named(elf, unneeded[i], &header);
 
         header.sh_type = SHT_NOBITS;
         if (section)
@@ -125,9 +116,62 @@ static void hide_variable_sections(Elf *elf)
     }
 }
 
+static void decompress_sections(struct image *image, Elf *elf)
+{
+    static const char *const needed[] = {
+        ".debug_info",   ".debug_types",    ".debug_abbrev", ".debug_addr",
+        ".debug_line",   ".debug_line_str", ".debug_loc",    ".debug_loclists",
+        ".debug_ranges", ".debug_rnglists", ".debug_str",    ".debug_str_offsets",
+    };
+    GElf_Shdr header;
+    void *buffer;
+
+    for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
+        const char *cause =
+            section_decompress(elf, elf_section_named(elf, needed[i], &header), &buffer);
+
+        if (buffer)
+            VECTOR_PUSH(&image->decompressed, buffer);
+        if (cause)
+            read_failure_note("%s of %s cannot be decompressed (%s); link or copy it again",
+                              needed[i], image->path, cause);
+    }
+}
+
+/*
+ * After -fdebug-prefix-map, a .dwo file has only a relative path. libdw then looks beside the
+ * program, which it finds by an open descriptor. All split DWARF has .debug_addr.
+ */
+static void reopen_for_split_units(struct image *image)
+{
+    enum {
+        COMPARED_SIZE = 1024 /* the headers and the build ID */
+    };
+    GElf_Shdr header;
+    struct stat status;
+    size_t size;
+
+    if (!image_section(image, ".debug_addr", &header) || stat(image->path, &status) != 0 ||
+        !S_ISREG(status.st_mode) || !(image->dwarf_file = fopen(image->path, "re")))
+        return;
+
+    Elf *elf = elf_begin(fileno(image->dwarf_file), ELF_C_READ_MMAP_PRIVATE, NULL);
+    const char *bytes = elf_rawfile(elf, &size);
+    bool is_same =
+        bytes && size == image->size && memcmp(bytes, image->bytes, MIN(size, COMPARED_SIZE)) == 0;
+
+    elf_end(is_same ? image->elf_for_dwarf : elf);
+    if (is_same)
+        image->elf_for_dwarf = elf;
+}
+
 static Dwarf *open_dwarf(Elf *elf)
 {
-    return elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+
+    if (!dwarf && has_dwarf(elf))
+        read_failure_note_libdw();
+    return dwarf;
 }
 
 static void finish_opening_dwarf(struct image *image)
@@ -140,13 +184,16 @@ static void finish_opening_dwarf(struct image *image)
 
 void image_read_dwarf(struct image *image, bool needs_variables)
 {
+    reopen_for_split_units(image);
+
     Elf *own = image->elf_for_dwarf ? image->elf_for_dwarf : image->elf;
-    Elf *elf = image->debug_elf && !has_own_dwarf(image) ? image->debug_elf : own;
+    Elf *elf = image->debug_elf && !has_dwarf(image->elf) ? image->debug_elf : own;
     const char *name;
     const void *id;
 
     if (!needs_variables)
         hide_variable_sections(elf);
+    decompress_sections(image, elf);
     image->dwarf = open_dwarf(elf);
 
     /* libdw would look for dwz's shared file itself, but not in the user's directories. */
@@ -154,7 +201,12 @@ void image_read_dwarf(struct image *image, bool needs_variables)
 
     if (size > 0)
         image->shared_elf = debug_file_by_build_id(&image->search, id, size);
+    decompress_sections(image, image->shared_elf);
     finish_opening_dwarf(image);
+    if (size > 0 && !dwarf_getalt(image->dwarf))
+        read_failure_note("dwz moved part of the debug information of %s to %s, which is missing; "
+                          "install that file",
+                          image->path, name);
 }
 
 struct image image_view_open(const struct image *image)

@@ -7,6 +7,7 @@
 #define BINARY_IMAGE_H
 
 #include <gelf.h>
+#include <stdio.h>
 
 #include "binary/debug-file.h"
 #include "binary/dwarf-index.h"
@@ -71,6 +72,8 @@ struct image {
     Elf *elf_for_dwarf;
     Elf *shared_elf; /* what dwz moved out of the debug file */
     Dwarf *shared_dwarf;
+    VECTOR(void *) decompressed; /* sections that libelf does not own */
+    FILE *dwarf_file;            /* from which libdw learns where to look for .dwo files, or NULL */
 };
 
 /* Takes over `elf`, which may be NULL or damaged, and borrows `path`. */

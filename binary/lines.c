@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "binary/read-failure.h"
+
 struct source_line line_of_row(Dwarf_Line *row)
 {
     struct source_line line = {0};
@@ -10,6 +12,23 @@ struct source_line line_of_row(Dwarf_Line *row)
     if (dwarf_lineno(row, &line.number) == 0)
         line.file = dwarf_linesrc(row, NULL, NULL);
     return line;
+}
+
+size_t unit_rows(Dwarf_Die *unit, Dwarf_Lines **rows)
+{
+    size_t count;
+
+    *rows = NULL;
+    if (!dwarf_hasattr(unit, DW_AT_stmt_list))
+        return 0;
+    return libdw_checked(dwarf_getsrclines(unit, rows, &count)) == 0 ? count : 0;
+}
+
+struct source_line unit_line_at(Dwarf_Die *unit, uint64_t address)
+{
+    Dwarf_Lines *rows;
+
+    return line_of_row(unit_rows(unit, &rows) ? dwarf_getsrc_die(unit, address) : NULL);
 }
 
 struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call)
@@ -52,8 +71,7 @@ static bool open_rows(struct function_lines *lines, const struct image *image, u
     *lines = (struct function_lines){0};
     if (!dwarf_index_unit(image->dwarf_index, address, &lines->unit))
         return false;
-    if (dwarf_getsrclines(&lines->unit, &lines->rows, &lines->row_count) != 0)
-        lines->row_count = 0;
+    lines->row_count = unit_rows(&lines->unit, &lines->rows);
     return true;
 }
 

@@ -57,6 +57,12 @@ struct source_line image_line_at(const struct image *image, uint64_t address);
 /* Several rows may start at one address. The file of the first that has this number, or NULL. */
 const char *image_file_of_line(const struct image *image, uint64_t address, int number);
 
+/* The count of a unit's rows, which is 0 if it has no line table. */
+size_t unit_rows(Dwarf_Die *unit, Dwarf_Lines **rows);
+
+/* The line of an address in a unit, which for inlined code is the innermost function's. */
+struct source_line unit_line_at(Dwarf_Die *unit, uint64_t address);
+
 /* Of a row, which may be NULL, and of the place from which a call was inlined. */
 struct source_line line_of_row(Dwarf_Line *row);
 struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call);

@@ -1,8 +1,10 @@
 noinst_LTLIBRARIES += binary/libbinary.la
 binary_libbinary_la_SOURCES = \
 	binary/calls.c binary/calls.h \
+	binary/compressed.c binary/compressed.h \
 	binary/debug-file.c binary/debug-file.h \
 	binary/dies.c binary/dies.h \
+	binary/discarded-lines.c binary/discarded-lines.h \
 	binary/dwarf-index.c binary/dwarf-index.h \
 	binary/frame-layout.c binary/frame-layout.h \
 	binary/image.c binary/image.h \
@@ -10,6 +12,7 @@ binary_libbinary_la_SOURCES = \
 	binary/lines.c binary/lines.h \
 	binary/lowering.c binary/lowering.h \
 	binary/names.c binary/names.h \
+	binary/read-failure.c binary/read-failure.h \
 	binary/scopes.c binary/scopes.h \
 	binary/symbols.c binary/symbols.h \
 	binary/types.c binary/types.h \

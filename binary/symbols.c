@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "binary/lowering.h"
+#include "binary/read-failure.h"
 
 struct symbol_table {
     Elf *elf;
@@ -13,9 +14,20 @@ struct symbol_table {
     Elf_Data *extended_sections; /* for more than 65,279 sections */
 };
 
+/* The entries of a table of symbols or relocations; NULL for no section. */
+static Elf_Data *read_entries(Elf *elf, Elf_Scn *section)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+
+    if (section && (!data || data->d_type == ELF_T_CHDR))
+        read_failure_note("the section %s is damaged or compressed; link the file again",
+                          elf_section_name(elf, section));
+    return data;
+}
+
 static struct symbol_table open_table(Elf *elf, Elf_Scn *section)
 {
-    struct symbol_table table = {.elf = elf, .symbols = elf_getdata(section, NULL)};
+    struct symbol_table table = {.elf = elf, .symbols = read_entries(elf, section)};
     int extension = elf_scnshndx(section);
 
     gelf_getshdr(section, &table.header);
@@ -42,6 +54,8 @@ static bool read_symbol(const struct symbol_table *table, int index, struct symb
         .binding = GELF_ST_BIND(entry.st_info),
         .section = section,
     };
+    if (!symbol->name)
+        read_failure_note("the name of a symbol is damaged; link the file again");
     return true;
 }
 
@@ -165,7 +179,7 @@ void image_add_relocations(const struct image *image, Elf_Scn *section, relocati
         return;
 
     struct symbol_table table = open_table(image->elf, elf_getscn(image->elf, header.sh_link));
-    Elf_Data *entries = elf_getdata(section, NULL);
+    Elf_Data *entries = read_entries(image->elf, section);
 
     for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
         struct symbol symbol = {0};

@@ -2,6 +2,7 @@
 /* The stages of the analysis, in order. Each reads the image and adds to the model. */
 #include "finish/analyse.h"
 
+#include "binary/read-failure.h"
 #include "finish/describe/describe.h"
 #include "finish/infer/body/body.h"
 #include "finish/infer/directives.h"
@@ -23,6 +24,18 @@ static void read_code(const struct image *image, struct model *model)
         image_view_close(&views[i]);
 }
 
+/* Where there is such a failure, it is the cause of any other warning. */
+static void warn_of_read_failure(struct model *model)
+{
+    char *warning = read_failure_take();
+
+    if (!warning)
+        return;
+    free(model->warning);
+    model->warning = warning;
+    model_remark(model, REMARK_GAP, "%s", warning);
+}
+
 bool analyse_image(const struct image *image, const struct descriptions *descriptions,
                    const word_list *anchor_patterns, struct model *model, struct problem *problem)
 {
@@ -38,5 +51,6 @@ bool analyse_image(const struct image *image, const struct descriptions *descrip
     infer_links(image, &types, model);
     describe_unresolved(image, &types, descriptions, model);
     types_free(&types);
+    warn_of_read_failure(model);
     return is_described;
 }

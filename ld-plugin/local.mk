@@ -17,7 +17,7 @@ ld_plugin_ld_shim_SOURCES = ld-plugin/ld-shim.c ld-plugin/link-line.c ld-plugin/
 ld_plugin_ld_shim_LDADD = ld-plugin/libsteps.la support/libbasics.la -liberty
 ld_plugin_link_launcher_SOURCES = ld-plugin/link-launcher.c
 ld_plugin_link_launcher_LDADD = $(ld_plugin_ld_shim_LDADD)
-ld_plugin_finish_link_SOURCES = ld-plugin/finish-link.c
+ld_plugin_finish_link_SOURCES = ld-plugin/finish-link.c support/strict-malloc.c
 ld_plugin_finish_link_LDADD = $(FINISHER_LIBS)
 
 noinst_PROGRAMS += ld-plugin/make-note-object

@@ -1,5 +1,6 @@
 bin_PROGRAMS += tools/sframe-coro
 tools_sframe_coro_SOURCES = \
+	support/strict-malloc.c \
 	tools/annotate.c \
 	tools/commands.h \
 	tools/dump.c \

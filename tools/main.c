@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binary/read-failure.h"
 #include "support/diagnostic.h"
 #include "tools/commands.h"
 
@@ -90,7 +91,11 @@ int main(int argc, char **argv)
     argv[choice.position] = title;
 
     int status = choice.command->run(argc - choice.position, argv + choice.position);
+    char *warning = read_failure_take();
 
+    if (warning)
+        report_warning(NULL, "%s", warning);
+    free(warning);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         if (errno != EPIPE)
             report_error("standard output", "%s", strerror(errno));

@@ -70,7 +70,7 @@ static bool has_lost_its_line(const struct image *image, uint64_t address)
     Dwarf_Die unit;
 
     return dwarf_index_unit(image->dwarf_index, address, &unit) &&
-           line_of_row(dwarf_getsrc_die(&unit, address)).number == 0;
+           unit_line_at(&unit, address).number == 0;
 }
 
 /* Returns whether the code has any call that may resume a coroutine. */
@@ -205,9 +205,9 @@ static void search_unit(size_t position, void *context)
     size_t count;
 
     if (!job.findings->is_first_in_unit ||
-        !dwarf_index_unit(job.world.image->dwarf_index, address, &unit) ||
-        dwarf_getsrclines(&unit, &rows, &count) != 0)
+        !dwarf_index_unit(job.world.image->dwarf_index, address, &unit))
         return;
+    count = unit_rows(&unit, &rows);
     job.origins = die_table_new(free);
     search_rows(&job, rows, count);
     htab_delete(job.origins);

@@ -69,7 +69,7 @@ static void add_call_at(struct call_listing *listing, Dwarf_Die callee, uint64_t
     const struct extent *inlined = VECTOR_FLOOR(&listing->inlined, address);
 
     if (!inlined || address >= inlined->end)
-        add_call(listing, callee, line_of_row(dwarf_getsrc_die(&listing->unit, address)).number,
+        add_call(listing, callee, unit_line_at(&listing->unit, address).number,
                  block_at(listing->function, address));
 }
 
