@@ -13,7 +13,6 @@ finish_libfinish_la_SOURCES = \
 	finish/evidence.h \
 	finish/finish.c finish/finish.h \
 	finish/input-guard.c finish/input-guard.h \
-	finish/link-text.c finish/link-text.h \
 	finish/linked-image.c finish/linked-image.h \
 	finish/model.c finish/model.h \
 	finish/records.c finish/records.h \

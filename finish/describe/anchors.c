@@ -89,10 +89,11 @@ static void add_located_spans(struct search *search, const struct stanza *stanza
                       with_call_before(resolver->image, &located, piece->code), &anchor);
     }
     if (resolver->model->anchors.count == count_before && !stanza->is_shipped)
-        model_remark(resolver->model, REMARK_GAP,
-                     "%s:%u: a copy of this anchor only bounds a splice, since it does not keep "
-                     "`%s` across its calls; use that after the call, or start at a global",
-                     stanza->file, stanza->line, dwarf_diename(&in_memory->local));
+        model_remark(
+            resolver->model, REMARK_GAP,
+            "%s:%u: a copy of this function cannot tell which task it runs, since it does "
+            "not keep `%s` across its calls; use that after the call, or start at a global",
+            stanza->file, stanza->line, dwarf_diename(&in_memory->local));
     VECTOR_FREE(&located.pieces);
 }
 

@@ -92,6 +92,6 @@ void resolver_remark(struct resolver *resolver, const struct stanza *stanza, enu
                      const struct setting *setting, const char *outcome)
 {
     if (!resolver->is_quiet)
-        model_remark(resolver->model, REMARK_FACT, "%s:%u: `%s = %s` resolves to: %s", stanza->file,
+        model_remark(resolver->model, REMARK_FACT, "%s:%u: `%s = %s` resolves to %s", stanza->file,
                      setting->line, stanza_key_name(key), setting->text, outcome);
 }

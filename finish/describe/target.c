@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "finish/describe/guard.h"
-#include "finish/link-text.h"
 
 enum {
     DEEPEST_STANZA = 64
@@ -246,14 +245,19 @@ static bool add_links(struct resolver *resolver, struct links *links, uint16_t *
     return true;
 }
 
-static void remark_on_link(struct resolver *resolver, const struct stanza *stanza,
-                           enum stanza_key key, const struct setting *setting, uint16_t link,
-                           bool has_target)
+static const char *target_phrase(const struct links *links)
 {
-    char *text = model_link_text(resolver->model, link, has_target);
+    static const char *const phrases[] = {
+        [CORO_TARGET_COROUTINE] = "a coroutine",
+        [CORO_TARGET_NODE] = "a node of an async stack",
+        [CORO_TARGET_OBJECT] = "an object, which is told by its class",
+    };
 
-    resolver_remark(resolver, stanza, key, setting, text);
-    free(text);
+    for (size_t i = 1; i < links->count; i++) {
+        if (links->items[i].target != links->items[0].target)
+            return "awaiters of several kinds";
+    }
+    return links->count > 0 ? phrases[links->items[0].target] : "the end of a chain";
 }
 
 bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum stanza_key key,
@@ -264,7 +268,7 @@ bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum
 
     if (!setting || !add_links(resolver, &links, link))
         return false;
-    remark_on_link(resolver, stanza, key, setting, *link, true);
+    resolver_remark(resolver, stanza, key, setting, target_phrase(&links));
     return true;
 }
 
@@ -287,12 +291,10 @@ bool target_resolve_offset(struct resolver *resolver, const struct stanza *stanz
                            enum stanza_key key, const struct path_scope *scope, int32_t *offset)
 {
     const struct setting *setting = first_fit(resolver, stanza, key, scope, resolve_offset, offset);
-    char text[sizeof "offset -2147483648"];
 
     if (!setting)
         return false;
-    snprintf(text, sizeof text, "offset %+d", *offset);
-    resolver_remark(resolver, stanza, key, setting, text);
+    resolver_remark(resolver, stanza, key, setting, "a member");
     return true;
 }
 
@@ -323,6 +325,6 @@ bool target_resolve_object(struct resolver *resolver, const struct stanza *stanz
         !add_links(resolver, &(struct links){{lvalue.link}, setting->formula.routes.count}, link))
         return false;
     *type = lvalue.type;
-    remark_on_link(resolver, stanza, key, setting, *link, false);
+    resolver_remark(resolver, stanza, key, setting, "an object");
     return true;
 }

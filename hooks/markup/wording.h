@@ -30,14 +30,17 @@ static inline const char *loss_reason(uint32_t end)
         [SFRAME_CORO_END_LIMIT] = "there are too many frames",
         [SFRAME_CORO_END_BAD_ARGUMENT] = "the registers could not be read",
         [SFRAME_CORO_END_UNREADABLE] = "memory could not be read",
-        [SFRAME_CORO_END_NO_RULE] = "nothing says how to find the caller",
+        [SFRAME_CORO_END_NO_RULE] = "this code has no unwind information",
         [SFRAME_CORO_END_BAD_STACK] = "the stack is damaged",
         [SFRAME_CORO_END_BAD_TABLE] = "a table is damaged; run sframe-coro verify",
-        [SFRAME_CORO_END_NO_FRAME] = "the coroutine's frame is not known here",
-        [SFRAME_CORO_END_NO_LINK] = "its link to its awaiter is not known; run sframe-coro verify",
-        [SFRAME_CORO_END_UNKNOWN_TARGET] = "its link leads to nothing that a table describes",
+        [SFRAME_CORO_END_NO_FRAME] =
+            "the running coroutine's address is not known at this instruction",
+        [SFRAME_CORO_END_NO_LINK] =
+            "it is not known where this coroutine keeps its awaiter; run sframe-coro verify",
+        [SFRAME_CORO_END_UNKNOWN_TARGET] =
+            "its awaiter is of an unknown kind, or in code linked without the flag",
         [SFRAME_CORO_END_FINISHED] = "its awaiter has finished or been destroyed",
-        [SFRAME_CORO_END_CYCLE] = "its link leads back into the chain",
+        [SFRAME_CORO_END_CYCLE] = "its awaiters form a loop",
         [SFRAME_CORO_END_STALE_LINK] = "it has suspended, and may have been resumed since",
     };
 

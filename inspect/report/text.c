@@ -119,6 +119,37 @@ static void print_tasks(FILE *out, const struct snapshot *snapshot)
     }
 }
 
+static bool has_anchor(const struct trace *trace)
+{
+    VECTOR_FOR_EACH (frame, &trace->frames) {
+        if (frame->marks & SFRAME_CORO_MARK_ANCHOR)
+            return true;
+    }
+    return false;
+}
+
+/* For those marks that were printed, and do not explain themselves. */
+static void print_legend(FILE *out, const struct snapshot *snapshot)
+{
+    bool shows_anchor = false;
+    bool shows_doubt = false;
+
+    VECTOR_FOR_EACH (traced, &snapshot->threads)
+        shows_anchor |= has_anchor(&traced->trace);
+    VECTOR_FOR_EACH (fiber, &snapshot->fibers) {
+        shows_anchor |= snapshot->parts & SNAPSHOT_FIBERS && has_anchor(&fiber->trace);
+        shows_doubt |= snapshot->parts & SNAPSHOT_FIBERS && !fiber->is_confirmed;
+    }
+    VECTOR_FOR_EACH (group, &snapshot->tasks)
+        shows_doubt |= !group->is_confirmed;
+    if (shows_anchor || shows_doubt)
+        fputc('\n', out);
+    if (shows_anchor)
+        fputs("[anchor] marks the function that resumed a chain, such as an event loop.\n", out);
+    if (shows_doubt)
+        fputs("[unconfirmed] marks what looks suspended, but may have ended or be running.\n", out);
+}
+
 void report_text(FILE *out, const struct snapshot *snapshot)
 {
     print_threads(out, snapshot);
@@ -130,4 +161,5 @@ void report_text(FILE *out, const struct snapshot *snapshot)
         print_tasks(out, snapshot);
     if (snapshot->parts & SNAPSHOT_TASKS && snapshot->tasks.count == 0)
         fputs("\nNo suspended tasks.\n", out);
+    print_legend(out, snapshot);
 }

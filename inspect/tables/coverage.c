@@ -53,6 +53,7 @@ static void print_links(const struct coro_table *table)
            " from code, %" PRIu32 " unconfirmed\n",
            by_source[CORO_SOURCE_DIRECTIVE], by_source[CORO_SOURCE_DESCRIPTION],
            by_source[CORO_SOURCE_CODE], by_source[CORO_SOURCE_UNCONFIRMED]);
+    puts("                 (a link says where a coroutine keeps the one that awaits it)");
 }
 
 static unsigned instruction_length(const struct image *image, uint64_t address)
@@ -86,7 +87,7 @@ static void print_frames(const struct file_tables *tables, const struct image *i
         }
     }
     if (running > 0)
-        printf("  frame known:   at %.1f%% of %s\n", 100.0 * located / running,
+        printf("  frame known:   at %.1f%% of %s in coroutines\n", 100.0 * located / running,
                count_phrase(running, "instruction").text);
 }
 
@@ -116,9 +117,11 @@ static size_t count_anchors(const struct file_tables *tables, const struct image
 void coverage_print(const struct file_tables *tables, const struct image *image)
 {
     print_links(&tables->coro);
-    printf("  resume points: %" PRIu32 "\n", coro_table_count(&tables->coro, CORO_PART_POINTS));
+    printf("  resume points: %s where a coroutine can be suspended\n",
+           count_phrase(coro_table_count(&tables->coro, CORO_PART_POINTS), "place").text);
     print_frames(tables, image);
-    printf("  anchors:       in %s\n", count_phrase(count_anchors(tables, image), "function").text);
+    printf("  anchors:       in %s (an anchor resumes coroutines, as an event loop does)\n",
+           count_phrase(count_anchors(tables, image), "function").text);
 }
 
 /* `first` gets the resume function of the first, if there is one. */

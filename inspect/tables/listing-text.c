@@ -6,7 +6,9 @@
 #include <libiberty/libiberty.h>
 #include <stdio.h>
 
+#include "binary/dwarf-index.h"
 #include "binary/names.h"
+#include "inspect/tables/explanation.h"
 #include "inspect/tables/notation.h"
 #include "libsframe-coro/formats/sframe-format.h"
 #include "support/text.h"
@@ -105,24 +107,43 @@ static void print_spans(const struct listing *listing, const struct listed_funct
     }
 }
 
-static void print_coroutine(const struct listing *listing, const struct coro_coroutine *coroutine)
+static void print_links(const struct listing *listing, struct types *types,
+                        const struct coro_coroutine *coroutine)
 {
+    static const char *const sources[] = {
+        [CORO_SOURCE_DIRECTIVE] = "from a directive",
+        [CORO_SOURCE_DESCRIPTION] = "from a description",
+        [CORO_SOURCE_CODE] = "from the code",
+        [CORO_SOURCE_UNCONFIRMED] = "unconfirmed",
+    };
     const struct coro_table *table = &listing->tables.coro;
+    struct frame_layout frame = {0};
 
-    fputs("    link: ", stdout);
+    if (!dwarf_index_function(listing->image.dwarf_index,
+                              coro_table_address(table, coroutine->resume), &frame.function) ||
+        !frame_layout_read(types, COMPILER_NONE, &frame))
+        frame = (struct frame_layout){0};
+    fputs("    awaiter: ", stdout);
     if (coroutine->link_source == CORO_SOURCE_NONE) {
-        puts("unknown");
+        puts("not known");
     } else {
-        print_owned(link_text(table, coroutine->link));
-        printf(" (%s)\n", link_source_name(coroutine->link_source));
+        print_owned(name_link_members(table, coroutine->link, types, &frame));
+        fputs(" (", stdout);
+        if (coroutine->link != CORO_NO_LINK)
+            printf("link %u, ", coroutine->link);
+        printf("%s)\n", sources[coroutine->link_source]);
     }
     if (coroutine->child_link != CORO_NO_LINK) {
-        fputs("    child link: ", stdout);
-        print_owned(link_text(table, coroutine->child_link));
-        putchar('\n');
+        fputs("    awaits: ", stdout);
+        print_owned(name_link_members(table, coroutine->child_link, types, &frame));
+        printf(" (link %u)\n", coroutine->child_link);
     }
+}
+
+static void print_points(const struct listing *listing, const struct coro_coroutine *coroutine)
+{
     if (coroutine->index_size)
-        printf("    suspend index: %s at +%" PRIu32 "\n",
+        printf("    the number of its resume point: %s at offset %" PRIu32 " of the frame\n",
                count_phrase(coroutine->index_size, "byte").text, coroutine->index_offset);
     for (unsigned number = 0; number < coroutine->point_count; number++) {
         struct listed_point point = listing_point(listing, coroutine, number);
@@ -149,7 +170,9 @@ static void print_shared_parts(const struct coro_table *table)
     for (const struct shared_part *part = shared_parts; part->noun; part++) {
         for (uint32_t index = 0; index < coro_table_count(table, part->kind); index++) {
             printf("%s  %s %" PRIu32 ": ", index == 0 ? "\n" : "", part->noun, index);
-            print_owned(part->text(table, index));
+            print_owned(part->kind == CORO_PART_LINKS     ? explain_link(table, index)
+                        : part->kind == CORO_PART_ANCHORS ? explain_anchor(table, index)
+                                                          : part->text(table, index));
             putchar('\n');
         }
     }
@@ -157,6 +180,8 @@ static void print_shared_parts(const struct coro_table *table)
 
 void listing_print_text(const struct listing *listing)
 {
+    struct types types = types_new(listing->image.dwarf);
+
     print_summary(listing);
     VECTOR_FOR_EACH (function, &listing->functions) {
         if (function->has_rows || function->is_coroutine || function->is_anchor)
@@ -167,9 +192,12 @@ void listing_print_text(const struct listing *listing)
             print_records(function);
         if (function->span_count > 0 && (function->is_coroutine || function->is_anchor))
             print_spans(listing, function);
-        if (function->resumes)
-            print_coroutine(listing, function->resumes);
+        if (function->resumes) {
+            print_links(listing, &types, function->resumes);
+            print_points(listing, function->resumes);
+        }
     }
     if (listing->tables.has_coro)
         print_shared_parts(&listing->tables.coro);
+    types_free(&types);
 }

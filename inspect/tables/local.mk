@@ -6,7 +6,9 @@ inspect_tables_libtables_la_SOURCES = \
 	inspect/tables/checks.h \
 	inspect/tables/coro-structure.c \
 	inspect/tables/coverage.c \
+	inspect/tables/explanation.c inspect/tables/explanation.h \
 	inspect/tables/file-tables.c inspect/tables/file-tables.h \
+	inspect/tables/link-members.c \
 	inspect/tables/listing.c inspect/tables/listing.h \
 	inspect/tables/listing-json.c \
 	inspect/tables/listing-object.c \

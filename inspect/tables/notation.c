@@ -9,8 +9,6 @@
 #include <stdlib.h>
 
 #include "binary/machine.h"
-#include "finish/link-text.h"
-#include "support/diagnostic.h"
 
 static struct phrase PRINTF_LIKE(1, 2) phrase(const char *format, ...)
 {
@@ -130,8 +128,7 @@ const char *link_source_name(enum coro_link_source source)
     return names[source];
 }
 
-/* Adds to an allocated text, which may be NULL. */
-static void PRINTF_LIKE(2, 3) append(char **text, const char *format, ...)
+void text_append(char **text, const char *format, ...)
 {
     va_list arguments;
 
@@ -144,34 +141,62 @@ static void PRINTF_LIKE(2, 3) append(char **text, const char *format, ...)
     free(addition);
 }
 
-static void append_link_number(char **text, const char *role, uint16_t index)
+void append_link_number(char **text, const char *role, uint16_t index)
 {
     if (index != CORO_NO_LINK)
-        append(text, "; %s link %u", role, index);
+        text_append(text, "; %s link %u", role, index);
 }
 
-char *link_text(const struct coro_table *table, uint32_t index)
+static char *step_text(const struct coro_step *step)
+{
+    switch (step->operation) {
+    case CORO_STEP_ADD:
+        return xasprintf("add %+d", step->offset);
+    case CORO_STEP_LOAD:
+        return step->value ? xasprintf("load %+d above %u", step->offset, step->value)
+                           : xasprintf("load %+d", step->offset);
+    case CORO_STEP_MASK:
+        return xasprintf("mask %d", step->offset);
+    case CORO_STEP_REQUIRE_BITS:
+    case CORO_STEP_REFUSE_BITS:
+        return xasprintf("require u%u at %+d & %#x %s 0", step->size * 8U, step->offset,
+                         step->value, step->operation == CORO_STEP_REQUIRE_BITS ? "!=" : "==");
+    case CORO_STEP_CHECK:
+        return xasprintf("%s waits %#x", step->value ? "require" : "check", (unsigned)step->offset);
+    case CORO_STEP_RESTART:
+        return xstrdup("restart");
+    default:
+        return xasprintf("require u%u at %+d %s %u", step->size * 8U, step->offset,
+                         step->operation == CORO_STEP_REQUIRE ? "==" : "!=", step->value);
+    }
+}
+
+static char *link_text(const struct coro_table *table, uint32_t index)
 {
     const struct coro_link *link = coro_table_link(table, index);
     char *text = NULL;
 
     if (!link)
         return xstrdup("none");
-    for (unsigned number = 0; number < link->step_count; number++)
-        text = link_text_add_step(text, coro_table_step(table, link, number));
-    append(&text, "%s -> ", text ? "" : "itself");
+    for (unsigned number = 0; number < link->step_count; number++) {
+        char *step = step_text(coro_table_step(table, link, number));
+
+        text_append(&text, "%s%s", text ? ", " : "", step);
+        free(step);
+    }
+    text_append(&text, "%s -> ", text ? "" : "itself");
     if (link->target == CORO_TARGET_NODE)
-        append(&text, "node with its pc at %+d", link->pc_offset);
+        text_append(&text, "node with its pc at %+d", link->pc_offset);
     else
-        append(&text, "%s", link->target == CORO_TARGET_OBJECT ? "object" : "coroutine");
+        text_append(&text, "%s", link->target == CORO_TARGET_OBJECT ? "object" : "coroutine");
     if (link->flags & CORO_LINK_SKIP_LAST_NODE)
-        append(&text, ", unless it is the last");
+        text_append(&text, ", unless it is the last");
     append_link_number(&text, "onward by", link->next);
     append_link_number(&text, "otherwise", link->otherwise);
     return text;
 }
 
-static char *origin_text(uint16_t machine, const struct coro_anchor *anchor)
+char *origin_text(uint16_t machine, const struct coro_anchor *anchor)
 {
     switch (anchor->origin) {
     case CORO_ORIGIN_LOCATION:
@@ -202,9 +227,9 @@ static char *anchor_text(const struct coro_table *table, uint32_t index)
     append_link_number(&text, "older root by", anchor->next_root_link);
     append_link_number(&text, "task by", anchor->task_link);
     if (anchor->flags & CORO_ANCHOR_DESCENDS)
-        append(&text, "; then down child links");
+        text_append(&text, "; then down child links");
     if (anchor->flags & CORO_ANCHOR_HAS_STOP_FRAME)
-        append(&text, "; stop frame at %+d", anchor->stop_frame_offset);
+        text_append(&text, "; stop frame at %+d", anchor->stop_frame_offset);
     return text;
 }
 
@@ -214,7 +239,7 @@ static char *object_text(const struct coro_table *table, uint32_t index)
     char *text = xasprintf("vtable %#" PRIx64, coro_table_address(table, object->vtable));
 
     if (object->pc != CORO_NO_ADDRESS)
-        append(&text, "; shown as pc %#" PRIx64, coro_table_address(table, object->pc));
+        text_append(&text, "; shown as pc %#" PRIx64, coro_table_address(table, object->pc));
     append_link_number(&text, "onward by", object->link);
     return text;
 }

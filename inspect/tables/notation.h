@@ -4,6 +4,7 @@
 #define INSPECT_TABLES_NOTATION_H
 
 #include "libsframe-coro/formats/coro-table.h"
+#include "support/diagnostic.h"
 
 /* Returned by value, so that it can stand in a call to printf. */
 struct phrase {
@@ -25,19 +26,25 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location);
 /* "1 link", "2 links". */
 struct phrase count_phrase(uint64_t count, const char *noun);
 
+/* Adds to an allocated text, which may be NULL. */
+void PRINTF_LIKE(2, 3) text_append(char **text, const char *format, ...);
+
 /* The rest are for a table that coro_structure_check has passed. */
 const char *phase_name(enum coro_phase phase);
 const char *link_source_name(enum coro_link_source source);
 
-/* "load +32, add -16 -> coroutine". To be freed. */
-char *link_text(const struct coro_table *table, uint32_t index);
+/* Adds "; ROLE link 3", unless there is no such link. */
+void append_link_number(char **text, const char *role, uint16_t index);
+
+/* "from the global at 0x4010". To be freed. */
+char *origin_text(uint16_t machine, const struct coro_anchor *anchor);
 
 /* The parts whose entries belong to no one function. The list ends with a NULL noun. */
 extern const struct shared_part {
     enum coro_part_kind kind;
     const char *noun;
     const char *plural;
-    char *(*text)(const struct coro_table *table, uint32_t index);
+    char *(*text)(const struct coro_table *table, uint32_t index); /* as the JSON has it */
 } shared_parts[];
 
 #endif

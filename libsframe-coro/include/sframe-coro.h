@@ -67,7 +67,7 @@ enum sframe_coro_kind {
 
 enum sframe_coro_mark {
     SFRAME_CORO_MARK_AWAITER = 1,  /* the kind is SFRAME_CORO_KIND_AWAITER */
-    SFRAME_CORO_MARK_ANCHOR = 2,   /* a run of hand-overs began in this function */
+    SFRAME_CORO_MARK_ANCHOR = 2,   /* it resumed this chain, as an event loop does */
     SFRAME_CORO_MARK_EXACT_PC = 4, /* look up pc itself, not pc - 1 */
     SFRAME_CORO_MARK_NO_LINE = 8   /* pc - 1 is in the right function, but not at the co_await */
 };

@@ -226,8 +226,8 @@ static void add_unconfirmed(struct inference *inference, struct subject *subject
         VECTOR_FOR_EACH (member, &promise->handles) {
             if (add_unconfirmed_at(inference, subject, member->offset))
                 model_remark(inference->model, REMARK_FACT,
-                             "the link of promise type %s is unconfirmed: `%s` shows only one of "
-                             "its ends in the code",
+                             "the link of promise type %s is unconfirmed: `%s` is taken for its "
+                             "awaiter, which is stored there, but no code is seen to resume it",
                              promise->name, member->name);
         }
         return;
@@ -341,10 +341,11 @@ static const char *doubt_about(struct inference *inference, struct subject *subj
         return sign;
     VECTOR_FOR_EACH (wake, &ending->wakes) {
         if (waker_of(inference, subject, wake) == WAKER_PROMISE)
-            return "no await_suspend is seen to store what its promise passes on";
+            return "its promise passes a handle on, but no await_suspend is seen to store one "
+                   "there";
     }
     if (ending->wakes.count > 0 && has_waiting_creator(inference, subject))
-        return "a coroutine that creates it may be waiting for what it passes on";
+        return "it passes a handle on as it ends, which may be that of the coroutine that made it";
     if (holds_nothing)
         return NULL;
     if (!ending->is_reached)
