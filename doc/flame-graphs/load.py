@@ -2,16 +2,17 @@
 """Starts the gateway, and plays its backends and its clients. Usage: load.py GATEWAY"""
 import asyncio
 import contextlib
+import random
 import subprocess
 import sys
 import time
 
 LOOPBACK = "127.0.0.1"
-SECONDS = 5
+SECONDS = 10
 IDLE_CLIENTS = 500
 BUSY_CLIENTS = 20
 REQUESTS = b"bbbc"
-DELAYS = {b"a": 0.002, b"s": 0.003, b"q": 0.060, b"c": 0.005}
+DELAYS = {b"a": 0.010, b"s": 0.015, b"q": 0.400, b"c": 0.025}
 
 
 async def backend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -24,9 +25,8 @@ async def backend(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) ->
 async def client(port: int, end: float) -> None:
     reader, writer = await asyncio.open_connection(LOOPBACK, port)
     while time.monotonic() < end:
-        for request in REQUESTS:
-            writer.write(bytes([request]))
-            await reader.readexactly(1)
+        writer.write(bytes([random.choice(REQUESTS)]))
+        await reader.readexactly(1)
 
 
 async def main() -> None:

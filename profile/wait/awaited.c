@@ -30,6 +30,18 @@ static struct located_frame locate(const struct profile *profile, struct sample_
     return (struct located_frame){walked, .file = profile->modules.items[frame.module - 1]};
 }
 
+/* A flame graph cuts a label at its end, so "boost::asio::" would hide what matters. */
+static const char *last_two_names(const char *operation)
+{
+    const char *end = operation + strcspn(operation, "<( ");
+    const char *start = operation;
+    const char *last = operation;
+
+    for (const char *mark; (mark = strstr(last, "::")) && mark < end; last = mark + strlen("::"))
+        start = last;
+    return start;
+}
+
 static struct profile_call call_for(struct profile *profile, struct profile_call waiter,
                                     const char *operation)
 {
@@ -41,7 +53,7 @@ static struct profile_call call_for(struct profile *profile, struct profile_call
     else if (strcmp(operation, AWAITS_START) == 0)
         name = xstrdup("[not started]");
     else
-        name = xasprintf("co_await %s (%s:%u)", operation, file, waiter.line);
+        name = xasprintf("co_await %s (%s:%u)", last_two_names(operation), file, waiter.line);
     waiter.function = profile_add_text(profile, name);
     waiter.symbol = 0;
     free(name);
