@@ -62,6 +62,7 @@ const struct machine machines[] = {
         .pc_slot = 32,
         .thread_pointer_slot = NO_SLOT,
         .thread_pointer_note = NT_ARM_TLS,
+        .signature_note = NT_ARM_PAC_MASK,
         .note_object = "note-aarch64.o",
         .emulations = {"aarch64linux", "aarch64elf"},
         .assembler_option = "-EL",

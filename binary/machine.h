@@ -31,6 +31,7 @@ struct machine {
     uint8_t pc_slot;
     uint8_t thread_pointer_slot;
     uint32_t thread_pointer_note; /* the register set that has it instead, or 0 */
+    uint32_t signature_note;      /* the one that has the mask of pointer authentication, or 0 */
 
     /* All the rest is set only where links can be finished, which is where there is this. */
     const char *note_object;

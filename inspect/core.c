@@ -167,6 +167,8 @@ static void read_note(struct program *program, unsigned type, struct bytes note)
         program_read_auxiliary_vector(program, note.at, note.left);
     else if (type == NT_FILE)
         add_files(program, layout->word_size, note);
+    else if (type && type == program->machine->signature_note)
+        program_set_signature_mask(program, note.at, note.left);
     else if (type && type == program->machine->thread_pointer_note && program->threads.count > 0)
         VECTOR_LAST(&program->threads)->thread_pointer = bytes_u64(&note);
 }

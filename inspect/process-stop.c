@@ -172,7 +172,17 @@ bool process_read_blocked_registers(const struct program *process, struct thread
     return is_blocked;
 }
 
-static bool read_registers(const struct program *process, struct thread *thread)
+/* The request fails where the processor has no pointer authentication. */
+static void read_signature_mask(struct program *process, pid_t thread)
+{
+    uint64_t masks[2];
+    struct iovec set = {masks, sizeof masks};
+
+    if (ptrace(PTRACE_GETREGSET, thread, process->machine->signature_note, &set) == 0)
+        program_set_signature_mask(process, masks, set.iov_len);
+}
+
+static bool read_registers(struct program *process, struct thread *thread)
 {
     uint64_t set[LARGEST_REGISTER_SET / sizeof(uint64_t)];
     struct iovec general = {set, sizeof set};
@@ -182,6 +192,8 @@ static bool read_registers(const struct program *process, struct thread *thread)
         return false;
     if (process->machine->thread_pointer_note)
         ptrace(PTRACE_GETREGSET, thread->id, process->machine->thread_pointer_note, &pointer);
+    if (process->machine->signature_note && !process->signature_mask)
+        read_signature_mask(process, thread->id);
     return thread_set_registers(thread, process->machine, set, general.iov_len);
 }
 

@@ -65,10 +65,11 @@ struct program {
 
     pid_t pid;
     const struct machine *machine;
-    uint64_t entry;        /* AT_ENTRY */
-    uint64_t random_bytes; /* AT_RANDOM */
-    uint64_t vdso;         /* AT_SYSINFO_EHDR */
-    bool is_truncated;     /* a core that lacks some of the memory that was to be dumped */
+    uint64_t entry;          /* AT_ENTRY */
+    uint64_t random_bytes;   /* AT_RANDOM */
+    uint64_t vdso;           /* AT_SYSINFO_EHDR */
+    uint64_t signature_mask; /* the bits of a return address that its signature takes, or 0 */
+    bool is_truncated;       /* a core that lacks some of the memory that was to be dumped */
 
     VECTOR(struct mapping) mappings; /* by address */
     VECTOR(struct module) modules;   /* by address */

@@ -31,3 +31,11 @@ bool thread_set_registers(struct thread *thread, const struct machine *machine, 
         thread->registers = registers;
     return !words.failed;
 }
+
+/* The kernel's user_pac_mask has the mask for data first. */
+void program_set_signature_mask(struct program *program, const void *set, size_t size)
+{
+    struct bytes code_mask = bytes_from(bytes_over(set, size, 0), sizeof(uint64_t));
+
+    program->signature_mask = bytes_u64(&code_mask);
+}

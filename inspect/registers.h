@@ -13,6 +13,9 @@ enum {
 bool thread_set_registers(struct thread *thread, const struct machine *machine, const void *set,
                           size_t size);
 
+/* Takes the mask for code addresses from a machine.signature_note set, if that is whole. */
+void program_set_signature_mask(struct program *program, const void *set, size_t size);
+
 static inline void registers_set(struct sframe_coro_registers *registers, unsigned number,
                                  uint64_t value)
 {

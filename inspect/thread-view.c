@@ -108,6 +108,7 @@ void thread_view_init(struct thread_view *view, struct program *program, uint64_
         .size = sizeof view->target,
         .data = view,
         .machine = program->machine->number,
+        .signature_mask = program->signature_mask,
         .read = read_memory,
         .find_module = find_module,
         .thread_pointer = read_thread_pointer,
