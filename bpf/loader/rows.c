@@ -82,7 +82,7 @@ static void cover_by_rule(struct builder *builder, uint64_t end, const struct si
 static void cover_plt_entry(struct builder *builder, uint64_t start)
 {
     const struct arch *arch = &sfc_arch_x86_64;
-    struct bytes all = module_bytes(builder->module, builder->module->code);
+    struct bytes all = place_bytes(builder->module->code);
     struct bytes rest = bytes_from(all, start - all.address);
     uint8_t code[PLT_WINDOW] = {0};
 
@@ -276,7 +276,7 @@ void sfc_write_rows(struct cells *cells, const struct module *module, struct sfc
     struct builder builder = {
         .cells = cells,
         .module = module,
-        .eh_frame = {.section = module_bytes(module, module->eh_frame), .machine = EM_X86_64},
+        .eh_frame = {.section = place_bytes(module->eh_frame), .machine = EM_X86_64},
         .covered = module->start + module->code_start,
     };
 

@@ -58,6 +58,9 @@ static struct phrase value_phrase(uint16_t machine, struct value_rule rule)
         return phrase("cfa%+d", rule.offset);
     case RULE_AT_CFA:
         return phrase("c%+d", rule.offset);
+    case RULE_EXPRESSION:
+    case RULE_AT_EXPRESSION:
+        return phrase("exp");
     default:
         return phrase("?");
     }

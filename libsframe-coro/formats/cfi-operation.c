@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Decodes call frame instructions. Expressions are matched, not evaluated, so that a rule stays a
- * small value that can be cached. The shapes known are those of signal trampolines, realigned
- * stacks and the x86-64 PLT; any other gives RULE_UNKNOWN.
+ * Decodes call frame instructions. The usual expressions are matched, and become rules that need no
+ * evaluation: those of signal trampolines, realigned stacks and the x86-64 PLT. For any other, the
+ * rule says where the expression is.
  */
 #include "libsframe-coro/formats/cfi-operation.h"
+
+#include "libsframe-coro/formats/expression.h"
 
 /* The reader cannot depend on elfutils for <dwarf.h>. */
 enum {
@@ -42,18 +44,6 @@ enum {
     INLINE_OPERAND_MASK = 0x3f,
 };
 
-enum {
-    DW_OP_deref = 0x06,
-    DW_OP_and = 0x1a,
-    DW_OP_plus = 0x22,
-    DW_OP_plus_uconst = 0x23,
-    DW_OP_shl = 0x24,
-    DW_OP_ge = 0x2a,
-    DW_OP_lit0 = 0x30,
-    DW_OP_breg0 = 0x70,
-    DW_OP_breg31 = 0x8f,
-};
-
 /* Passes the next byte if it is this one. */
 static bool match(struct bytes *expression, uint8_t wanted)
 {
@@ -70,15 +60,15 @@ static uint8_t match_plt_term(struct bytes *expression)
 {
     struct bytes rest = *expression;
 
-    if (!match(&rest, DW_OP_breg0 + DWARF_X86_64_RA) || !match(&rest, 0) ||
-        !match(&rest, DW_OP_lit0 + PLT_ENTRY_SIZE - 1) || !match(&rest, DW_OP_and))
+    if (!match(&rest, EXPRESSION_BREG0 + DWARF_X86_64_RA) || !match(&rest, 0) ||
+        !match(&rest, EXPRESSION_LIT0 + PLT_ENTRY_SIZE - 1) || !match(&rest, EXPRESSION_AND))
         return 0;
 
-    uint8_t push_offset = bytes_u8(&rest) - DW_OP_lit0;
+    uint8_t push_offset = bytes_u8(&rest) - EXPRESSION_LIT0;
 
-    if (push_offset == 0 || push_offset >= PLT_ENTRY_SIZE || !match(&rest, DW_OP_ge) ||
-        !match(&rest, DW_OP_lit0 + __builtin_ctz(PLT_PUSH_SIZE)) || !match(&rest, DW_OP_shl) ||
-        !match(&rest, DW_OP_plus))
+    if (push_offset == 0 || push_offset >= PLT_ENTRY_SIZE || !match(&rest, EXPRESSION_GE) ||
+        !match(&rest, EXPRESSION_LIT0 + __builtin_ctz(PLT_PUSH_SIZE)) ||
+        !match(&rest, EXPRESSION_SHL) || !match(&rest, EXPRESSION_PLUS))
         return 0;
     *expression = rest;
     return push_offset;
@@ -87,29 +77,30 @@ static uint8_t match_plt_term(struct bytes *expression)
 /* Passes an expression, and gives the rule for its value. `plt_push_offset` may be NULL. */
 static struct value_rule read_expression(struct bytes *program, uint8_t *plt_push_offset)
 {
-    const struct value_rule unknown = {.kind = RULE_UNKNOWN};
+    const struct value_rule unmatched = {.kind = RULE_EXPRESSION,
+                                         .offset = (int32_t)program->address};
     struct bytes expression = bytes_take(program, sfc_bytes_uleb128(program));
     uint8_t first = bytes_u8(&expression);
 
-    if (first < DW_OP_breg0 || first > DW_OP_breg31)
-        return unknown;
+    if (first < EXPRESSION_BREG0 || first > EXPRESSION_BREG31)
+        return unmatched;
 
     int64_t offset = sfc_bytes_sleb128(&expression);
     enum rule_kind kind = RULE_REGISTER;
     uint64_t addend = 0;
 
-    if (match(&expression, DW_OP_deref)) {
-        if (match(&expression, DW_OP_plus_uconst))
+    if (match(&expression, EXPRESSION_DEREF)) {
+        if (match(&expression, EXPRESSION_PLUS_UCONST))
             addend = sfc_bytes_uleb128(&expression);
         kind = addend ? RULE_AT_REGISTER_PLUS : RULE_AT_REGISTER;
     } else if (plt_push_offset) {
         *plt_push_offset = match_plt_term(&expression);
     }
 
-    struct value_rule rule = value_rule_of(kind, first - DW_OP_breg0, offset);
+    struct value_rule rule = value_rule_of(kind, first - EXPRESSION_BREG0, offset);
 
     if (expression.failed || expression.left > 0 || addend > INT16_MAX || rule.kind != kind)
-        return unknown;
+        return unmatched;
     rule.addend = addend;
     return rule;
 }
@@ -117,10 +108,12 @@ static struct value_rule read_expression(struct bytes *program, uint8_t *plt_pus
 /* The rule for a value that is stored where an expression says. */
 static struct value_rule read_address_expression(struct bytes *program)
 {
+    const struct value_rule unmatched = {.kind = RULE_AT_EXPRESSION,
+                                         .offset = (int32_t)program->address};
     struct value_rule rule = read_expression(program, NULL);
 
     if (rule.kind != RULE_REGISTER)
-        return (struct value_rule){.kind = RULE_UNKNOWN};
+        return unmatched;
     rule.kind = RULE_AT_REGISTER;
     return rule;
 }

@@ -9,6 +9,7 @@ libsframe_coro_formats_libformats_la_SOURCES = \
 	libsframe-coro/formats/coro-table.c libsframe-coro/formats/coro-table.h \
 	libsframe-coro/formats/eh-frame.c libsframe-coro/formats/eh-frame.h \
 	libsframe-coro/formats/eh-rows.c \
+	libsframe-coro/formats/expression.c libsframe-coro/formats/expression.h \
 	libsframe-coro/formats/rule.h \
 	libsframe-coro/formats/sframe-format.h \
 	libsframe-coro/formats/sframe-section.c libsframe-coro/formats/sframe-section.h \

@@ -60,6 +60,9 @@ enum rule_kind {
     RULE_AT_REGISTER_PLUS, /* it is `addend` more than what is stored there */
     RULE_CFA,              /* the value is CFA + offset */
     RULE_AT_CFA,           /* it is stored at CFA + offset */
+    /* For these, `offset` is the low half of the address of a DWARF expression in .eh_frame. */
+    RULE_EXPRESSION,    /* the value is the expression's */
+    RULE_AT_EXPRESSION, /* it is stored where the expression says */
 };
 
 /* Fields that its kind does not use are 0, and its register is below RULE_REGISTER_LIMIT. */
@@ -82,7 +85,7 @@ enum rule_flag {
 };
 
 /*
- * The CFA is the caller's stack pointer; its rule is based on a register, or is RULE_UNKNOWN. A
+ * The CFA is the caller's stack pointer; its rule is not based on the CFA itself. A
  * return address is never RULE_SAME: one still in the link register is RULE_REGISTER.
  */
 struct frame_rule {

@@ -74,8 +74,8 @@ bool sfc_space_read_code(struct space *space, uint64_t address, size_t size, uin
     const struct module *module = sfc_space_module(space, address);
 
     if (module) {
-        struct bytes code = bytes_from(module_bytes(module, module->code),
-                                       address - module->start - module->code.offset);
+        struct bytes code =
+            bytes_from(place_bytes(module->code), address - module->start - module->code_start);
         const uint8_t *start = bytes_skip(&code, size);
 
         if (start) {
@@ -118,7 +118,7 @@ static bool open_target_module(struct space *space, uint64_t address)
         module->start = found.start;
         module->size = found.end - found.start;
         module->code_start = 0;
-        module->code_size = module->size < UINT32_MAX ? module->size : UINT32_MAX;
+        module->code_size = module->size;
     }
     return true;
 }

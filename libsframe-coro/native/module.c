@@ -18,11 +18,6 @@ static void extend(struct extent *extent, const Elf64_Phdr *segment)
         extent->end = segment->p_vaddr + segment->p_memsz;
 }
 
-static uint32_t clamp(uint64_t size)
-{
-    return size < UINT32_MAX ? size : UINT32_MAX;
-}
-
 /* Sets the module's bounds. Returns what coro_header.code_size should be. */
 static uint64_t measure(struct module *module, const struct loaded_image *image)
 {
@@ -44,31 +39,26 @@ static uint64_t measure(struct module *module, const struct loaded_image *image)
     module->bias = image->bias;
     module->start = all.start + image->bias;
     module->size = all.start < all.end ? all.end - all.start : 0;
-    module->code_start = clamp(code.start - all.start);
-    module->code_size = code.start < code.end ? clamp(code.end - code.start) : 0;
+    module->code_start = code.start - all.start;
+    module->code_size = code.start < code.end ? code.end - code.start : 0;
     return code_size;
 }
 
-static struct table_place locate(const struct module *module, const struct loaded_image *image,
-                                 uint64_t address, uint64_t size_limit)
+static struct table_place locate(const struct loaded_image *image, uint64_t address,
+                                 uint64_t size_limit)
 {
     struct bytes rest = sfc_image_bytes(image, address);
-    uint64_t offset = address + module->bias - module->start;
 
-    if (offset > UINT32_MAX)
-        return (struct table_place){0};
-    return (struct table_place){rest.at, clamp(rest.left < size_limit ? rest.left : size_limit),
-                                offset};
+    return (struct table_place){rest.at, rest.left < size_limit ? rest.left : size_limit, address};
 }
 
-static struct table_place locate_segment(const struct module *module,
-                                         const struct loaded_image *image, uint32_t type)
+static struct table_place locate_segment(const struct loaded_image *image, uint32_t type)
 {
     for (size_t index = 0; index < image->header_count; index++) {
         const Elf64_Phdr *segment = &image->headers[index];
 
         if (segment->p_type == type)
-            return locate(module, image, segment->p_vaddr, segment->p_filesz);
+            return locate(image, segment->p_vaddr, segment->p_filesz);
     }
     return (struct table_place){0};
 }
@@ -101,13 +91,13 @@ static struct table_place locate_eh_frame(const struct module *module,
     uint64_t address;
     uint64_t size;
 
-    if (sfc_eh_frame_address(module_bytes(module, module->eh_frame_index), &address) == FORMAT_OK)
-        return locate(module, image, address, UINT64_MAX);
+    if (sfc_eh_frame_address(place_bytes(module->eh_frame_index), &address) == FORMAT_OK)
+        return locate(image, address, UINT64_MAX);
     if (header)
-        return locate(module, image, header->eh_frame_address, header->eh_frame_size);
+        return locate(image, header->eh_frame_address, header->eh_frame_size);
     /* GCC asks for no .eh_frame_hdr when it links a static program. */
     if (sfc_image_find_eh_frame(image, &address, &size))
-        return locate(module, image, address, size);
+        return locate(image, address, size);
     return (struct table_place){0};
 }
 
@@ -116,11 +106,11 @@ void sfc_module_open(struct module *module, const struct loaded_image *image)
     uint64_t code_size = measure(module, image);
 
     module->code =
-        locate(module, image, module->start - module->bias + module->code_start, module->code_size);
+        locate(image, module->start - module->bias + module->code_start, module->code_size);
     module->sframe = (struct table_place){0};
     if (open_coro_table(module, image, code_size))
-        module->sframe = locate_segment(module, image, SF_SEGMENT_TYPE);
-    module->eh_frame_index = locate_segment(module, image, PT_GNU_EH_FRAME);
+        module->sframe = locate_segment(image, SF_SEGMENT_TYPE);
+    module->eh_frame_index = locate_segment(image, PT_GNU_EH_FRAME);
     module->eh_frame = locate_eh_frame(module, image);
 }
 
@@ -132,6 +122,6 @@ bool sfc_module_open_sframe(const struct module *module, uint16_t machine,
                             struct sframe_section *section)
 {
     return module->sframe.size > 0 &&
-           sfc_sframe_open(section, module_bytes(module, module->sframe)) == FORMAT_OK &&
+           sfc_sframe_open(section, place_bytes(module->sframe)) == FORMAT_OK &&
            section->machine == machine && (module->coro.header || section->version >= SF_VERSION_3);
 }

@@ -6,19 +6,19 @@
 #include "libsframe-coro/formats/sframe-section.h"
 #include "libsframe-coro/native/image.h"
 
-/* What struct bytes holds, in half the room: a module is part of every walk. */
+/* What struct bytes holds, in less room: a module is part of every walk. */
 struct table_place {
     const uint8_t *data;
-    uint32_t size;
-    uint32_t offset; /* from module.start */
+    size_t size;
+    uint64_t address; /* at link time */
 };
 
 struct module {
     uint64_t start;
     uint64_t size;
     uint64_t bias;
-    uint32_t code_start; /* from `start` */
-    uint32_t code_size;
+    uint64_t code_start; /* from `start` */
+    uint64_t code_size;
     struct table_place code; /* its first executable segment, if that is readable */
     struct table_place sframe;
     struct table_place eh_frame;
@@ -44,9 +44,9 @@ static inline bool module_holds_code(const struct module *module, uint64_t addre
 }
 
 /* With link-time addresses. */
-static inline struct bytes module_bytes(const struct module *module, struct table_place place)
+static inline struct bytes place_bytes(struct table_place place)
 {
-    return bytes_over(place.data, place.size, module->start - module->bias + place.offset);
+    return bytes_over(place.data, place.size, place.address);
 }
 
 /* The run-time address for a field of the coroutine table that counts from base. */

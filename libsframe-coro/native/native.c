@@ -148,8 +148,9 @@ INLINE void catch_up(struct native *native, struct space *space)
 
 INLINE void prepare(struct native *native, struct space *space, struct value_rule rule)
 {
-    if (is_from_register(rule) && rule.dwarf_register != space->arch->sp_register &&
-        rule.dwarf_register != space->arch->fp_register)
+    if (is_expression(rule) ||
+        (is_from_register(rule) && rule.dwarf_register != space->arch->sp_register &&
+         rule.dwarf_register != space->arch->fp_register))
         catch_up(native, space);
 }
 

@@ -46,8 +46,7 @@ void sfc_site_note_saved_registers(const struct arch *arch, const struct eh_row 
                                    struct site *site)
 {
     /* A function that realigns its stack saves them below its frame pointer. */
-    bool from_fp =
-        row->rule.cfa.kind != RULE_REGISTER || row->rule.frame_pointer.kind == RULE_AT_REGISTER;
+    bool from_fp = row->rule.frame_pointer.kind == RULE_AT_REGISTER;
 
     if (from_fp)
         site->flags |= SITE_SAVED_FROM_FP;
@@ -72,8 +71,8 @@ OWN_FRAME static bool find_fde(const struct space *space, const struct module *m
                                struct eh_fde *fde)
 {
     struct eh_frame eh_frame = {
-        .section = module_bytes(module, module->eh_frame),
-        .index = module_bytes(module, module->eh_frame_index),
+        .section = place_bytes(module->eh_frame),
+        .index = place_bytes(module->eh_frame_index),
         .machine = space->arch->machine,
     };
 

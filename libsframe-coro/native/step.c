@@ -2,6 +2,8 @@
 /* Applies a site's rule to get from a native frame to its caller, and checks the result. */
 #include "libsframe-coro/native/step.h"
 
+#include "libsframe-coro/formats/expression.h"
+
 enum {
     /* A caller lies above its callee, except across this many changes of stack... */
     MAX_STACK_SWITCHES = 32,
@@ -53,12 +55,52 @@ bool sfc_step_register(const struct native *native, struct space *space, const s
            (!(saved->stored >> index & 1) || space_read_word(space, *value, value));
 }
 
+struct evaluated_frame {
+    struct expression_frame frame; /* first, so that its functions can find the rest */
+    const struct native *native;
+    struct space *space;
+    const struct position *at;
+};
+
+static bool read_frame_register(const struct expression_frame *frame, unsigned number,
+                                uint64_t *value)
+{
+    const struct evaluated_frame *own = (const struct evaluated_frame *)frame;
+
+    if (own->space->arch->machine == EM_X86_64 && number == DWARF_X86_64_RA) {
+        *value = own->at->site - own->at->is_exact;
+        return true;
+    }
+    return sfc_step_register(own->native, own->space, own->at, number, value);
+}
+
+static bool read_frame_memory(const struct expression_frame *frame, uint64_t address, size_t size,
+                              uint64_t *value)
+{
+    return sfc_space_read(((const struct evaluated_frame *)frame)->space, address, size, 0, value);
+}
+
+OWN_FRAME static bool evaluate_expression(const struct native *native, struct space *space,
+                                          const struct position *at, struct value_rule rule,
+                                          uint64_t cfa, uint64_t *value)
+{
+    const struct module *module = sfc_space_module(space, at->site - 1);
+    const struct evaluated_frame own = {
+        {read_frame_register, read_frame_memory, cfa}, native, space, at};
+
+    return module &&
+           sfc_expression_evaluate(place_bytes(module->eh_frame), rule, &own.frame, value);
+}
+
 INLINE enum sframe_coro_end evaluate(const struct native *native, struct space *space,
                                      const struct position *at, struct value_rule rule,
                                      uint64_t cfa, uint64_t *value)
 {
     uint64_t base = cfa;
 
+    if (is_expression(rule))
+        return evaluate_expression(native, space, at, rule, cfa, value) ? SFRAME_CORO_END_NONE
+                                                                        : SFRAME_CORO_END_NO_RULE;
     if (is_from_register(rule) ? !sfc_step_register(native, space, at, rule.dwarf_register, &base)
                                : !is_from_cfa(rule))
         return SFRAME_CORO_END_NO_RULE;

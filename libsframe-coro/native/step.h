@@ -33,6 +33,11 @@ static inline bool is_from_cfa(struct value_rule rule)
     return rule.kind == RULE_CFA || rule.kind == RULE_AT_CFA;
 }
 
+static inline bool is_expression(struct value_rule rule)
+{
+    return rule.kind == RULE_EXPRESSION || rule.kind == RULE_AT_EXPRESSION;
+}
+
 static inline bool is_given(const struct given_registers *given, unsigned number)
 {
     return given->known >> number & 1;

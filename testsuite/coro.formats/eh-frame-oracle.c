@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "libsframe-coro/formats/eh-frame.h"
+#include "libsframe-coro/formats/expression.h"
 
 struct comparison {
     Dwarf_CFI *cfi;
@@ -57,8 +58,32 @@ static uint64_t load(uint64_t address)
     return address * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-static uint64_t our_value(struct value_rule rule, uint64_t cfa)
+static bool read_register(const struct expression_frame *frame, unsigned number, uint64_t *value)
 {
+    (void)frame;
+    *value = register_value(number);
+    return true;
+}
+
+static bool read_memory(const struct expression_frame *frame, uint64_t address, size_t size,
+                        uint64_t *value)
+{
+    (void)frame;
+    *value = load(address);
+    return size == sizeof *value;
+}
+
+static uint64_t our_value(const struct comparison *comparison, struct value_rule rule, uint64_t cfa)
+{
+    if (rule.kind == RULE_EXPRESSION || rule.kind == RULE_AT_EXPRESSION) {
+        const struct expression_frame frame = {read_register, read_memory, cfa};
+        uint64_t value = 0;
+
+        require(sfc_expression_evaluate(comparison->eh_frame.section, rule, &frame, &value),
+                comparison->fde.start, "an expression has no value");
+        return value;
+    }
+
     bool from_cfa = rule.kind == RULE_CFA || rule.kind == RULE_AT_CFA;
     uint64_t sum = (from_cfa ? cfa : register_value(rule.dwarf_register)) + rule.offset;
 
@@ -74,6 +99,8 @@ static uint64_t combine(uint8_t atom, uint64_t left, uint64_t right)
         return left >= right;
     case DW_OP_shl:
         return left << right;
+    case DW_OP_mul:
+        return left * right;
     case DW_OP_plus:
         return left + right;
     default:
@@ -111,8 +138,8 @@ static uint64_t evaluate(const Dwarf_Op *operations, size_t count, uint64_t cfa,
     return *top;
 }
 
-static void compare_register(Dwarf_Frame *frame, int number, struct value_rule rule, uint64_t cfa,
-                             uint64_t pc)
+static void compare_register(const struct comparison *comparison, Dwarf_Frame *frame, int number,
+                             struct value_rule rule, uint64_t cfa, uint64_t pc)
 {
     Dwarf_Op room[3];
     Dwarf_Op *operations;
@@ -128,14 +155,15 @@ static void compare_register(Dwarf_Frame *frame, int number, struct value_rule r
         uint64_t value = evaluate(operations, count, cfa, pc);
         bool is_value = last == DW_OP_stack_value || last == DW_OP_regx;
 
-        require(our_value(rule, cfa) == (is_value ? value : load(value)), pc, "a register differs");
+        require(our_value(comparison, rule, cfa) == (is_value ? value : load(value)), pc,
+                "a register differs");
     }
 }
 
 static void compare_with_libdw(struct comparison *comparison, const struct eh_row *row, uint64_t pc)
 {
     int stack_pointer = frame_registers_of(comparison->eh_frame.machine).stack_pointer;
-    uint64_t cfa = our_value(row->rule.cfa, 0);
+    uint64_t cfa = our_value(comparison, row->rule.cfa, 0);
     Dwarf_Frame *frame;
     Dwarf_Op *operations;
     size_t count;
@@ -149,7 +177,7 @@ static void compare_with_libdw(struct comparison *comparison, const struct eh_ro
     for (int number = 0; number < RULE_REGISTER_LIMIT; number++) {
         /* libdw gives the stack pointer a rule of its own accord. */
         if (number != stack_pointer)
-            compare_register(frame, number, row->registers[number], cfa, pc);
+            compare_register(comparison, frame, number, row->registers[number], cfa, pc);
     }
     free(frame);
 }

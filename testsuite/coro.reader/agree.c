@@ -50,6 +50,13 @@ NOINLINE static void compare(void)
         CHECK_EQUAL(frames[index].pc, truth.pcs[index]);
 }
 
+#ifdef __x86_64__
+#include "expressions.h"
+#define MACHINE_SCENARIOS SCENARIO(expressions), SCENARIO(bad_expressions),
+#else
+#define MACHINE_SCENARIOS
+#endif
+
 static int compare_in_callback(const void *left, const void *right)
 {
     compare();
@@ -262,4 +269,4 @@ static void fiber(void)
 
 MAIN(SCENARIO(libc_callback), SCENARIO(odd_frames), SCENARIO(same_depth_by_other_callers),
      SCENARIO(nested_signals), SCENARIO(stack_overflow), SCENARIO(stack_overflow_on_a_thread),
-     SCENARIO(call_through_null), SCENARIO(after_fork), SCENARIO(fiber))
+     SCENARIO(call_through_null), SCENARIO(after_fork), MACHINE_SCENARIOS SCENARIO(fiber))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "libsframe-coro/formats/eh-frame.h"
+#include "libsframe-coro/formats/expression.h"
 #include "testsuite/fuzz/harness.h"
 
 struct trial {
@@ -11,12 +12,31 @@ struct trial {
     unsigned look_ups;
 };
 
+static bool read_register(const struct expression_frame *frame, unsigned number, uint64_t *value)
+{
+    assert(number < RULE_REGISTER_LIMIT);
+    *value = frame->cfa + number;
+    return true;
+}
+
+static bool read_memory(const struct expression_frame *frame, uint64_t address, size_t size,
+                        uint64_t *value)
+{
+    assert(size > 0 && size <= sizeof *value);
+    *value = address ^ frame->cfa;
+    return address != 0;
+}
+
 static bool check_row(const struct eh_row *row, void *context)
 {
     struct trial *trial = context;
     struct eh_row found;
+    const struct expression_frame frame = {read_register, read_memory, LOAD_ADDRESS};
+    uint64_t value;
 
     check_rule(&row->rule);
+    if (row->rule.cfa.kind == RULE_EXPRESSION)
+        sfc_expression_evaluate(trial->eh_frame.section, row->rule.cfa, &frame, &value);
     assert(row->start < row->end && row->end - trial->fde.start <= trial->fde.size);
     assert(sfc_eh_find_row(&trial->fde, row->end - 1, &found) == FORMAT_OK);
     assert(found.start == row->start && found.end == row->end);

@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 /* What rule.h promises, and the reader relies on. */
 static inline void check_rule(const struct frame_rule *rule)
 {
-    assert(rule->cfa.kind >= RULE_UNKNOWN && rule->cfa.kind <= RULE_AT_REGISTER_PLUS);
+    assert((rule->cfa.kind >= RULE_UNKNOWN && rule->cfa.kind <= RULE_AT_REGISTER_PLUS) ||
+           rule->cfa.kind == RULE_EXPRESSION);
     assert(rule->return_address.kind != RULE_SAME);
     assert(rule->cfa.dwarf_register < RULE_REGISTER_LIMIT);
     assert(rule->return_address.dwarf_register < RULE_REGISTER_LIMIT);
