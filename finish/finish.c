@@ -2,6 +2,7 @@
 #include "finish/finish.h"
 
 #include "finish/analyse.h"
+#include "finish/code-stretches.h"
 #include "finish/emit/coro-table.h"
 #include "finish/emit/table-segment.h"
 #include "finish/input-guard.h"
@@ -45,12 +46,10 @@ static struct bytes coro_section_bytes(const struct image *image)
 
 static bool open_current_table(const struct image *image, struct coro_table *table)
 {
-    const struct module_notes notes = {.build_id = image->build_id,
-                                       .build_id_size = image->build_id_size};
     struct bytes bytes = coro_section_bytes(image);
 
     return sfc_coro_open(table, bytes.at, bytes.left) == FORMAT_OK &&
-           !sfc_coro_is_stale(table, &notes, image_code_size(image));
+           table_age_in(table, image) == TABLE_CURRENT;
 }
 
 /* A file that is already as it should be is not touched. */

@@ -45,9 +45,16 @@ static void list_functions(struct image *image)
 
 bool image_open(struct image *image, const char *path, struct problem *problem)
 {
+    return image_open_with(image, path, NULL, problem);
+}
+
+bool image_open_with(struct image *image, const char *path, const char *const *debug_directories,
+                     struct problem *problem)
+{
     *image = (struct image){.path = path};
     if (!map_file(image, problem))
         return false;
+    image->search.directories = debug_directories;
     image_find_debug_file(image);
     image_read_symbols(image);
     image->elf_for_dwarf = elf_map_file(path);

@@ -10,6 +10,10 @@
 /* Fails on all but an ELF executable or shared object. image_close is safe after a failure. */
 bool image_open(struct image *image, const char *path, struct problem *problem);
 
+/* The same, with more directories to look in for its debug file: NULL, or a list that ends so. */
+bool image_open_with(struct image *image, const char *path, const char *const *debug_directories,
+                     struct problem *problem);
+
 /* Whether the finisher knows this machine, class and byte order. If not, it lists no function. */
 bool image_is_supported(const struct image *image);
 

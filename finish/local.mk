@@ -9,6 +9,7 @@ finish_libdecode_la_SOURCES = \
 noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_SOURCES = \
 	finish/analyse.c finish/analyse.h \
+	finish/code-stretches.c finish/code-stretches.h \
 	finish/coroutine-frame.c finish/coroutine-frame.h \
 	finish/evidence.h \
 	finish/finish.c finish/finish.h \

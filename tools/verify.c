@@ -6,13 +6,16 @@
 #include "inspect/tables/checks.h"
 #include "inspect/tables/notation.h"
 #include "tools/commands.h"
+#include "tools/options.h"
 
 enum {
-    OPTION_STRICT = 0x200
+    OPTION_STRICT = 0x200,
+    OPTION_DEBUG_DIR,
 };
 
 struct verify_options {
     struct user_options build;
+    word_list debug_directories; /* the last is NULL */
     bool is_strict;
 };
 
@@ -47,9 +50,12 @@ static bool tables_are_used(const struct file_tables *tables, const struct image
     else if (!tables->coro_is_loaded)
         report_error(path,
                      "no note leads to .sframe_coro, so the reader cannot find it; " RUN_ANNOTATE);
-    else if (tables->is_stale)
+    else if (tables->age == TABLE_STALE)
         report_error(path, "the tables are stale, and the reader ignores them: the code was "
                            "rewritten after they were made, as BOLT does; " RUN_ANNOTATE);
+    else if (tables->age == TABLE_PATCHED)
+        report_error(path, "the tables may be stale: the code was patched after they were made, "
+                           "and the reader cannot tell; " RUN_ANNOTATE);
     else
         return true;
     return false;
@@ -131,7 +137,8 @@ static bool verify_file(const char *path, const struct verify_options *options)
     struct problem problem;
     bool is_sound = false;
 
-    if (!image_open(&image, path, &problem) || !file_tables_find(&tables, &image, &problem))
+    if (!image_open_with(&image, path, options->debug_directories.items, &problem) ||
+        !file_tables_find(&tables, &image, &problem))
         report_error(path, "%s", problem.text);
     else
         is_sound = tables_are_used(&tables, &image) &&
@@ -146,10 +153,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
     struct verify_options *options = state->input;
 
-    (void)argument;
     switch (key) {
     case OPTION_STRICT:
         options->is_strict = true;
+        return 0;
+    case OPTION_DEBUG_DIR:
+        VECTOR_PUSH(&options->debug_directories, parse_directory(argument, state));
         return 0;
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->build;
@@ -165,6 +174,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 int command_verify(int argc, char **argv)
 {
     static const struct argp_option known[] = {
+        {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look here for debug files too; may be repeated",
+         0},
         {"strict", OPTION_STRICT,
          .doc = "Give exit status 1 also if some awaiter may not be traced"},
         {0},
@@ -184,10 +195,12 @@ int command_verify(int argc, char **argv)
     int first;
 
     argp_parse(&parser, argc, argv, 0, &first, &options);
+    VECTOR_PUSH(&options.debug_directories, NULL);
     for (int index = first; index < argc; index++) {
         if (!verify_file(argv[index], &options))
             status = EXIT_FAILURE;
     }
     user_options_free(&options.build);
+    VECTOR_FREE(&options.debug_directories);
     return status;
 }

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <zlib.h>
 
+#include "finish/code-stretches.h"
 #include "finish/emit/intervals.h"
 #include "support/interned.h"
 
@@ -24,6 +25,7 @@ struct table {
     VECTOR(struct coro_anchor) anchors;
     VECTOR(struct coro_object) objects;
     VECTOR(struct coro_inlined_call) inlined_calls;
+    code_vector code;
 
     struct interned state_indexes;
     struct interned anchor_indexes;
@@ -183,14 +185,17 @@ static void add_objects(struct table *table, const struct model *model)
     VECTOR_FREE(&sorted);
 }
 
-static uint64_t lowest_address(const struct image *image)
+/* Of what the table can describe. Other data may lie far below the code. */
+static uint64_t lowest_address(const struct image *image, const struct model *model)
 {
     uint64_t lowest = UINT64_MAX;
 
     VECTOR_FOR_EACH (segment, &image->segments) {
-        if (segment->p_type == PT_LOAD && segment->p_vaddr < lowest)
-            lowest = segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            lowest = MIN(lowest, segment->p_vaddr);
     }
+    VECTOR_FOR_EACH (object, &model->objects)
+        lowest = MIN(lowest, object->vtable);
     return lowest;
 }
 
@@ -253,6 +258,7 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         VECTOR_PART(CORO_PART_OBJECTS, table->objects),
         VECTOR_PART(CORO_PART_WAITS, table->waits),
         VECTOR_PART(CORO_PART_INLINED_CALLS, table->inlined_calls),
+        VECTOR_PART(CORO_PART_CODE, table->code),
     };
 
     memcpy(header.magic, CORO_MAGIC, sizeof header.magic);
@@ -272,6 +278,7 @@ static void free_table(struct table *table)
     VECTOR_FREE(&table->anchors);
     VECTOR_FREE(&table->objects);
     VECTOR_FREE(&table->inlined_calls);
+    VECTOR_FREE(&table->code);
     interned_free(&table->state_indexes);
     interned_free(&table->anchor_indexes);
 }
@@ -279,7 +286,7 @@ static void free_table(struct table *table)
 uint8_t *emit_coro_table(const struct image *image, const struct model *model, size_t *size,
                          struct problem *problem)
 {
-    struct table table = {.base = lowest_address(image)};
+    struct table table = {.base = lowest_address(image, model), .code = code_stretches_of(image)};
     interval_vector intervals = model_intervals(model);
     uint8_t *bytes = NULL;
 
@@ -297,7 +304,7 @@ uint8_t *emit_coro_table(const struct image *image, const struct model *model, s
     }
 
     if (table.overflows) {
-        fail(problem, "the coroutines lie more than 4 GiB into the image, or have more than "
+        fail(problem, "the coroutines are spread over more than 4 GiB, or have more than "
                       "65,534 distinct states; split the program into shared libraries");
     } else {
         bytes = serialise(image, &table, size);

@@ -131,7 +131,7 @@ static bool find_coro(struct file_tables *tables, const struct image *image,
         return fail(problem, ".sframe_coro is damaged: %s", damage.text);
     tables->has_coro = true;
     tables->coro_size = bytes.left;
-    tables->is_stale = sfc_coro_is_stale(&tables->coro, &tables->notes, image_code_size(image));
+    tables->age = table_age_in(&tables->coro, image);
     list_spans(tables);
     return true;
 }

@@ -3,7 +3,7 @@
 #ifndef INSPECT_TABLES_FILE_TABLES_H
 #define INSPECT_TABLES_FILE_TABLES_H
 
-#include "finish/linked-image.h"
+#include "finish/code-stretches.h"
 #include "libsframe-coro/formats/coro-table.h"
 #include "libsframe-coro/formats/sframe-section.h"
 
@@ -33,7 +33,7 @@ struct file_tables {
     struct module_notes notes;
     bool has_coro;
     bool coro_is_loaded; /* the note leads to it */
-    bool is_stale;
+    enum table_age age;
     size_t coro_size;
     struct coro_table coro;
     VECTOR(struct table_span) spans; /* sorted */

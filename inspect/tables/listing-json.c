@@ -135,7 +135,7 @@ static json_object *coro_object(const struct file_tables *tables)
 
     add_number(object, "version", table->header->version);
     add_number(object, "size", tables->coro_size);
-    add_boolean(object, "stale", tables->is_stale);
+    add_boolean(object, "stale", tables->age != TABLE_CURRENT);
     for (const struct shared_part *part = shared_parts; part->noun; part++) {
         json_object *array = add_array(object, part->plural);
 

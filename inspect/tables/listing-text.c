@@ -40,7 +40,7 @@ static void print_summary(const struct listing *listing)
         printf(
             "  .sframe_coro: version %u, %s, %zu bytes%s\n", tables->coro.header->version,
             count_phrase(coro_table_count(&tables->coro, CORO_PART_COROUTINES), "coroutine").text,
-            tables->coro_size, tables->is_stale ? ", stale" : "");
+            tables->coro_size, tables->age != TABLE_CURRENT ? ", stale" : "");
     else if (!listing->is_object)
         puts("  .sframe_coro: none");
     if (listing->is_object || listing->records.list.count > 0)

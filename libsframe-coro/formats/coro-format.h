@@ -24,6 +24,7 @@ enum {
     CORO_MAX_STEPS = 16,         /* in one link */
     CORO_MAX_ALTERNATIVES = 8,   /* links tried through coro_link.otherwise */
     CORO_MAX_NESTED_COPIES = 64, /* entries for one inlined call */
+    CORO_MAX_SAMPLES = 32,       /* entries of CORO_PART_CODE that a tracer looks at */
     CORO_MAX_RANGE_SIZE = UINT16_MAX,
     CORO_NO_LINK = UINT16_MAX,
     CORO_NO_ANCHOR = UINT16_MAX,
@@ -45,7 +46,7 @@ struct coro_header {
     uint16_t header_size; /* the part directory starts here */
     uint16_t part_count;
     uint64_t base;
-    /* The sum of p_memsz over executable PT_LOADs: detects a rewrite where there is no build ID. */
+    /* The sum of p_memsz over executable PT_LOADs, which grows if the code is rewritten. */
     uint64_t code_size;
     /* At link time, or 0. A static executable may have no PT_GNU_EH_FRAME to find it by. */
     uint64_t eh_frame_address;
@@ -69,6 +70,7 @@ enum coro_part_kind {
     CORO_PART_OBJECTS,
     CORO_PART_WAITS, /* a uint32_t of enum coro_wait for each point, at the point's index */
     CORO_PART_INLINED_CALLS,
+    CORO_PART_CODE,
     CORO_PART_KIND_LIMIT
 };
 
@@ -287,6 +289,15 @@ struct coro_object {
 struct coro_inlined_call {
     uint32_t pc;     /* from base: the return address */
     uint32_t resume; /* from base: that coroutine's resume function */
+};
+
+/* A stretch of the code that the table was made for. Sorted by address. */
+struct coro_code {
+    uint64_t address; /* at link time */
+    uint32_t size;
+    uint32_t checksum; /* zlib's CRC-32 of it. For tools */
+    uint32_t sample;   /* the four bytes at size / 2, or 0 if it ends before they do */
+    uint32_t reserved;
 };
 
 #endif

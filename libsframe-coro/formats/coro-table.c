@@ -84,6 +84,7 @@ static const struct entry_layout {
     [CORO_PART_ANCHORS] = LAYOUT_OF(struct coro_anchor),
     [CORO_PART_OBJECTS] = LAYOUT_OF(struct coro_object),
     [CORO_PART_WAITS] = LAYOUT_OF(uint32_t),
+    [CORO_PART_CODE] = LAYOUT_OF(struct coro_code),
     [CORO_PART_INLINED_CALLS] = LAYOUT_OF(struct coro_inlined_call),
 };
 
@@ -130,15 +131,52 @@ enum format_status sfc_coro_open(struct coro_table *table, const void *data, siz
     return FORMAT_OK;
 }
 
-bool sfc_coro_is_stale(const struct coro_table *table, const struct module_notes *notes,
-                       uint64_t code_size)
+static bool has_same_build_id(const struct coro_table *table, const struct module_notes *notes)
 {
     uint32_t size = coro_table_count(table, CORO_PART_BUILD_ID);
 
-    if (size == 0 || !notes->build_id)
-        return table->header->code_size != code_size;
-    return size != notes->build_id_size ||
-           !same_bytes(coro_table_entry(table, CORO_PART_BUILD_ID, 0), notes->build_id, size);
+    return size > 0 && size == notes->build_id_size &&
+           same_bytes(coro_table_entry(table, CORO_PART_BUILD_ID, 0), notes->build_id, size);
+}
+
+/* A few may differ, since debuggers and probes write into code. Execute-only code has no say. */
+static bool samples_differ(const struct coro_table *table, const struct module_code *code)
+{
+    const unsigned samples_for_each_difference = 4;
+    const struct coro_code *stretch;
+    struct bytes segment = {0};
+    unsigned differences = 0;
+    unsigned count = 0;
+
+    for (; count < CORO_MAX_SAMPLES && (stretch = coro_table_entry(table, CORO_PART_CODE, count));
+         count++) {
+        if (stretch->address - segment.address >= segment.left)
+            segment = code->bytes_at(code->data, stretch->address);
+
+        struct bytes bytes = bytes_from(segment, stretch->address - segment.address);
+
+        differences += bytes.left > 0 && coro_code_sample(bytes, stretch->size) != stretch->sample;
+    }
+    return differences * samples_for_each_difference > count;
+}
+
+bool sfc_coro_is_stale(const struct coro_table *table, const struct module_notes *notes,
+                       const struct module_code *code)
+{
+    uint32_t count = coro_table_count(table, CORO_PART_CODE);
+    const struct coro_code *last = coro_table_entry(table, CORO_PART_CODE, count - UINT64_C(1));
+    bool has_other_size = table->header->code_size != code->size;
+
+    /* Release 0.1 kept nothing of the code but its size. */
+    if (!last) {
+        bool both_have_ids = coro_table_count(table, CORO_PART_BUILD_ID) > 0 && notes->build_id;
+
+        return both_have_ids ? !has_same_build_id(table, notes) : has_other_size;
+    }
+    /* BOLT can leave the old code as it was, and run a copy in a segment above it. */
+    if (has_other_size && code->last_segment >= last->address + last->size)
+        return true;
+    return !has_same_build_id(table, notes) && samples_differ(table, code);
 }
 
 /*

@@ -29,12 +29,29 @@ struct coro_table {
 /* Checks the header and that each part is in bounds, in constant time. */
 enum format_status sfc_coro_open(struct coro_table *table, const void *data, size_t size);
 
+/* A module's executable segments. */
+struct module_code {
+    uint64_t size;         /* as coro_header.code_size */
+    uint64_t last_segment; /* the address of the highest */
+    /* The bytes from an address to the end of its segment; none if they cannot be read. */
+    struct bytes (*bytes_at)(const void *data, uint64_t address);
+    const void *data;
+};
+
 /*
- * Whether the code was rewritten after the table was made: by the build ID if both have one, and
- * by coro_header.code_size otherwise. The module's .sframe is then stale too.
+ * Whether the code was rewritten after the table was made, in constant time. The module's .sframe
+ * is then stale too. No code is read while the build ID is the table's.
  */
 bool sfc_coro_is_stale(const struct coro_table *table, const struct module_notes *notes,
-                       uint64_t code_size);
+                       const struct module_code *code);
+
+/* What coro_code.sample holds for the stretch at the cursor. */
+static inline uint32_t coro_code_sample(struct bytes code, uint32_t size)
+{
+    struct bytes middle = bytes_from(bytes_take(&code, size), size / 2);
+
+    return bytes_u32(&middle);
+}
 
 static inline uint32_t coro_table_count(const struct coro_table *table, enum coro_part_kind kind)
 {

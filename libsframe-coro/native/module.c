@@ -18,12 +18,17 @@ static void extend(struct extent *extent, const Elf64_Phdr *segment)
         extent->end = segment->p_vaddr + segment->p_memsz;
 }
 
-/* Sets the module's bounds. Returns what coro_header.code_size should be. */
-static uint64_t measure(struct module *module, const struct loaded_image *image)
+static struct bytes code_at(const void *image, uint64_t address)
+{
+    return sfc_image_bytes(image, address);
+}
+
+/* Sets the module's bounds. */
+static struct module_code measure(struct module *module, const struct loaded_image *image)
 {
     struct extent all = {UINT64_MAX, 0};
     struct extent code = {UINT64_MAX, 0};
-    uint64_t code_size = 0;
+    struct module_code segments = {.bytes_at = code_at, .data = image};
 
     for (size_t index = 0; index < image->header_count; index++) {
         const Elf64_Phdr *segment = &image->headers[index];
@@ -33,7 +38,8 @@ static uint64_t measure(struct module *module, const struct loaded_image *image)
         extend(&all, segment);
         if (segment->p_flags & PF_X) {
             extend(&code, segment);
-            code_size += segment->p_memsz;
+            segments.size += segment->p_memsz;
+            segments.last_segment = segment->p_vaddr; /* they are in order */
         }
     }
     module->bias = image->bias;
@@ -41,7 +47,7 @@ static uint64_t measure(struct module *module, const struct loaded_image *image)
     module->size = all.start < all.end ? all.end - all.start : 0;
     module->code_start = code.start - all.start;
     module->code_size = code.start < code.end ? code.end - code.start : 0;
-    return code_size;
+    return segments;
 }
 
 static struct table_place locate(const struct loaded_image *image, uint64_t address,
@@ -65,7 +71,7 @@ static struct table_place locate_segment(const struct loaded_image *image, uint3
 
 /* Returns false if the file was finished, and its tables can no longer be believed. */
 static bool open_coro_table(struct module *module, const struct loaded_image *image,
-                            uint64_t code_size)
+                            const struct module_code *code)
 {
     struct module_notes notes;
 
@@ -78,7 +84,7 @@ static bool open_coro_table(struct module *module, const struct loaded_image *im
     struct bytes table = bytes_take(&rest, notes.coro.table_size);
 
     if (sfc_coro_open(&module->coro, table.at, table.left) == FORMAT_OK &&
-        !sfc_coro_is_stale(&module->coro, &notes, code_size))
+        !sfc_coro_is_stale(&module->coro, &notes, code))
         return true;
     module->coro.header = NULL;
     return false;
@@ -103,12 +109,12 @@ static struct table_place locate_eh_frame(const struct module *module,
 
 void sfc_module_open(struct module *module, const struct loaded_image *image)
 {
-    uint64_t code_size = measure(module, image);
+    const struct module_code code = measure(module, image);
 
     module->code =
         locate(image, module->start - module->bias + module->code_start, module->code_size);
     module->sframe = (struct table_place){0};
-    if (open_coro_table(module, image, code_size))
+    if (open_coro_table(module, image, &code))
         module->sframe = locate_segment(image, SF_SEGMENT_TYPE);
     module->eh_frame_index = locate_segment(image, PT_GNU_EH_FRAME);
     module->eh_frame = locate_eh_frame(module, image);

@@ -49,6 +49,11 @@ static void look_up_coroutine(const struct coro_table *table, uint32_t resume, u
     follow_link(table, coroutine->child_link);
 }
 
+static struct bytes code_at(const void *input, uint64_t address)
+{
+    return bytes_from(*(const struct bytes *)input, address);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct module_notes notes = {0};
@@ -61,7 +66,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     notes.build_id = data;
     notes.build_id_size = data[size - 1] % size;
-    sfc_coro_is_stale(&table, &notes, size);
+
+    const struct bytes input = bytes_over(data, size, 0);
+
+    sfc_coro_is_stale(&table, &notes, &(struct module_code){size, 0, code_at, &input});
     for (uint32_t index = 0; index < MAX_LOOK_UPS; index++) {
         const struct coro_range *range = coro_table_entry(&table, CORO_PART_RANGES, index);
         const struct coro_object *object = coro_table_entry(&table, CORO_PART_OBJECTS, index);
