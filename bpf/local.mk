@@ -2,6 +2,7 @@
 WALKER_PARTS = \
 	bpf/walker/prelude.h \
 	libsframe-coro/formats/coro-format.h \
+	libsframe-coro/splice/events.h \
 	libsframe-coro/splice/link-step.h \
 	libsframe-coro/splice/policy.h \
 	libsframe-coro/splice/shown.h \

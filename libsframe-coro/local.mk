@@ -71,6 +71,7 @@ libsframe_coro_libreader_la_SOURCES = \
 	libsframe-coro/splice/cached-chain.h \
 	libsframe-coro/splice/chain.c \
 	libsframe-coro/splice/chain.h \
+	libsframe-coro/splice/events.h \
 	libsframe-coro/splice/link-step.h \
 	libsframe-coro/splice/look-ahead.c \
 	libsframe-coro/splice/look-ahead.h \

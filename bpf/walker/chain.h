@@ -5,10 +5,6 @@
 
 #include "bpf/walker/modules.h"
 
-enum {
-    SFC_SILENT_HOPS_MAX = 64, /* awaiters that are not shown, in a row */
-};
-
 SFC_INLINE void sfc_end_chain(struct sfc_chain *chain, enum sframe_coro_end end)
 {
     *chain = (struct sfc_chain){.end = end};
@@ -95,16 +91,14 @@ SFC_INLINE enum sframe_coro_end sfc_check_awaiter(struct sfc_walk *walk, struct 
     const struct coro_coroutine *coroutine;
     const struct sfc_point *point;
     enum sframe_coro_end end = sfc_identify_frame(walk, chain->pointer, &coroutine);
-    uint32_t wanted = sfc_module(walk)->start == chain->owner ? step->offset : CORO_WAIT_ANY;
+    uint32_t wanted = link_wanted_waits(step, sfc_module(walk)->start == chain->owner);
     bool passes = coroutine && sfc_find_point(walk, coroutine, chain->pointer, &point) &&
                   ((point ? point->waits : CORO_WAIT_ANY) & wanted);
 
     if (!sfc_select(walk, chain->owner))
         return SFRAME_CORO_END_BAD_TABLE;
-    if (passes)
-        return SFRAME_CORO_END_NONE;
-    return end == SFRAME_CORO_END_COMPLETE || step->value != 0 ? SFRAME_CORO_END_COMPLETE
-                                                               : SFRAME_CORO_END_NO_LINK;
+    return passes ? SFRAME_CORO_END_NONE
+                  : link_end_at_failed_check(step, end == SFRAME_CORO_END_COMPLETE);
 }
 
 SFC_GLOBAL int sfc_check_object(struct sfc_walk *walk, struct sfc_chain *chain)
@@ -115,12 +109,7 @@ SFC_GLOBAL int sfc_check_object(struct sfc_walk *walk, struct sfc_chain *chain)
     const struct coro_object *object =
         sfc_read_word(walk, chain->pointer) ? sfc_object(walk, walk->word) : NULL;
 
-    if (!sfc_select(walk, chain->owner))
-        return SFRAME_CORO_END_BAD_TABLE;
-    if (!object)
-        return SFRAME_CORO_END_NO_LINK;
-    return object->pc == CORO_NO_ADDRESS && object->link == CORO_NO_LINK ? SFRAME_CORO_END_COMPLETE
-                                                                         : SFRAME_CORO_END_NONE;
+    return sfc_select(walk, chain->owner) ? link_end_at_object(object) : SFRAME_CORO_END_BAD_TABLE;
 }
 
 SFC_GLOBAL int sfc_run_step(struct sfc_walk *walk, struct sfc_chain *chain, uint32_t index,
@@ -162,11 +151,8 @@ SFC_INLINE enum sframe_coro_end sfc_run_steps(struct sfc_walk *walk, struct sfc_
     for (unsigned number = 0; number < CORO_MAX_STEPS && number < link->step_count && !end;
          number++)
         end = sfc_run_step(walk, chain, link->first_step + number, first);
-    if (!(link->flags & CORO_LINK_CHECKED))
-        return end;
-    if (end == SFRAME_CORO_END_UNREADABLE && link->otherwise != CORO_NO_LINK)
-        return SFRAME_CORO_END_NO_LINK;
-    return !end && link->target == CORO_TARGET_OBJECT ? sfc_check_object(walk, chain) : end;
+    return !end && link_checks_object(link) ? sfc_check_object(walk, chain)
+                                            : link_end_after_steps(link, end);
 }
 
 /* Moves on from `pointer` by a link of the last module used, or by its alternatives. */
@@ -193,7 +179,7 @@ SFC_GLOBAL int sfc_follow(struct sfc_walk *walk, struct sfc_chain *chain, uint32
 
         if (end != SFRAME_CORO_END_COMPLETE)
             last_end = end;
-        if (end != SFRAME_CORO_END_COMPLETE && end != SFRAME_CORO_END_NO_LINK)
+        if (!link_tries_otherwise(end))
             break;
         link = way->otherwise;
     }
@@ -205,8 +191,8 @@ SFC_GLOBAL int sfc_follow(struct sfc_walk *walk, struct sfc_chain *chain, uint32
 SFC_INLINE void sfc_leave(struct sfc_walk *walk, struct sfc_chain *chain,
                           const struct coro_coroutine *coroutine, uint64_t frame)
 {
-    if (coroutine->link == CORO_NO_LINK && coroutine->link_source == CORO_SOURCE_NONE)
-        chain->end = SFRAME_CORO_END_NO_LINK;
+    if (coroutine->link == CORO_NO_LINK)
+        chain->end = link_end_if_absent(coroutine);
     else
         sfc_follow(walk, chain, coroutine->link, frame);
 }
@@ -224,11 +210,12 @@ SFC_INLINE enum sframe_coro_end sfc_visit_suspended(struct sfc_walk *walk, struc
     if (!sfc_find_point(walk, coroutine, frame, &point))
         return SFRAME_CORO_END_UNREADABLE;
 
-    uint32_t waits = chain->is_checked && point ? point->waits : CORO_WAIT_ANY;
+    enum awaiter_verdict verdict =
+        chain->is_checked && point ? link_judge_awaiter(point->waits) : AWAITER_IS_SHOWN;
 
-    if (!(waits & (CORO_WAIT_ANY | CORO_WAIT_NOT_STARTED)))
+    if (verdict == AWAITER_IS_IN_DOUBT)
         return SFRAME_CORO_END_NO_LINK;
-    if (!(waits & CORO_WAIT_NOT_STARTED)) {
+    if (verdict == AWAITER_IS_SHOWN) {
         chain->pc = sfc_coro_base(walk) + (point ? point->point.pc : coroutine->resume + 1);
         chain->coroutine = frame;
         chain->has_line = point != NULL;
@@ -281,7 +268,7 @@ SFC_INLINE enum sframe_coro_end sfc_visit_object(struct sfc_walk *walk, struct s
 
 SFC_INLINE enum sframe_coro_end sfc_visit(struct sfc_walk *walk, struct sfc_chain *chain)
 {
-    if (chain->silent_hops++ >= SFC_SILENT_HOPS_MAX)
+    if (chain->silent_hops++ >= MAX_SILENT_HOPS)
         return SFRAME_CORO_END_CYCLE;
     if (chain->pointer < SFC_PAGE_SIZE)
         return SFRAME_CORO_END_UNREADABLE;

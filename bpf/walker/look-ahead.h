@@ -7,7 +7,6 @@
 
 enum {
     SFC_INLINED_MAX = 64,
-    SFC_INLINED_AT_ONE_CALL_MAX = 16,
 };
 
 SFC_INLINE const struct sfc_native *sfc_native_ahead(struct sfc_walk *walk, uint32_t distance)
@@ -28,9 +27,7 @@ static long sfc_seek_coroutine(uint32_t distance, const struct sfc_loop *loop)
     if ((native->flags & SFC_INLINED_CALL) && phase != CORO_PHASE_HANDING_OVER &&
         upcoming->inlined_call == 0)
         upcoming->inlined_call = native->site;
-    /* Beyond a coroutine that has finished, a frame in await_suspend is left from an old await. */
-    if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
-        (phase == CORO_PHASE_SUSPENDING && !upcoming->is_past_finish)) {
+    if (phase_may_await_inner(phase, upcoming->is_past_finish)) {
         upcoming->site = native->site;
         upcoming->frame = native->frame;
         return SFC_STOP;
@@ -113,7 +110,7 @@ SFC_GLOBAL bool sfc_makes_call(struct sfc_walk *walk, uint64_t frame)
     uint64_t pc = walk->upcoming.inlined_call - sfc_coro_base(walk);
     int last = sfc_find_address(walk, SFC_INLINED_CALLS, walk->upcoming.inlined_call);
 
-    for (int back = 0; back < SFC_INLINED_AT_ONE_CALL_MAX; back++) {
+    for (int back = 0; back < CORO_MAX_NESTED_COPIES; back++) {
         const struct coro_inlined_call *call =
             SFC_ENTRY(walk, SFC_INLINED_CALLS, struct coro_inlined_call, last - back);
 

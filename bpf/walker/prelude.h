@@ -4,7 +4,7 @@
  * interface. Include this in one file of a BPF object, in which vmlinux.h is not included.
  *
  * It passes over the native frames first, and then splices. What is shown is decided by the
- * reader's own policy.h, shown.h and link-step.h.
+ * reader's own policy.h, events.h, shown.h and link-step.h.
  *
  * The verifier checks a global function once, and any other at each call. So whatever is called
  * from a loop or from many places is global, and all state is in one struct in a map. Calls
@@ -23,8 +23,8 @@
 
 /* BPF passes no struct by value, as the policy does. */
 #pragma clang attribute push(__attribute__((always_inline)), apply_to = function)
+#include "libsframe-coro/splice/events.h"
 #include "libsframe-coro/splice/link-step.h"
-#include "libsframe-coro/splice/policy.h"
 #include "libsframe-coro/splice/shown.h"
 #pragma clang attribute pop
 

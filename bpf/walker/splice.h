@@ -5,14 +5,6 @@
 
 #include "bpf/walker/look-ahead.h"
 
-/* A coroutine on the native stack. */
-struct sfc_activation {
-    uint64_t resume;
-    uint64_t frame; /* 0 unless it is known, and still this coroutine's */
-    uint8_t phase;
-    bool may_run; /* its phase is NONE only for lack of its frame */
-};
-
 SFC_GLOBAL int sfc_decide(struct sfc_walk *walk, uint32_t kind, uint32_t facts)
 {
     if (!walk)
@@ -76,12 +68,7 @@ SFC_INLINE void sfc_end_splice(struct sfc_walk *walk, struct sframe_coro_bpf_tra
 
     walk->is_splicing = false;
     sfc_note_splice_end(trace, chain->end);
-    if (chain->is_joined)
-        sfc_decide(walk, EVENT_SPLICE_JOINED, 0);
-    else if (chain->end == SFRAME_CORO_END_COMPLETE)
-        sfc_decide(walk, EVENT_SPLICE_COMPLETE, 0);
-    else
-        sfc_decide(walk, EVENT_SPLICE_CUT, 0);
+    sfc_decide(walk, event_of_splice_end(chain->end, chain->is_joined), 0);
 }
 
 /* Why the awaiter that was last visited must not be shown here, if there is a reason. */
@@ -155,41 +142,32 @@ SFC_GLOBAL int sfc_leave_coroutine(struct sfc_walk *walk, uint64_t resume, uint6
     return 0;
 }
 
-/* Code that GCC shares between running and destroying a coroutine is told apart by the index. */
-SFC_INLINE void sfc_find_phase_by_index(struct sfc_walk *walk, struct sfc_activation *activation)
+SFC_INLINE void sfc_find_phase_by_index(struct sfc_walk *walk, struct activation *activation)
 {
     const struct coro_coroutine *coroutine = sfc_coroutine(walk, activation->resume);
+    bool has_index = activation->frame != 0 && coroutine &&
+                     sfc_read(walk, activation->frame + coroutine->index_offset, 1);
 
-    activation->phase = CORO_PHASE_NONE;
-    activation->may_run = activation->frame == 0 || !coroutine ||
-                          !sfc_read(walk, activation->frame + coroutine->index_offset, 1);
-    if (!activation->may_run && walk->word % 2 == 0)
-        activation->phase = CORO_PHASE_RUNNING;
+    activation_settle_phase(activation, has_index, walk->word);
 }
 
 SFC_GLOBAL int sfc_find_activation(struct sfc_walk *walk, const struct sfc_native *native,
-                                   struct sfc_activation *activation)
+                                   struct activation *activation)
 {
     if (!walk || !native || !activation)
         return 0;
     activation->resume = native->resume;
     activation->phase = native->phase;
-    if (native->frame != 0 && sfc_read_word(walk, native->frame)) {
-        uint64_t resume = walk->word;
-
-        if (resume == 0 && native->phase == CORO_PHASE_RUNNING_IF_EVEN)
-            activation->phase = CORO_PHASE_NONE;
-        if (resume == native->resume || (resume == 0 && native->phase == CORO_PHASE_FINISHING))
-            activation->frame = native->frame;
-    }
+    /* A frame that only a search of all memory would find stays unknown. */
+    if (native->frame != 0 && sfc_read_word(walk, native->frame))
+        activation_offer_frame(activation, native->frame, walk->word);
     if (activation->phase == CORO_PHASE_RUNNING_IF_EVEN)
         sfc_find_phase_by_index(walk, activation);
     return 0;
 }
 
 /* Where a coroutine's own frame led nowhere, its anchor may know the way. */
-SFC_INLINE void sfc_leave_by_next_anchor(struct sfc_walk *walk,
-                                         const struct sfc_activation *activation)
+SFC_INLINE void sfc_leave_by_next_anchor(struct sfc_walk *walk, const struct activation *activation)
 {
     const struct sfc_chain *task = &walk->task;
 
@@ -228,18 +206,11 @@ SFC_GLOBAL int sfc_find_facts(struct sfc_walk *walk, uint64_t resume, uint64_t f
     return facts | FACT_HAS_FRAME;
 }
 
-SFC_INLINE enum splice_event_kind sfc_event_of(enum coro_phase phase)
-{
-    if (phase == CORO_PHASE_RUNNING)
-        return EVENT_RUNNING;
-    return phase == CORO_PHASE_SUSPENDING ? EVENT_SUSPENDING : EVENT_FINISHING;
-}
-
 /* Returns false if it is hidden. */
-SFC_INLINE bool sfc_visit_coroutine(struct sfc_walk *walk, const struct sfc_activation *activation)
+SFC_INLINE bool sfc_visit_coroutine(struct sfc_walk *walk, const struct activation *activation)
 {
     unsigned facts = sfc_find_facts(walk, activation->resume, activation->frame);
-    enum splice_action action = sfc_decide(walk, sfc_event_of(activation->phase), facts);
+    enum splice_action action = sfc_decide(walk, event_of_phase(activation->phase), facts);
 
     if (action == ACTION_HIDE)
         return false;
@@ -300,7 +271,7 @@ SFC_GLOBAL int sfc_show_native(struct sframe_coro_bpf_trace *trace, const struct
 SFC_INLINE void sfc_take_native(struct sfc_walk *walk, struct sframe_coro_bpf_trace *trace,
                                 const struct sfc_native *native)
 {
-    struct sfc_activation activation = {0};
+    struct activation activation = {0};
 
     if (walk->splices && (native->flags & SFC_ANCHOR)) {
         enum splice_action action =

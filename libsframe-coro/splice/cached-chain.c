@@ -6,6 +6,7 @@
 #include "libsframe-coro/splice/cached-chain.h"
 
 #include "libsframe-coro/memory/history.h"
+#include "libsframe-coro/splice/link-step.h"
 
 enum {
     /* The high part of a link's fact: the offset to load from and what to subtract, in words. */
@@ -46,7 +47,7 @@ static bool pack_link(const struct coro_table *table, const struct coro_coroutin
                       struct fact *fact)
 {
     if (coroutine->link == CORO_NO_LINK) {
-        fact->high = (uint64_t)chain_end_without_link(coroutine) << LINK_BACK_SHIFT;
+        fact->high = (uint64_t)link_end_if_absent(coroutine) << LINK_BACK_SHIFT;
         return true;
     }
 
@@ -76,9 +77,8 @@ static bool is_simple_point(const struct coro_table *table, const struct coro_co
 {
     const struct coro_point *last = coro_table_point(table, coroutine, coroutine->point_count - 1);
 
-    return (coro_table_waits(table, point) & (CORO_WAIT_ANY | CORO_WAIT_NOT_STARTED)) ==
-               CORO_WAIT_ANY &&
-           last && last->index <= UINT8_MAX && point->index <= UINT8_MAX &&
+    return link_judge_awaiter(coro_table_waits(table, point)) == AWAITER_IS_SHOWN && last &&
+           last->index <= UINT8_MAX && point->index <= UINT8_MAX &&
            (coroutine->index_size == 0 || coroutine->index_offset - 1 < LINK_INDEX_MASK);
 }
 

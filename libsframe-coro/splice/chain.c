@@ -6,8 +6,6 @@
 
 enum {
     DESTROY_POINTER_OFFSET = sizeof(uint64_t),
-    /* Awaiters that are not shown, in a row. */
-    MAX_SILENT_HOPS = 64,
 };
 
 static const struct module *module_with_table(struct space *space, uint64_t address)
@@ -88,28 +86,23 @@ OWN_FRAME static enum sframe_coro_end check_awaiter(struct space *space,
     const struct coro_coroutine *coroutine;
     const struct coro_point *point;
     enum sframe_coro_end end = identify(space, frame, &coroutine);
-    uint32_t wanted = space->module.start == owner ? (uint32_t)step->offset : CORO_WAIT_ANY;
+    uint32_t wanted = link_wanted_waits(step, space->module.start == owner);
     bool passes = !end && find_point(space, coroutine, frame, 0, &point) &&
                   (coro_table_waits(&space->module.coro, point) & wanted);
 
     if (!module_with_table(space, owner))
         return SFRAME_CORO_END_BAD_TABLE;
-    if (passes)
-        return SFRAME_CORO_END_NONE;
-    return end == SFRAME_CORO_END_COMPLETE || step->value != 0 ? SFRAME_CORO_END_COMPLETE
-                                                               : SFRAME_CORO_END_NO_LINK;
+    return passes ? SFRAME_CORO_END_NONE
+                  : link_end_at_failed_check(step, end == SFRAME_CORO_END_COMPLETE);
 }
 
 OWN_FRAME static enum sframe_coro_end check_object(struct space *space, uint64_t pointer)
 {
     uint64_t owner = space->module.start;
     const struct coro_object *object;
-    enum sframe_coro_end end = identify_object(space, pointer, &object);
+    enum sframe_coro_end end =
+        link_end_at_object(identify_object(space, pointer, &object) ? NULL : object);
 
-    if (end)
-        end = SFRAME_CORO_END_NO_LINK;
-    else if (object->pc == CORO_NO_ADDRESS && object->link == CORO_NO_LINK)
-        end = SFRAME_CORO_END_COMPLETE;
     return module_with_table(space, owner) ? end : SFRAME_CORO_END_BAD_TABLE;
 }
 
@@ -144,11 +137,8 @@ static enum sframe_coro_end run_steps(struct space *space, const struct coro_lin
 
         end = step ? run_step(space, step, first, pointer) : SFRAME_CORO_END_BAD_TABLE;
     }
-    if (!(link->flags & CORO_LINK_CHECKED))
-        return end;
-    if (end == SFRAME_CORO_END_UNREADABLE && link->otherwise != CORO_NO_LINK)
-        return SFRAME_CORO_END_NO_LINK;
-    return !end && link->target == CORO_TARGET_OBJECT ? check_object(space, *pointer) : end;
+    return !end && link_checks_object(link) ? check_object(space, *pointer)
+                                            : link_end_after_steps(link, end);
 }
 
 void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, uint64_t pointer)
@@ -167,7 +157,7 @@ void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, u
         chain->target = way->target;
         chain->is_checked = way->flags & CORO_LINK_CHECKED;
         chain->end = run_steps(space, way, pointer, &chain->pointer);
-        if (chain->end != SFRAME_CORO_END_COMPLETE && chain->end != SFRAME_CORO_END_NO_LINK)
+        if (!link_tries_otherwise(chain->end))
             return;
         is_in_doubt |= chain->end == SFRAME_CORO_END_NO_LINK;
         link = way->otherwise;
@@ -179,7 +169,7 @@ void sfc_chain_leave(struct chain *chain, struct space *space,
                      const struct coro_coroutine *coroutine, uint64_t frame)
 {
     if (coroutine->link == CORO_NO_LINK)
-        chain->end = chain_end_without_link(coroutine);
+        chain->end = link_end_if_absent(coroutine);
     else
         sfc_chain_follow(chain, space, coroutine->link, frame);
 }
@@ -205,12 +195,11 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
     if (!find_point(space, coroutine, frame, chain->end ? 0 : chain->pointer, &point))
         return SFRAME_CORO_END_UNREADABLE;
 
-    uint32_t waits = is_checked ? coro_table_waits(&module->coro, point) : CORO_WAIT_ANY;
+    enum awaiter_verdict verdict =
+        is_checked ? link_judge_awaiter(coro_table_waits(&module->coro, point)) : AWAITER_IS_SHOWN;
 
-    if (waits & CORO_WAIT_NOT_STARTED)
-        return SFRAME_CORO_END_NONE;
-    if (!(waits & CORO_WAIT_ANY))
-        return SFRAME_CORO_END_NO_LINK;
+    if (verdict != AWAITER_IS_SHOWN)
+        return verdict == AWAITER_IS_PASSED ? SFRAME_CORO_END_NONE : SFRAME_CORO_END_NO_LINK;
     awaiter->pc = module_coro_address(module, point ? point->pc : coroutine->resume + 1);
     awaiter->coroutine = frame;
     awaiter->entry = coroutine;

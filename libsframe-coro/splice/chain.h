@@ -44,12 +44,6 @@ static inline bool chain_is_at_coroutine(const struct chain *chain)
     return !chain->end && chain->target == CORO_TARGET_COROUTINE;
 }
 
-static inline enum sframe_coro_end chain_end_without_link(const struct coro_coroutine *coroutine)
-{
-    return coroutine->link_source == CORO_SOURCE_NONE ? SFRAME_CORO_END_NO_LINK
-                                                      : SFRAME_CORO_END_COMPLETE;
-}
-
 /* Counts what is at chain->pointer. Returns false if it has been passed before. */
 static inline bool chain_count(struct chain *chain)
 {

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* What one step of a link does. Like policy.h, it reads no memory and needs no library. */
+/*
+ * What one step of a link does, and what a link's checks make of what they find. Like policy.h, it
+ * reads no memory and needs no library.
+ */
 #ifndef SPLICE_LINK_STEP_H
 #define SPLICE_LINK_STEP_H
 
 #include "libsframe-coro/formats/coro-format.h"
 
+#include <sframe-coro.h>
 #include <stdbool.h>
+
+enum {
+    MAX_SILENT_HOPS = 64, /* awaiters that are not shown, in a row */
+};
 
 enum step_result {
     STEP_GOES_ON,
@@ -67,6 +75,67 @@ static inline enum step_result link_step_apply(const struct coro_step *step, uin
     default:
         return STEP_IS_UNKNOWN;
     }
+}
+
+static inline enum sframe_coro_end link_end_if_absent(const struct coro_coroutine *coroutine)
+{
+    return coroutine->link_source == CORO_SOURCE_NONE ? SFRAME_CORO_END_NO_LINK
+                                                      : SFRAME_CORO_END_COMPLETE;
+}
+
+/* Each file numbers its kinds of waits for itself. */
+static inline uint32_t link_wanted_waits(const struct coro_step *check, bool is_in_same_file)
+{
+    return is_in_same_file ? (uint32_t)check->offset : CORO_WAIT_ANY;
+}
+
+/* The next three return COMPLETE where a link gives nothing, and NO_LINK where it is in doubt. */
+static inline enum sframe_coro_end link_end_at_failed_check(const struct coro_step *check,
+                                                            bool is_at_noop)
+{
+    return is_at_noop || check->value != 0 ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NO_LINK;
+}
+
+/* For a checked link. `object` is NULL if no table has it. */
+static inline enum sframe_coro_end link_end_at_object(const struct coro_object *object)
+{
+    if (!object)
+        return SFRAME_CORO_END_NO_LINK;
+    return object->pc == CORO_NO_ADDRESS && object->link == CORO_NO_LINK ? SFRAME_CORO_END_COMPLETE
+                                                                         : SFRAME_CORO_END_NONE;
+}
+
+static inline enum sframe_coro_end link_end_after_steps(const struct coro_link *link,
+                                                        enum sframe_coro_end last_step)
+{
+    bool may_be_another = (link->flags & CORO_LINK_CHECKED) && link->otherwise != CORO_NO_LINK;
+
+    return last_step == SFRAME_CORO_END_UNREADABLE && may_be_another ? SFRAME_CORO_END_NO_LINK
+                                                                     : last_step;
+}
+
+static inline bool link_checks_object(const struct coro_link *link)
+{
+    return (link->flags & CORO_LINK_CHECKED) && link->target == CORO_TARGET_OBJECT;
+}
+
+static inline bool link_tries_otherwise(enum sframe_coro_end end)
+{
+    return end == SFRAME_CORO_END_COMPLETE || end == SFRAME_CORO_END_NO_LINK;
+}
+
+enum awaiter_verdict {
+    AWAITER_IS_SHOWN,
+    AWAITER_IS_PASSED,
+    AWAITER_IS_IN_DOUBT,
+};
+
+/* For a coroutine that a checked link has led to, by what its resume point can wait for. */
+static inline enum awaiter_verdict link_judge_awaiter(uint32_t waits)
+{
+    if (waits & CORO_WAIT_NOT_STARTED)
+        return AWAITER_IS_PASSED;
+    return waits & CORO_WAIT_ANY ? AWAITER_IS_SHOWN : AWAITER_IS_IN_DOUBT;
 }
 
 #endif

@@ -2,6 +2,8 @@
 /* Looks further out on the native stack, no further than the next coroutine where it can. */
 #include "libsframe-coro/splice/look-ahead.h"
 
+#include "libsframe-coro/splice/events.h"
+
 enum {
     RETURN_ADDRESS_BATCH = 8,
     MAX_INLINED = 64,
@@ -24,7 +26,6 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
 {
     struct native *ahead = copy_native(look, from);
     struct site *site = &look->site;
-    /* Beyond a coroutine that has finished, a frame in await_suspend is left from an old await. */
     bool is_past_finish = false;
 
     look->upcoming = (struct upcoming){.is_known = true};
@@ -34,8 +35,7 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
         if ((site->flags & SITE_INLINED_CALL) && phase != CORO_PHASE_HANDING_OVER &&
             look->upcoming.inlined_call == 0)
             look->upcoming.inlined_call = ahead->at.site;
-        if (phase == CORO_PHASE_RUNNING || phase == CORO_PHASE_RUNNING_IF_EVEN ||
-            (phase == CORO_PHASE_SUSPENDING && !is_past_finish)) {
+        if (phase_may_await_inner(phase, is_past_finish)) {
             look->upcoming.site = ahead->at.site;
             if (!sfc_native_locate(ahead, space, site, site->frame, &look->upcoming.frame))
                 look->upcoming.frame = 0;

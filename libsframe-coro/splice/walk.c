@@ -3,6 +3,7 @@
 #include "libsframe-coro/splice/walk.h"
 
 #include "libsframe-coro/splice/cached-chain.h"
+#include "libsframe-coro/splice/events.h"
 #include "libsframe-coro/splice/search.h"
 
 bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
@@ -47,12 +48,7 @@ INLINE void end_splice(struct walk *walk)
     walk->is_splicing = false;
     if (!end_is_loss(walk->splice_end))
         walk->splice_end = chain->end;
-    if (chain->is_joined)
-        decide(walk, EVENT_SPLICE_JOINED, 0);
-    else if (chain->end == SFRAME_CORO_END_COMPLETE)
-        decide(walk, EVENT_SPLICE_COMPLETE, 0);
-    else
-        decide(walk, EVENT_SPLICE_CUT, 0);
+    decide(walk, event_of_splice_end(chain->end, chain->is_joined), 0);
     space_publish(&walk->space, false);
 }
 
@@ -160,26 +156,15 @@ INLINE void leave_coroutine(struct walk *walk, uint64_t resume, uint64_t frame)
     sfc_chain_leave(&walk->chain, space, coroutine, frame);
 }
 
-/* A coroutine on the native stack. */
-struct activation {
-    uint64_t resume;
-    uint64_t frame; /* 0 unless it is known, and still this coroutine's */
-    uint8_t phase;
-    bool may_run; /* its phase is NONE only for lack of its frame */
-};
-
-/* Code that GCC shares between running and destroying a coroutine is told apart by the index. */
 static void find_phase_by_index(struct space *space, struct activation *activation)
 {
     const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, activation->resume);
-    uint64_t low_byte;
+    uint64_t low_byte = 0;
+    bool has_index =
+        activation->frame != 0 && coroutine &&
+        space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte);
 
-    activation->phase = CORO_PHASE_NONE;
-    activation->may_run =
-        activation->frame == 0 || !coroutine ||
-        !space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte);
-    if (!activation->may_run && low_byte % 2 == 0)
-        activation->phase = CORO_PHASE_RUNNING;
+    activation_settle_phase(activation, has_index, low_byte);
 }
 
 INLINE struct activation find_activation(struct walk *walk, const struct site *site)
@@ -194,10 +179,7 @@ INLINE struct activation find_activation(struct walk *walk, const struct site *s
 
     if (sfc_native_locate(&walk->native, space, site, site->frame, &frame) &&
         chain_read_word(space, frame, &resume)) {
-        if (resume == 0 && site->phase == CORO_PHASE_RUNNING_IF_EVEN)
-            activation.phase = CORO_PHASE_NONE;
-        if (resume == activation.resume || (resume == 0 && site->phase == CORO_PHASE_FINISHING))
-            activation.frame = frame;
+        activation_offer_frame(&activation, frame, resume);
     } else if (site->frame.kind == CORO_LOCATION_SEARCH) {
         activation.frame = sfc_search_frame(space, activation.resume, site, walk->native.at.sp);
     }
@@ -247,19 +229,12 @@ static unsigned find_facts(struct walk *walk, const struct activation *activatio
     return facts | FACT_HAS_FRAME;
 }
 
-static enum splice_event_kind event_of(enum coro_phase phase)
-{
-    if (phase == CORO_PHASE_RUNNING)
-        return EVENT_RUNNING;
-    return phase == CORO_PHASE_SUSPENDING ? EVENT_SUSPENDING : EVENT_FINISHING;
-}
-
 /* Takes a frame that the native walk has just left. Returns false if it is hidden. */
 static bool visit_coroutine(struct walk *walk, const struct activation *activation,
                             struct entry *entry)
 {
     unsigned facts = find_facts(walk, activation);
-    enum splice_action action = decide(walk, event_of(activation->phase), facts);
+    enum splice_action action = decide(walk, event_of_phase(activation->phase), facts);
 
     if (action == ACTION_HIDE)
         return false;
