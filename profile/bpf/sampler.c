@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "profile/bpf/clocks.h"
@@ -150,6 +151,8 @@ static bool explain_refusal(int error, struct problem *problem)
     if (error == EPERM)
         return fail(problem,
                     "BPF needs CAP_BPF and CAP_PERFMON, which root has outside a container");
+    if (error == ENOSYS)
+        return fail(problem, "BPF needs a system call which this kernel does not offer");
     if (error == ENOMEM)
         return fail(problem, "BPF got too little memory; lower --table-memory");
     if (access(KERNEL_BTF, R_OK) != 0)
@@ -223,10 +226,17 @@ struct kernel_sampler *kernel_sampler_new(struct recording *recording, struct ke
                                           struct problem *problem)
 {
     struct kernel_sampler *sampler = XCNEW(struct kernel_sampler);
+    struct rlimit locked_memory;
 
     sampler->recording = recording;
     sampler->is_of_all = !target.command && !target.process;
-    if (load_program(sampler, target.table_bytes, problem)) {
+    getrlimit(RLIMIT_MEMLOCK, &locked_memory);
+
+    bool is_loaded = load_program(sampler, target.table_bytes, problem);
+
+    /* libbpf may have raised it, and a command would inherit that. */
+    setrlimit(RLIMIT_MEMLOCK, &locked_memory);
+    if (is_loaded) {
         /* Most programs have the C library that this one has. */
         kernel_sampler_prepare_for(sampler, target.process ? target.process : getpid());
         if (target.command)
