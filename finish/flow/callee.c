@@ -61,7 +61,7 @@ struct callee callee_of(struct world *world, struct value target)
     const struct symbol *symbol = image_symbol_at(world->image, target.offset);
 
     /* mold names its PLT entries, as NAME$plt. */
-    if (symbol && !strstr(symbol->name, "$plt"))
+    if (symbol && !(strchr(symbol->name, '$') && strstr(symbol->name, "$plt")))
         return (struct callee){symbol->name, symbol->address};
 
     struct callee callee = callee_behind_stub(world, target.offset);
@@ -126,11 +126,34 @@ uint64_t callee_spares(const struct world *world, const struct state *state, str
     return unwritten_by(world, target.offset, wanted, &budget);
 }
 
+/* Nearly all names differ in their first letters, so this beats a call of strcmp. */
+static size_t common_length(const char *name, const char *other)
+{
+    size_t length = 0;
+
+    while (other[length] != '\0' && name[length] == other[length])
+        length++;
+    return length;
+}
+
 static bool is_among(const char *name, const char *const *names, size_t count)
 {
-    while (count > 0 && strcmp(name, names[count - 1]) != 0)
-        count--;
-    return count > 0;
+    for (size_t i = 0; i < count && *name != '\0'; i++) {
+        size_t length = common_length(name, names[i]);
+
+        if (name[length] == names[i][length])
+            return true;
+    }
+    return false;
+}
+
+static bool has_prefix_among(const char *name, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count && *name != '\0'; i++) {
+        if (prefixes[i][common_length(name, prefixes[i])] == '\0')
+            return true;
+    }
+    return false;
 }
 
 bool callee_goes_on_elsewhere(const char *name)
@@ -217,11 +240,8 @@ bool callee_is_bystander(const char *name)
         "_ZNSt15__exception_ptr",
     };
 
-    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-        if (starts_with(name, prefixes[i]))
-            return true;
-    }
-    return callee_allocates(name) || callee_frees(name) || callee_is_instrumentation(name);
+    return has_prefix_among(name, prefixes, ARRAY_SIZE(prefixes)) || callee_allocates(name) ||
+           callee_frees(name) || callee_is_instrumentation(name);
 }
 
 bool callee_is_instrumentation(const char *name)
@@ -231,9 +251,5 @@ bool callee_is_instrumentation(const char *name)
         "__sanitizer_", "__stack_chk_",   "__tsan_",    "__ubsan_", "_mcount",   "mcount",
     };
 
-    for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-        if (starts_with(name, prefixes[i]))
-            return true;
-    }
-    return false;
+    return has_prefix_among(name, prefixes, ARRAY_SIZE(prefixes));
 }

@@ -19,6 +19,8 @@ enum {
     STEPS_FOR_STRAIGHT_CALL = 300,
     /* After so many turns of a loop, constants no longer decide its branches. */
     MAX_LAPS = 3,
+    /* After so many, it is taken to be endless: `for (;;)` has no branch at which paths meet. */
+    LAPS_OF_ENDLESS_LOOP = 64,
     MAX_CASES = 16,
     PATHS_FOR_SUSPENSION = 2,
     /* How much of an object on the stack unseen code is taken to read: a std::function, say. */
@@ -360,7 +362,9 @@ static void pass_over(struct activation *activation, struct path *path, struct v
 
 static bool reports_a_fault(const char *name)
 {
-    return callee_never_returns(name) || strstr(name, "san_handle_") || strstr(name, "san_report_");
+    return callee_never_returns(name) ||
+           (callee_is_instrumentation(name) &&
+            (strstr(name, "san_handle_") || strstr(name, "san_report_")));
 }
 
 /* The calls of a suspension are dear, and much the same however the coroutine came there. */
@@ -477,7 +481,7 @@ static bool jump(struct activation *activation, struct path *path, struct value 
     }
     path->laps += address < path->address;
     path->address = address;
-    return true;
+    return path->laps < LAPS_OF_ENDLESS_LOOP || activation->must_be_straight;
 }
 
 /* Returns whether the path goes on. */
