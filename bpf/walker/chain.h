@@ -92,13 +92,14 @@ SFC_INLINE enum sframe_coro_end sfc_check_awaiter(struct sfc_walk *walk, struct 
     const struct sfc_point *point;
     enum sframe_coro_end end = sfc_identify_frame(walk, chain->pointer, &coroutine);
     uint32_t wanted = link_wanted_waits(step, sfc_module(walk)->start == chain->owner);
-    bool passes = coroutine && sfc_find_point(walk, coroutine, chain->pointer, &point) &&
-                  ((point ? point->waits : CORO_WAIT_ANY) & wanted);
+    uint32_t waits = 0;
 
+    if (coroutine && sfc_find_point(walk, coroutine, chain->pointer, &point))
+        waits = point ? point->waits : CORO_WAIT_ANY;
     if (!sfc_select(walk, chain->owner))
         return SFRAME_CORO_END_BAD_TABLE;
-    return passes ? SFRAME_CORO_END_NONE
-                  : link_end_at_failed_check(step, end == SFRAME_CORO_END_COMPLETE);
+    return waits & wanted ? SFRAME_CORO_END_NONE
+                          : link_end_at_failed_check(step, waits, end == SFRAME_CORO_END_COMPLETE);
 }
 
 SFC_GLOBAL int sfc_check_object(struct sfc_walk *walk, struct sfc_chain *chain)

@@ -87,13 +87,13 @@ OWN_FRAME static enum sframe_coro_end check_awaiter(struct space *space,
     const struct coro_point *point;
     enum sframe_coro_end end = identify(space, frame, &coroutine);
     uint32_t wanted = link_wanted_waits(step, space->module.start == owner);
-    bool passes = !end && find_point(space, coroutine, frame, 0, &point) &&
-                  (coro_table_waits(&space->module.coro, point) & wanted);
+    bool is_found = !end && find_point(space, coroutine, frame, 0, &point);
+    uint32_t waits = is_found ? coro_table_waits(&space->module.coro, point) : 0;
 
     if (!module_with_table(space, owner))
         return SFRAME_CORO_END_BAD_TABLE;
-    return passes ? SFRAME_CORO_END_NONE
-                  : link_end_at_failed_check(step, end == SFRAME_CORO_END_COMPLETE);
+    return waits & wanted ? SFRAME_CORO_END_NONE
+                          : link_end_at_failed_check(step, waits, end == SFRAME_CORO_END_COMPLETE);
 }
 
 OWN_FRAME static enum sframe_coro_end check_object(struct space *space, uint64_t pointer)

@@ -91,9 +91,11 @@ static inline uint32_t link_wanted_waits(const struct coro_step *check, bool is_
 
 /* The next three return COMPLETE where a link gives nothing, and NO_LINK where it is in doubt. */
 static inline enum sframe_coro_end link_end_at_failed_check(const struct coro_step *check,
-                                                            bool is_at_noop)
+                                                            uint32_t waits, bool is_at_noop)
 {
-    return is_at_noop || check->value != 0 ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NO_LINK;
+    bool may_be_data = check->value != 0 && !(waits & CORO_WAIT_ANY);
+
+    return is_at_noop || may_be_data ? SFRAME_CORO_END_COMPLETE : SFRAME_CORO_END_NO_LINK;
 }
 
 /* For a checked link. `object` is NULL if no table has it. */

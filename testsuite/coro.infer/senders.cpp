@@ -1,5 +1,5 @@
 // Something that is no coroutine stands between a task and its awaiter.
-// expect: sending with_then calling scheduled forwarded top main
+// expect: received sending with_then calling scheduled forwarded top main
 #include "loop.h"
 
 #include <functional>
@@ -147,10 +147,61 @@ struct Via : std::suspend_always {
     }
 };
 
-Lazy<Completes> sending()
+// The receiver was made earlier, and has its handle where a future's state has that of its awaiter.
+struct Receiver {
+    Handle awaiter_;
+
+    virtual Handle receive() { return awaiter_; }
+};
+
+struct Discards : Receiver {
+    Handle receive() override { return std::noop_coroutine(); }
+} discards;
+
+struct Sends {
+    Receiver *receiver_ = &discards;
+
+    Handle finish() { return receiver_->receive(); }
+};
+
+struct Receive : std::suspend_always {
+    Lazy<Sends> &task_;
+    Receiver receiver_ = {};
+
+    Handle await_suspend(Handle waiting)
+    {
+        receiver_.awaiter_ = waiting;
+        task_.promise().receiver_ = &receiver_;
+        return task_.handle_;
+    }
+};
+
+struct SharesState {
+    struct State {
+        long status_ = 0;
+        Handle awaiter_;
+    } *state_ = nullptr;
+
+    Handle finish() { return state_->awaiter_; }
+};
+
+Lazy<SharesState> lookalike()
+{
+    co_return;
+}
+
+Lazy<Sends> received()
 {
     co_await Yield{};
-    probe(); // @sending
+    probe(); // @received
+}
+
+Lazy<Completes> sending()
+{
+    Lazy<Sends> task = received();
+    Receive receive{{}, task};
+    co_await Yield{};
+    co_await receive; // @sending
 }
 
 Lazy<CallsWithContext> with_then()

@@ -99,6 +99,15 @@ bool is_unrelated_slot(const struct wake *wake, const struct wait *wait)
     return true;
 }
 
+bool wait_starts_child(const struct wait *wait, int32_t offset)
+{
+    for (size_t i = 0; i < wait->store_count; i++) {
+        if (wait->stores[i].hop == NO_OFFSET && wait->stores[i].frame_offset == offset)
+            return true;
+    }
+    return false;
+}
+
 bool wait_relays(const struct wait *wait)
 {
     for (size_t i = 0; i < wait->store_count; i++) {

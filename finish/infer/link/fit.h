@@ -32,6 +32,9 @@ enum fit fit_of_slot(const struct load_path *route, enum waker waker,
  */
 bool is_unrelated_slot(const struct wake *wake, const struct wait *wait);
 
+/* Whether the handle goes to this offset in the frame of a coroutine that the wait starts. */
+bool wait_starts_child(const struct wait *wait, int32_t offset);
+
 /* Whether the handle goes into what may be another frame, and that into an object. */
 bool wait_relays(const struct wait *wait);
 

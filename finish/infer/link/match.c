@@ -18,7 +18,7 @@
 
 enum {
     KIND_BITS = 30,
-    CHECK_IS_SILENT = 1, /* a value of CORO_STEP_CHECK */
+    CHECK_IS_SILENT = 1, /* a value of CORO_STEP_CHECK: the word need not be a handle */
     MAX_OWN_STATUS = 2,  /* a coroutine may set one as low as this itself, on its way to the end */
 };
 
@@ -245,13 +245,11 @@ static enum admission admit_for_promise(const struct match *match, const struct 
     const struct wait *wait = group->wait;
     bool resumes = wake->kind == WAKE_RESUMES;
 
-    /* Any pointer may be passed on, and may have the offset at which other promises keep a handle.
-     */
+    /* Any pointer may be passed on, and may have the offset at which others keep a handle. */
+    bool may_be_data = !resumes && group->is_resumed && !wake->is_repeated;
+
     if (fit == FIT_EXACT)
-        return is_unrelated_slot(wake, wait) ||
-                       (!resumes && group->is_resumed && !wake->is_repeated)
-                   ? IF_CREATOR
-                   : ADMITTED;
+        return is_unrelated_slot(wake, wait) || may_be_data ? IF_CREATOR : ADMITTED;
     if (fit == FIT_LOOSE && wake->is_repeated && wait->enqueues && wake->route.count > 1)
         return ADMITTED;
     if ((!wait->is_seen || (wait->escapes && !group->is_explained)) && match->has_exact && !resumes)
@@ -268,6 +266,26 @@ static enum admission admit_for_promise(const struct match *match, const struct 
     return fit == FIT_NONE ? REFUSED : IF_CREATOR;
 }
 
+/* With one end to go by, a wait that has another explanation must leave no doubt of its own. */
+static enum admission admit_for_unseen(const struct wake *wake, const struct wait_group *group,
+                                       enum fit fit)
+{
+    if (group->wait->is_scheduled || group->wait->escapes || fit < FIT_LOOSE)
+        return REFUSED;
+    return !group->is_explained || wait_starts_child(group->wait, wake->route.loads[0].offset)
+               ? IF_CREATOR
+               : REFUSED;
+}
+
+/* A receiver in the frame can have the very offsets of some future's shared state. */
+static bool may_await_a_callback(const struct wait_group *group)
+{
+    const struct wait *wait = group->wait;
+
+    return !group->is_explained || wait->stores_code ||
+           (keeps_handle_in_frame(wait) && !wait->enqueues);
+}
+
 static enum admission admit(const struct match *match, const struct wait_group *group)
 {
     const struct wake *wake = &match->claim.wake;
@@ -281,19 +299,13 @@ static enum admission admit(const struct match *match, const struct wait_group *
     case WAKER_PROMISE:
         return admit_for_promise(match, group, fit);
     case WAKER_UNSEEN:
-        /* A coroutine that a loop will resume may be in another's promise only for the record. */
-        return !wait->is_scheduled && !wait->escapes &&
-                       (fit == FIT_EXACT || (fit == FIT_LOOSE && !group->is_explained))
-                   ? IF_CREATOR
-                   : REFUSED;
+        return admit_for_unseen(wake, group, fit);
     case WAKER_BODY:
         return fit == FIT_EXACT || (!group->is_explained && (fit != FIT_NONE || is_unseen))
                    ? IF_CREATOR
                    : REFUSED;
     default:
-        return (!group->is_explained || wait->stores_code) && (fit >= FIT_LOOSE || is_unseen)
-                   ? ADMITTED
-                   : REFUSED;
+        return may_await_a_callback(group) && (fit >= FIT_LOOSE || is_unseen) ? ADMITTED : REFUSED;
     }
 }
 
@@ -382,6 +394,19 @@ static bool admit_creators(struct matcher *matcher, struct match *match, struct 
     return admits_some;
 }
 
+/* A creator that fills the member and also queues itself is there only for the record. */
+static bool is_filled_in_passing(const struct matcher *matcher, const struct wake *wake,
+                                 const position_list *creators)
+{
+    VECTOR_FOR_EACH (position, creators) {
+        VECTOR_FOR_EACH (wait, &matcher->model->coroutines.items[*position].evidence.waits) {
+            if (wait->is_scheduled && wait_starts_child(wait, wake->route.loads[0].offset))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* The usual task. Readers are quickest at a link that has no step for its check. */
 static bool is_plain(const struct match *match, struct claimant claimant)
 {
@@ -433,6 +458,9 @@ static void add_candidate(struct matcher *matcher, struct match *match, struct c
 void matcher_add_candidates(struct matcher *matcher, const struct wake *wake,
                             struct claimant claimant, candidate_list *candidates)
 {
+    if (claimant.waker == WAKER_UNSEEN && is_filled_in_passing(matcher, wake, claimant.creators))
+        return;
+
     struct match *match = match_with_readings(matcher, wake, claimant.waker);
 
     VECTOR_FOR_EACH (reading, &match->readings)

@@ -73,8 +73,10 @@ static bool is_table(const struct image *image, uint64_t address)
 {
     uint64_t entry;
 
-    return address % WORD_SIZE == 0 && image_is_read_only(image, address) &&
-           image_pointer_at(image, address, &entry) && starts_function(image, entry);
+    /* A small number is no address, though the ELF header has the entry point at 24. */
+    return address >= MAX_STATUS && address % WORD_SIZE == 0 &&
+           image_is_read_only(image, address) && image_pointer_at(image, address, &entry) &&
+           starts_function(image, entry);
 }
 
 bool may_be_callback(const struct image *image, uint64_t address)
