@@ -65,18 +65,26 @@ static bool fits(const struct image *image, uint64_t offset, uint64_t size)
     return offset <= image->size && size <= image->size - offset;
 }
 
-bool image_is_whole(const struct image *image)
+bool image_has_its_segments(const struct image *image)
 {
     const GElf_Ehdr *file = &image->header;
-    bool is_whole = image->segments.count >= file->e_phnum &&
-                    fits(image, file->e_phoff, file->e_phnum * file->e_phentsize) &&
-                    fits(image, file->e_shoff, file->e_shnum * file->e_shentsize);
-    GElf_Shdr header;
+    bool has_all = image->segments.count >= file->e_phnum &&
+                   fits(image, file->e_phoff, file->e_phnum * file->e_phentsize);
 
     VECTOR_FOR_EACH (segment, &image->segments) {
         if (segment->p_type == PT_LOAD && segment->p_filesz > 0)
-            is_whole &= fits(image, segment->p_offset, segment->p_filesz);
+            has_all &= fits(image, segment->p_offset, segment->p_filesz);
     }
+    return has_all;
+}
+
+bool image_is_whole(const struct image *image)
+{
+    const GElf_Ehdr *file = &image->header;
+    bool is_whole = image_has_its_segments(image) &&
+                    fits(image, file->e_shoff, file->e_shnum * file->e_shentsize);
+    GElf_Shdr header;
+
     for (Elf_Scn *section = NULL; is_whole && (section = elf_nextscn(image->elf, section));) {
         is_whole = gelf_getshdr(section, &header) &&
                    (header.sh_type == SHT_NOBITS || fits(image, header.sh_offset, header.sh_size));

@@ -82,6 +82,8 @@ void image_close(struct image *image);
 
 /* Whether all that its headers point at is within the file. */
 bool image_is_whole(const struct image *image);
+/* The same, for only what is loaded. */
+bool image_has_its_segments(const struct image *image);
 
 /* Maps the debug file, if the image lacks symbols or DWARF. */
 void image_find_debug_file(struct image *image);

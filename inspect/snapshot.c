@@ -25,8 +25,8 @@ static void check_file_at(struct program *program, uint64_t address)
     if (module && module->file->problem)
         program_warn(program, "%s; give the right file as EXE, or its root as --sysroot",
                      module->file->problem);
-    else if (module && module->file->mismatch)
-        program_warn(program, "%s; %s is used instead", module->file->mismatch, module->file->path);
+    else if (module && module->file->caveat)
+        program_warn(program, "%s", module->file->caveat);
 }
 
 static void check_files_of(struct program *program, const struct trace *trace)

@@ -52,7 +52,7 @@ def _number(value: Union[gdb.Value, int]) -> int:
 def registers_of(context: Context) -> Registers:
     if isinstance(context, dict):
         return {library.common_name(name): _number(value) for name, value in context.items()}
-    return library.ask("context", address=_number(context))
+    return library.ask("context", address=_number(context), threads=[library.selected_thread()])
 
 
 def _found_fiber(fiber: Json) -> Fiber:

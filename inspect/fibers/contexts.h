@@ -49,6 +49,7 @@ struct context_type {
 struct jmp_buf_layout {
     int pc;
     int guard_rotation;
+    bool may_have_guard_in_thread;
     struct jmp_buf_word {
         uint8_t dwarf_register; /* 0 ends the list */
         uint8_t word;

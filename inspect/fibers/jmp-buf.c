@@ -4,15 +4,62 @@
 #include "inspect/registers.h"
 
 enum {
-    WORD_BITS = 64
+    WORD_BITS = 64,
+    DESCRIPTOR_ALIGNMENT = 32,
 };
 
-/* The guard is the second half of the kernel's random bytes. */
+/* The start of glibc's descriptor of a thread on x86-64. */
+struct control_block {
+    uint64_t address;
+    uint64_t thread_vector;
+    uint64_t self;
+    uint64_t unused[3];
+    uint64_t pointer_guard;
+};
+
+/* For a thread that was not stopped, all that is known is some address in its descriptor. */
+static uint64_t guard_in_thread(struct program *program, uint64_t address)
+{
+    struct control_block block;
+
+    address -= address % DESCRIPTOR_ALIGNMENT;
+    for (int left = PAGE_BYTES / DESCRIPTOR_ALIGNMENT; left > 0;
+         left--, address -= DESCRIPTOR_ALIGNMENT) {
+        if (!program_read(program, address, &block, sizeof block))
+            break;
+        if (block.address == address && block.self == address)
+            return block.pointer_guard;
+    }
+    return 0;
+}
+
+static uint64_t guard_in_variable(struct program *program)
+{
+    uint64_t address;
+    bool is_found = program_find_symbol(program, "__pointer_chk_guard", &address) ||
+                    program_find_symbol(program, "__pointer_chk_guard_local", &address);
+
+    return is_found ? program_word(program, address) : 0;
+}
+
+/*
+ * glibc keeps the guard in each thread or in a variable, by release and machine. It takes it from
+ * the second half of the kernel's random bytes, which since 2.44 it then overwrites.
+ */
 static void prepare(struct context_reader *reader)
 {
     struct program *program = reader->program;
+    uint64_t guard = 0;
 
-    reader->pointer_guard = program_word(program, program->random_bytes + sizeof(uint64_t));
+    VECTOR_FOR_EACH (thread, &program->threads) {
+        if (!guard && reader->machine->jmp_buf.may_have_guard_in_thread)
+            guard = guard_in_thread(program, thread->thread_pointer);
+    }
+    if (!guard)
+        guard = guard_in_variable(program);
+    if (!guard)
+        guard = program_word(program, program->random_bytes + sizeof(uint64_t));
+    reader->pointer_guard = guard;
 }
 
 static uint64_t unscramble(uint64_t word, unsigned rotation, uint64_t guard)

@@ -12,6 +12,7 @@ enum {
     PREVIOUS_IN_USE = 1,
     IS_MAPPED = 2,
     SIZE_FLAGS = 7,
+    USES_HUGE_PAGES = 1, /* in the previous_size of a mapped chunk */
     CHUNK_ALIGNMENT = 16,
     SMALLEST_CHUNK = 32,
     LARGEST_CACHED_CHUNK = 1040,
@@ -154,16 +155,29 @@ static struct address_range anonymous_region(const struct program *program, uint
     };
 }
 
-/* A large block has pages of its own, and is unmapped when freed. */
+/*
+ * A large block has pages of its own, and is unmapped when freed. Its previous_size is its distance
+ * from the first of them. It reaches to the end of the last or, in newer releases, to one header
+ * before that.
+ */
 static void answer_if_mapped(struct program *program, struct block_query *query)
 {
     struct chunk_header header;
     uint64_t chunk = query->address - sizeof header;
 
-    if (chunk % PAGE_BYTES == 0 && program_read(program, chunk, &header, sizeof header) &&
-        header.previous_size == 0 && header.size % PAGE_BYTES == IS_MAPPED) {
+    if (!program_read(program, chunk, &header, sizeof header) ||
+        (header.size & SIZE_FLAGS) != IS_MAPPED)
+        return;
+
+    uint64_t start = chunk - (header.previous_size & ~(uint64_t)USES_HUGE_PAGES);
+    uint64_t end = chunk + chunk_size(header);
+    const struct mapping *mapping = program_mapping_at(program, chunk);
+
+    if (mapping && start % PAGE_BYTES == 0 && start >= mapping->start && start <= chunk &&
+        end > query->address &&
+        (end % PAGE_BYTES == 0 || (end + sizeof header) % PAGE_BYTES == 0)) {
         query->state = BLOCK_USED;
-        query->block = (struct address_range){query->address, chunk + chunk_size(header)};
+        query->block = (struct address_range){query->address, end};
     }
 }
 

@@ -74,28 +74,72 @@ static char *describe_mismatch(const char *path, Elf *elf, const struct build_id
     return problem;
 }
 
-/* Keeps the first candidate's problem, until one is usable. Returns whether it was an ELF file. */
-static bool try_candidate(struct object_file *file, const char *path)
-{
-    const struct build_id *wanted = &file->build_id;
-    Elf *elf = elf_map_file(path);
+typedef bool completeness_test(const struct image *image);
 
-    if (!elf) {
-        if (!file->problem)
-            file->problem = xasprintf("cannot read %s: %s", path,
-                                      access(path, R_OK) ? strerror(errno) : "not an ELF file");
-        return false;
+/* Why the file at a path will not do, or NULL. */
+static char *objection_to(const struct image *image, const struct build_id *wanted,
+                          completeness_test *is_complete)
+{
+    const char *path = image->path;
+
+    if (!image->elf)
+        return xasprintf("cannot read %s: %s", path,
+                         access(path, R_OK) ? strerror(errno) : "it is empty, or not an ELF file");
+    if (!is_complete(image))
+        return xasprintf("%s is truncated or damaged", path);
+    if (wanted->size && !elf_has_build_id(image->elf, wanted->bytes, wanted->size))
+        return describe_mismatch(path, image->elf, wanted);
+    return NULL;
+}
+
+/* Takes the file at `path`, which may be NULL, if none is taken yet. Keeps the first objection. */
+static void try_candidate(struct object_file *file, const char *path,
+                          completeness_test *is_complete)
+{
+    struct image candidate;
+
+    if (!path || file->image.elf)
+        return;
+    image_init(&candidate, elf_map_file(path), path);
+
+    char *objection = objection_to(&candidate, &file->build_id, is_complete);
+
+    if (!objection) {
+        adopt(file, candidate.elf);
+        candidate.elf = NULL;
     }
-    if (wanted->size && !elf_has_build_id(elf, wanted->bytes, wanted->size)) {
-        if (!file->problem)
-            file->problem = describe_mismatch(path, elf, wanted);
-        elf_end(elf);
-        return true;
+    if (file->problem)
+        free(objection);
+    else
+        file->problem = objection;
+    image_close(&candidate);
+}
+
+/* A file that has lost only what is not loaded is the last resort, as it is enough to unwind by. */
+static void find_on_disk(struct object_file *file, const struct object_request *request)
+{
+    const char *substitute = request->substitute;
+    char *rooted = concat(request->root ? request->root : "", request->path, NULL);
+    /* The kernel spells the paths of a process in a chroot from our root, not from its own. */
+    const char *unrooted = request->root && file->build_id.size ? request->path : NULL;
+    const char *const paths[] = {substitute, rooted, unrooted};
+
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+        try_candidate(file, paths[i], image_is_whole);
+    if (file->image.elf && file->problem && substitute && access(substitute, R_OK) == 0)
+        file->caveat = xasprintf("%s; %s is used instead", file->problem, file->path);
+    for (size_t i = 0; i < ARRAY_SIZE(paths) && !file->image.elf; i++) {
+        try_candidate(file, paths[i], image_has_its_segments);
+        if (file->image.elf)
+            file->caveat = xasprintf("%s is truncated or damaged, so its frames may lack names "
+                                     "and lines; give the whole file",
+                                     paths[i]);
     }
-    free(file->problem);
-    file->problem = NULL;
-    adopt(file, elf);
-    return true;
+    if (file->image.elf) {
+        free(file->problem);
+        file->problem = NULL;
+    }
+    free(rooted);
 }
 
 static struct object_file *new_file(const char *path)
@@ -112,18 +156,10 @@ struct object_file *object_file_open(const struct object_request *request,
 {
     struct object_file *file = new_file(request->path);
     struct image *image = &file->image;
-    char *rooted = concat(request->root ? request->root : "", request->path, NULL);
 
     file->root = request->root ? xstrdup(request->root) : NULL;
     file->build_id = request->build_id;
-    if (request->substitute && try_candidate(file, request->substitute) && !image->elf)
-        file->mismatch = xstrdup(file->problem);
-    if (!image->elf)
-        try_candidate(file, rooted);
-    /* The kernel spells the paths of a process in a chroot from our root, not from its own. */
-    if (!image->elf && request->root && file->build_id.size)
-        try_candidate(file, request->path);
-    free(rooted);
+    find_on_disk(file, request);
     image->search = (struct debug_search){file->root, debug_directories};
     if (image->elf)
         image_find_debug_file(image);
@@ -148,7 +184,7 @@ void object_file_close(struct object_file *file)
 {
     image_close(&file->image);
     free(file->copy);
-    free(file->mismatch);
+    free(file->caveat);
     free(file->problem);
     free(file->root);
     free(file->path);

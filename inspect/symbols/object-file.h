@@ -20,7 +20,7 @@ struct object_file {
     struct build_id build_id; /* the one asked for, else the file's own */
     struct image image;       /* its `elf` is NULL if there is a problem */
     char *problem;            /* why the file cannot be used, or NULL */
-    char *mismatch;           /* why a substitute with another build ID was passed over, or NULL */
+    char *caveat;             /* why it is not the substitute, or what it lacks, or NULL */
     void *copy;               /* the bytes of an object that no file holds */
     uint32_t fingerprint;     /* of it and its debug file, when they were opened */
     struct lookups *lookups;  /* the symbolizer's */

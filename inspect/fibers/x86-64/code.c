@@ -87,6 +87,7 @@ const struct fiber_machine x86_64_fibers = {
     .types = {&x86_64_ucontext, &jmp_buf_type, &x86_64_fcontext},
     .jmp_buf.pc = 7,
     .jmp_buf.guard_rotation = 17,
+    .jmp_buf.may_have_guard_in_thread = true,
     .jmp_buf.registers = {{SAVED_RBX, 0},
                           {SAVED_RBP, 1, true},
                           {SAVED_R12, 2},
