@@ -5,6 +5,7 @@
  * page, where a core dump looks for the build ID. They slide into the spare bytes of our note if
  * the file was linked with it, and otherwise into the place of a symbol look-up table, which
  * becomes unplaced. Where there is neither, as in a static program, the small ones go instead.
+ * Where a note that cannot move is in the way, the notes before it go behind it.
  */
 #include "finish/emit/program-headers.h"
 
@@ -219,13 +220,106 @@ static void carry_out(struct elf_editor *editor, const struct neighbours *neighb
     }
 }
 
+static bool is_unplaced_note(const struct output_section *section)
+{
+    return section->is_unplaced && section->header.sh_type == SHT_NOTE;
+}
+
 static bool has_unplaced_note(const struct elf_editor *editor)
 {
     VECTOR_FOR_EACH (section, &editor->sections) {
-        if (section->is_unplaced && section->header.sh_type == SHT_NOTE)
+        if (is_unplaced_note(section))
             return true;
     }
     return false;
+}
+
+/* What gives way to the headers, and to the notes that then go behind the rest of their segment. */
+struct rotation {
+    Elf64_Phdr *notes;
+    size_t displaced;   /* the neighbours before this one are in the way of the headers */
+    size_t first_table; /* from this one to the one before `end`, they are in that of the notes */
+    size_t end;
+};
+
+static bool fits_any_note_segment(const struct output_section *section)
+{
+    return section->header.sh_addralign <= NOTE_ALIGNMENT &&
+           section->header.sh_size % NOTE_ALIGNMENT == 0;
+}
+
+/* This needs no header for unplaced notes, since they join the same segment. */
+static bool plan_rotation(const struct elf_editor *editor, const struct neighbours *neighbours,
+                          size_t header_count, struct rotation *plan)
+{
+    struct output_section *const *list = neighbours->list.items;
+    size_t count = neighbours->list.count;
+    size_t at = 0;
+
+    while (at < count && list[at]->header.sh_offset < end_of_headers(editor, header_count))
+        at++;
+    *plan =
+        (struct rotation){at < count ? note_segment_of(editor, list[at]) : NULL, .displaced = at};
+    if (!plan->notes || plan->notes->p_align > NOTE_ALIGNMENT ||
+        plan->notes->p_filesz % NOTE_ALIGNMENT)
+        return false;
+
+    uint64_t new_end = plan->notes->p_offset + plan->notes->p_filesz;
+
+    for (size_t i = 0; i < plan->displaced; i++) {
+        bool is_note = list[i]->header.sh_type == SHT_NOTE;
+
+        if (!section_is_movable(list[i]) ||
+            (is_note &&
+             (note_segment_of(editor, list[i]) != plan->notes || !fits_any_note_segment(list[i]))))
+            return false;
+        new_end += is_note ? list[i]->header.sh_size : 0;
+    }
+    VECTOR_FOR_EACH (section, &editor->sections) {
+        if (!is_unplaced_note(section))
+            continue;
+        if (!fits_any_note_segment(section))
+            return false;
+        new_end += section->header.sh_size;
+    }
+    while (at < count && segment_maps(plan->notes, list[at]->header.sh_offset))
+        at++;
+    for (plan->first_table = at; at < count && list[at]->header.sh_offset < new_end; at++) {
+        if (!section_is_symbol_lookup(list[at]))
+            return false;
+    }
+    plan->end = at;
+    return new_end <= neighbours->segment_end;
+}
+
+static void vacate(struct elf_editor *editor, struct output_section *section)
+{
+    memset(editor->loaded + section->header.sh_offset, 0, section->header.sh_size);
+    section->is_unplaced = true;
+}
+
+static void rotate(struct elf_editor *editor, const struct neighbours *neighbours,
+                   const struct rotation *plan)
+{
+    Elf64_Phdr *notes = plan->notes;
+    uint64_t cut = neighbours->list.items[plan->displaced]->header.sh_offset - notes->p_offset;
+
+    for (size_t i = 0; i < plan->end; i++) {
+        if (i < plan->displaced || i >= plan->first_table)
+            vacate(editor, neighbours->list.items[i]);
+    }
+    notes->p_offset += cut;
+    notes->p_vaddr += cut;
+    notes->p_paddr += cut;
+    notes->p_filesz -= cut;
+    VECTOR_FOR_EACH (section, &editor->sections) {
+        if (!is_unplaced_note(section))
+            continue;
+        editor_move_section(editor, section, notes->p_offset + notes->p_filesz,
+                            notes->p_vaddr + notes->p_filesz);
+        notes->p_filesz += section->header.sh_size;
+    }
+    notes->p_memsz = notes->p_filesz;
 }
 
 bool grow_program_headers(struct elf_editor *editor, unsigned added)
@@ -238,11 +332,14 @@ bool grow_program_headers(struct elf_editor *editor, unsigned added)
     struct neighbours neighbours = find_neighbours(editor, home);
     size_t count = editor->segments.count + added;
     struct plan plan;
+    struct rotation rotation;
     bool found = plan_sliding(editor, &neighbours, count + has_unplaced_note(editor), &plan) ||
                  plan_eviction(editor, &neighbours, count + 1, &plan);
 
     if (found)
         carry_out(editor, &neighbours, &plan);
+    else if ((found = plan_rotation(editor, &neighbours, count, &rotation)))
+        rotate(editor, &neighbours, &rotation);
     VECTOR_FREE(&neighbours.list);
     return found;
 }
