@@ -55,8 +55,9 @@ Task answer(int connection)
 // With a negative number, the connection is idle for ever.
 Task serve(int connection)
 {
-    while (co_await answer(connection) == 1) {
-    }
+    // GCC 12 miscompiles a co_await in the condition of this loop.
+    for (int written = 1; written == 1;)
+        written = co_await answer(connection);
     co_return 0;
 }
 

@@ -37,7 +37,9 @@ def used_seconds(process: int) -> float:
 def record(server: "subprocess.Popen[str]", profile: Path) -> tuple[Figures, Figures, float, str]:
     """The figures at first and later, the recorder's share of a processor later, and its summary."""
     command = ["sframe-coro", "record", "--wait", "-o", str(profile), "-p", str(server.pid)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
+    # As from another terminal. Linux may share out processors by session.
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True,
+                          start_new_session=True) as recorder:
         first = measure(server, FIRST_SECONDS)
         used = used_seconds(recorder.pid)
         later = measure(server, LATER_SECONDS)
