@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "binary/lowering.h"
+#include "hooks/markup/wording.h"
 #include "profile/share.h"
 #include "support/clock.h"
 #include "support/diagnostic.h"
@@ -52,25 +53,34 @@ void recording_add(struct recording *recording, const struct sample *sample)
         recording->short_splices[sample->splice_end]++;
 }
 
-static const char *source_name(uint32_t source)
-{
-    return source_names[source];
-}
-
-/* "  LABEL: 12 this, 3 that" */
-static void report_counts(const char *label, const uint64_t *counts, size_t kinds,
-                          const char *(*name_of)(uint32_t))
+static void report_ticks(const struct recording *recording)
 {
     bool is_empty = true;
 
-    fprintf(stderr, "  %s: ", label);
-    for (size_t kind = 0; kind < kinds; kind++) {
-        if (counts[kind] == 0)
+    fputs("  ticks: ", stderr);
+    for (size_t source = 0; source < TICK_SOURCE_COUNT; source++) {
+        if (recording->by_source[source] == 0)
             continue;
-        fprintf(stderr, "%s%" PRIu64 " %s", is_empty ? "" : ", ", counts[kind], name_of(kind));
+        fprintf(stderr, "%s%" PRIu64 " %s", is_empty ? "" : ", ", recording->by_source[source],
+                source_names[source]);
         is_empty = false;
     }
     fputs(is_empty ? "none\n" : "\n", stderr);
+}
+
+/* A line for each reason. `counts` is by enum sframe_coro_end. */
+static void report_losses(const char *label, const uint64_t counts[UINT8_MAX + 1])
+{
+    bool is_empty = true;
+
+    for (uint32_t end = 0; end <= UINT8_MAX; end++) {
+        if (counts[end] == 0)
+            continue;
+        fprintf(stderr, "  %s: %" PRIu64 " (%s)\n", label, counts[end], loss_reason(end));
+        is_empty = false;
+    }
+    if (is_empty)
+        fprintf(stderr, "  %s: none\n", label);
 }
 
 static void report_rate(const struct recording *recording)
@@ -174,9 +184,9 @@ static void report_waits(const struct recording *recording)
 
     fputs("  rate: ", stderr);
 
-    bool is_lowered = report_wait_rate(waits->changing, asked, "come and go");
+    bool is_lowered = report_wait_rate(waits->changing, asked, "keep changing");
 
-    is_lowered |= report_wait_rate(waits->steady, asked, "stay");
+    is_lowered |= report_wait_rate(waits->steady, asked, "wait long");
     fprintf(stderr, "%.0f Hz asked\n", asked);
     if (is_lowered)
         fputs("  the rate was lowered to spare the program; samples weigh more, and no time is "
@@ -188,26 +198,26 @@ static void report_waits(const struct recording *recording)
         fprintf(stderr, "  left out as ended: %.3f s of tasks that nothing points to\n",
                 (double)waits->unreachable_ns / NS_PER_SECOND);
     report_filter(recording);
-    report_counts("chains that ended early", recording->short_stacks, UINT8_MAX + 1,
-                  sframe_coro_end_name);
+    report_losses("stacks that may lack awaiters", recording->short_stacks);
     if (waits->unconfirmed_periods > NOTABLE_GAP_SHARE * recording->periods)
         report_warning(
             NULL,
-            "%.0f%% of the time is that of tasks whose memory no known allocator accounts for; if "
-            "theirs leaves freed memory as it was, some of them had ended",
+            "%.0f%% of the time is that of tasks in a pool or an unknown allocator; some of them "
+            "may have ended, if it leaves freed memory as it was",
             100 * waits->unconfirmed_periods / recording->periods);
     if (recording->samples > 0 && used > NOTABLE_GAP_SHARE * shown)
-        report_warning(NULL,
-                       "up to %.0f%% of the profile may be at the wrong place, since a task that "
-                       "computes or blocks can "
-                       "count at the co_await where it last waited; compare one without --wait",
-                       100 * used / MAX(shown, used));
+        report_warning(
+            NULL,
+            "up to %.0f%% of the profile may be at the wrong place, since a running task can count "
+            "at the co_await where it last waited; to see where tasks run, record without --wait",
+            100 * used / MAX(shown, used));
     if (recording->samples == 0 && waits->has_tables)
         report_warning(NULL,
                        "the profile is empty; no suspended coroutine or parked fiber was seen");
     else if (recording->samples == 0)
-        report_warning(NULL, "the profile is empty; no module has a .sframe_coro table, so no task "
-                             "can be found; build with $(sframe-coro flags)");
+        report_warning(NULL, "the profile is empty; neither the program nor a library has a "
+                             ".sframe_coro table, so no task can be found; "
+                             "build with $(sframe-coro flags)");
     warn_of_missing_stacks(recording);
 }
 
@@ -222,14 +232,12 @@ void recording_report(const struct recording *recording, const char *output)
     if (recording->why_not_bpf.text[0])
         fprintf(stderr, "  sampler: %s; %s\n", samplers[recording->sampler].name_and_bias,
                 recording->why_not_bpf.text);
-    report_counts("ticks", recording->by_source, TICK_SOURCE_COUNT, source_name);
+    report_ticks(recording);
     report_rate(recording);
     report_filter(recording);
-    report_counts("stacks that ended early", recording->short_stacks, UINT8_MAX + 1,
-                  sframe_coro_end_name);
+    report_losses("stacks that ended early", recording->short_stacks);
     if (recording->splices)
-        report_counts("splices that ended early", recording->short_splices, UINT8_MAX + 1,
-                      sframe_coro_end_name);
+        report_losses("stacks that may lack awaiters", recording->short_splices);
     if (recording->early_samples > 0)
         fprintf(stderr, "  taken before their files' tables were loaded: %" PRIu64 " samples\n",
                 recording->early_samples);

@@ -42,7 +42,7 @@ static const struct argp_option options[] = {
     {"table-memory", OPTION_TABLE_MEMORY, "MIB", 0,
      "The kernel memory for the BPF sampler's tables (default 64)", 0},
     {"wait", OPTION_WAIT, NULL, 0, "Profile the time that tasks spend suspended, not CPU time", 0},
-    {"native", OPTION_NATIVE, NULL, 0, "Splice no awaiters in, as other profilers do", 0},
+    {"native", OPTION_NATIVE, NULL, 0, "Show no awaiters, as other profilers do", 0},
     {"root", OPTION_ROOT, "task|thread", 0,
      "Start each stack at its outermost coroutine (the default for .svg) or where its thread did",
      0},

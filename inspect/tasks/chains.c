@@ -227,8 +227,10 @@ static task_list scan_for_frames(const struct snapshot *snapshot)
     struct frame_search search = {.finder = frame_finder_open(snapshot->program)};
 
     if (!search.finder.has_table)
-        program_warn(snapshot->program, "no module has a .sframe_coro table, so no task can be "
-                                        "found; build with $(sframe-coro flags)");
+        program_warn(
+            snapshot->program,
+            "neither the program nor a library has a .sframe_coro table, so no task can be "
+            "found; build with $(sframe-coro flags)");
     if (search.finder.coroutines.count > 0)
         scan_live_memory(snapshot, search_words, &search);
     frame_finder_close(&search.finder);
