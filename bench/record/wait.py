@@ -35,7 +35,7 @@ def used_seconds(process: int) -> float:
 
 
 def record(server: "subprocess.Popen[str]", profile: Path) -> tuple[Figures, Figures, float, str]:
-    """The figures at first and later, the recorder's share of a processor later, and its summary."""
+    """The first and later figures, the recorder's later share of a processor, and its summary."""
     command = ["sframe-coro", "record", "--wait", "-o", str(profile), "-p", str(server.pid)]
     # As from another terminal. Linux may share out processors by session.
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True,
