@@ -2,11 +2,12 @@
 /* Counts the oracle's findings, and prints them for lib/oracle.exp. */
 #include <assert.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "internal.h"
 
 enum {
-    MAX_ENTRIES = 1 << 18
+    MAX_ENTRIES = 1 << 16
 };
 
 struct entry {
@@ -18,7 +19,14 @@ struct entry {
     unsigned long count;
 };
 
-static struct entry entries[MAX_ENTRIES];
+static struct entry *entries;
+
+void findings_begin(void)
+{
+    entries = mmap(NULL, MAX_ENTRIES * sizeof *entries, PROT_READ | PROT_WRITE,
+                   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert(entries != MAP_FAILED);
+}
 
 void findings_add(enum finding finding, const char *text, uintptr_t address, uintptr_t function,
                   unsigned line)

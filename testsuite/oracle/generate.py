@@ -3,17 +3,36 @@
 """Prints a random program of coroutines for the oracle. The same seed gives the same program."""
 import argparse
 import random
+import re
 
 TASK_TYPES = [
     "Lazy",
     "Lazy",
-    "Task<Transfer, Transfer, 200>",
+    "Task<Transfer, Transfer, Padding<200>>",
+    "Task<Transfer, Transfer, Queued>",
+    "Task<Transfer, Transfer, KnowsAwaited>",
     "Task<Call, Call>",
-    "Task<Call, Transfer, 24>",
+    "Task<Call, Transfer, Padding<24>>",
     "Task<Post, Post>",
+    "Task<Post, Execute, Queued>",
+    "Task<Transfer, Post, KnowsAwaited>",
     "Task<Eager, Transfer>",
-    "Task<Eager, Call, 40>",
+    "Task<Eager, Call, Padding<40>>",
+    "Future<UnionState, Transfer>",
+    "Future<VariantState, Call>",
+    "Future<WordState, Post>",
+    "Sender<false>",
+    "Sender<true>",
 ]
+# Their promise has the awaiter, and no other way to a coroutine.
+PLAIN_TASK_TYPES = [name for name in TASK_TYPES
+                    if not re.search("Future|Sender|Queued|KnowsAwaited", name)]
+
+# The members that lead to coroutines get other names, most of them misleading.
+MEMBERS = ["awaiter", "awaited", "sibling", "own_handle", "spawner", "state", "gate", "receiver",
+           "waiters"]
+MEMBER_NAMES = ["next", "next_", "m_next", "prev", "parent", "child", "continuation", "caller",
+                "callee", "previous", "link_", "coro_", "q", "zzz"]
 
 # In these, CALL is a call of another coroutine, BLOCK more statements, and NUMBER a constant.
 AWAITS = [
@@ -25,9 +44,29 @@ AWAITS = [
     "co_await CALL;\nco_await CALL;",
     "if (x % 7 == 0)\nco_return co_await CALL;",
     "co_await Pause{};",
+    "co_await Requeue{};",
     "co_await Pause{{}, x % 2 == 0};",
     "co_await MaybePause{{}, y % 2 == 0};",
     "{\nauto source = values(x);\nx += co_await source;\ny += co_await source;\n}",
+]
+JOINS = [
+    "{\nJoin<Counter<int>> both(CALL, CALL);\nco_await both;\n}",
+    "{\nJoin<Latch> both(CALL, CALL);\nco_await both;\n}",
+    "{\nJoin<CountingCallback, Callback> both(CALL, CALL);\nco_await both;\n}",
+    "{\nJoin<Race> either(CALL, CALL);\nco_await either;\n}",
+    "{\nShared shared = make_shared_task(CALL);\n"
+    "Join<Latch> both(wait_for_shared(shared), wait_for_shared(shared));\nco_await both;\n}",
+]
+DECOYS = [
+    "run_stacked(CALL, CALL);",
+    "run_relayed(CALL, CALL);",
+    "{\nSpawn spawn(CALL);\nco_await spawn;\n}",
+]
+DEATHS = [
+    "if (is_fated())\ndie(x);",
+    "if (is_fated())\ndie(crowd_registers(y));",
+    "if (is_fated())\ndie_coldly(mix(x) + mix(y));",
+    "if (x % 2 == 0 && throws_left-- > 0)\nfail(y);",
 ]
 WORK = [
     "x = mix(x + NUMBER);",
@@ -52,7 +91,9 @@ COMPOUNDS = [
 ]
 
 PREAMBLE = """\
-#include "work.h"
+#include "decoys.h"
+#include "futures.h"
+#include "joins.h"
 
 static Lazy values(unsigned x)
 {
@@ -84,6 +125,7 @@ static void run_rounds()
 {
 for (unsigned round = 0; round < ROUNDS; round++) {
 throws_left = 4;
+deaths_left = 2;
 wait_for(round_of(mix(round)));
 }
 }
@@ -93,7 +135,10 @@ ORACLE_MAIN(run_rounds)
 
 
 class Writer:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, is_plain: bool) -> None:
+        self.task_types = PLAIN_TASK_TYPES if is_plain else TASK_TYPES
+        self.join_weight = 0 if is_plain else 2
+        self.decoy_weight = 0 if is_plain else 1
         self.random = random.Random(seed)
         self.callees = ["nested"]
 
@@ -109,14 +154,20 @@ class Writer:
         return template
 
     def block(self, depth: int, length: int) -> str:
-        kinds = self.random.choices([AWAITS, WORK, COMPOUNDS], [4, 4, 2 - depth], k=length)
+        weights = [8, 8, 4 - 2 * depth, self.join_weight, self.decoy_weight, 1]
+        kinds = self.random.choices([AWAITS, WORK, COMPOUNDS, JOINS, DECOYS, DEATHS], weights,
+                                    k=length)
         return "\n".join(self.fill(self.random.choice(kind), depth) for kind in kinds)
+
+    def renamings(self) -> str:
+        names = self.random.sample(MEMBER_NAMES, len(MEMBERS))
+        return "\n".join(f"#define {member} {name}" for member, name in zip(MEMBERS, names))
 
     def coroutine(self, name: str) -> str:
         prefix = self.random.choice(["", "static ", "inline ", "[[gnu::noinline]] "])
         body = self.block(0, self.random.randint(1, 7))
         self.callees.append(name)
-        return (f"{prefix}{self.random.choice(TASK_TYPES)} {name}(unsigned x)\n{{\n"
+        return (f"{prefix}{self.random.choice(self.task_types)} {name}(unsigned x)\n{{\n"
                 f"unsigned y = x / 3;\nif (fuel-- <= 0)\nco_return y;\n{body}\n"
                 "co_return x + y;\n}\n")
 
@@ -126,12 +177,14 @@ def main() -> None:
     parser.add_argument("seed", type=int)
     parser.add_argument("--coroutines", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--plain", action="store_true", help="only plain tasks, and no joins or decoys")
     arguments = parser.parse_args()
-    writer = Writer(arguments.seed)
+    writer = Writer(arguments.seed, arguments.plain)
     names = [f"task{number}" for number in range(arguments.coroutines)]
     starts = [f"fuel = 4;\ntry {{\nx += co_await {name}(mix(x));\n}} catch (Failure) {{\n}}"
               for name in names]
 
+    print(writer.renamings())
     print(PREAMBLE)
     for name in names:
         print(writer.coroutine(name))

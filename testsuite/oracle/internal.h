@@ -43,6 +43,15 @@ void stepper_run(const struct oracle_program *program, bool (*observe)(const str
 /* The value of the register whose name starts the text. */
 uintptr_t stepper_register(const ucontext_t *context, const char *name);
 
+enum {
+    MAX_AWAITERS = 4
+};
+
+struct await {
+    struct task *awaiter;
+    unsigned runs; /* the awaiter waits only as long as this is its count */
+};
+
 struct task {
     uintptr_t frame;
     uintptr_t resume;
@@ -51,10 +60,10 @@ struct task {
     unsigned line; /* of the co_await at which it last suspended */
     bool is_known; /* it has run, and has not been destroyed */
     bool is_freed;
-    struct task *awaiter;
+    bool stopped_outside_body; /* it has suspended in its ramp, or inlined */
+    struct await awaits[MAX_AWAITERS];
     unsigned long last_spliced;  /* the number of that step */
     unsigned long awaited_since; /* orders the awaits */
-    unsigned awaiter_runs;       /* the awaiter waits only as long as this is its count */
 };
 
 enum activity {
@@ -83,6 +92,7 @@ struct truth {
     int depth;
     struct task *resumed; /* the task whose resume function starts with this instruction, if any */
     unsigned resumed_line;
+    bool works;   /* this step is at ORACLE_WORKS */
     bool unwinds; /* an exception is on its way to a landing pad */
     unsigned unwindings;
 };
@@ -92,11 +102,13 @@ void truth_begin(const struct oracle_program *program);
 /* Takes in the step. NULL outside the program's body. */
 const struct truth *truth_follow(const struct step *step);
 
+bool truth_has_finished(const struct task *task);
+
 /* An unfinished task for which this frame's coroutine waits now, or NULL. A frame of 0 is any. */
 struct task *truth_awaited_by(uintptr_t frame);
 
-/* Who waits for the task now, or NULL. */
-struct task *truth_awaiter(const struct task *task);
+/* The coroutine with this frame, if it waits for the task now; or NULL. A frame of 0 is any. */
+struct task *truth_awaiter(const struct task *task, uintptr_t frame);
 
 enum finding {
     FINDING_STEP,        /* by outcome */
@@ -105,6 +117,9 @@ enum finding {
     FINDING_AWAIT,       /* by the PC given, the true line, and the true resume function */
     FINDING_WRONG,       /* by address and fault */
 };
+
+/* The counts are shared with the copies of the process that are made after this. */
+void findings_begin(void);
 
 /* Counts one more of a finding. Texts are told apart by their addresses. */
 void findings_add(enum finding finding, const char *text, uintptr_t address, uintptr_t function,

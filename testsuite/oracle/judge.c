@@ -4,7 +4,8 @@
  *
  * Wrong: a native frame that is not there, a running caller left out, another frame's address, an
  * awaiter that does not wait, a coroutine shown twice, or one shown as a caller after handing over.
- * Short: all that is shown is true, but an awaiter is missing. That needs a reason.
+ * Short: all that is shown is true, but an awaiter is missing. That is wrong too, unless the trace
+ * gives a reason.
  */
 #include <link.h>
 #include <sframe-coro.h>
@@ -21,6 +22,9 @@ enum {
 };
 
 static const char whole[] = "whole";
+static const char no_reason[] = "short-with-no-reason";
+static const char taken_for_suspended[] = "taken-for-suspended";
+static const char idle_awaiter[] = "awaiter-that-does-not-wait";
 static const char wrong_native_frame[] = "native-frame";
 
 struct trace {
@@ -38,8 +42,8 @@ struct hearing {
     int next;               /* in the trace */
     int shown[MAX_CALLS];   /* for each call: its frame's place in the trace, or -1 */
     int spliced[MAX_CALLS]; /* for each call: how many awaiters follow it */
-    const struct task *spliced_from[MAX_CALLS];
-    bool has_coroutine_inside; /* of the call that is being heard */
+    const struct task *awaiters[MAX_FRAMES]; /* for each frame of the trace that is one */
+    bool has_coroutine_inside;               /* of the call that is being heard */
 };
 
 static void take_trace(const struct step *step, struct trace *trace)
@@ -118,19 +122,18 @@ static const char *hear_awaiters(struct hearing *hearing, int level)
     if (frame && frame->kind == SFRAME_CORO_KIND_AWAITER &&
         (!call->task || hearing->shown[level] < 0 || frame[-1].kind == SFRAME_CORO_KIND_NATIVE))
         task = truth_awaited_by(frame->coroutine);
-    hearing->spliced_from[level] = task;
     while ((frame = next_frame(hearing)) && frame->kind == SFRAME_CORO_KIND_AWAITER) {
-        task = task ? truth_awaiter(task) : NULL;
+        if (!task || !truth_awaiter(task, 0))
+            return idle_awaiter;
+        task = truth_awaiter(task, frame->coroutine);
         if (!task)
-            return "awaiter-that-does-not-wait";
-        if (frame->coroutine && frame->coroutine != task->frame)
             return "another-awaiter";
         if (task->last_spliced == hearing->number)
             return "spliced-twice";
         task->last_spliced = hearing->number;
         findings_add(FINDING_AWAIT, "spliced", frame->pc, task->resume, task->line);
         hearing->spliced[level]++;
-        hearing->next++;
+        hearing->awaiters[hearing->next++] = task;
     }
     return NULL;
 }
@@ -143,7 +146,7 @@ static const char *hear_call(struct hearing *hearing, int level)
 
     if (!frame)
         return NULL;
-    if (frame->pc != pc_in(hearing, level) ||
+    if (frame->kind == SFRAME_CORO_KIND_AWAITER || frame->pc != pc_in(hearing, level) ||
         (!is_innermost && frame->sp != hearing->truth->calls[level + 1].caller_sp)) {
         bool may_be_hidden = call->task && (is_innermost || call->activity == ACTIVITY_SUSPENDED ||
                                             call->activity == ACTIVITY_HANDED_OVER);
@@ -156,19 +159,6 @@ static const char *hear_call(struct hearing *hearing, int level)
         return "shown-after-handing-over";
     hearing->shown[level] = hearing->next++;
     return hear_awaiters(hearing, level);
-}
-
-/* Awaiters are known to be true by now, so the true chain tells which they are. */
-static bool shows_one_twice(const struct hearing *hearing, int level)
-{
-    const struct task *task = hearing->spliced_from[level];
-
-    for (int i = 0; i < hearing->spliced[level]; i++) {
-        task = truth_awaiter(task);
-        if (level_showing(hearing, task) >= 0)
-            return true;
-    }
-    return false;
 }
 
 /* What is wrong with the trace, or NULL. `level` gets the call at fault. */
@@ -186,39 +176,111 @@ static const char *find_fault(struct hearing *hearing, int *level)
 
         if (fault)
             return fault;
-        hearing->has_coroutine_inside |= truth->calls[*level].task != NULL;
+        hearing->has_coroutine_inside |=
+            truth->calls[*level].task && truth->calls[*level].activity != ACTIVITY_DESTROYING;
     }
-    for (*level = truth->depth - 1; *level >= 0; --*level) {
-        if (shows_one_twice(hearing, *level))
+    for (int i = 0; i < hearing->next; i++) {
+        if (hearing->trace->frames[i].kind != SFRAME_CORO_KIND_AWAITER)
+            continue;
+        *level = level_showing(hearing, hearing->awaiters[i]);
+        if (*level >= 0)
             return "shown-twice";
     }
     return NULL;
 }
 
-/* `whole`, or why the chain from this running call is not. */
+/* `whole`, or why the chain from this running call is not; `no_reason` if the trace is silent. */
 static const char *outcome_from(const struct hearing *hearing, int level)
 {
     const struct trace *trace = hearing->trace;
-    const struct task *missing = truth_awaiter(hearing->truth->calls[level].task);
 
+    if (hearing->shown[level] < 0 && trace->end != SFRAME_CORO_END_COMPLETE)
+        return sframe_coro_end_name(trace->end);
     if (hearing->shown[level] < 0)
-        return trace->end == SFRAME_CORO_END_COMPLETE ? "hidden" : sframe_coro_end_name(trace->end);
-    for (int i = 0; i < hearing->spliced[level]; i++)
-        missing = truth_awaiter(missing);
-    if (!missing)
+        return taken_for_suspended;
+
+    int last = hearing->shown[level] + hearing->spliced[level];
+    const struct task *task =
+        hearing->spliced[level] ? hearing->awaiters[last] : hearing->truth->calls[level].task;
+
+    if (!truth_awaiter(task, 0))
         return whole;
+    for (int joined = level - 1; joined >= 0; joined--) {
+        const struct call *call = &hearing->truth->calls[joined];
 
-    int joined = level_showing(hearing, missing);
-
-    if (joined >= 0 && joined < level) {
-        if (!is_current(&hearing->truth->calls[joined]))
+        if (!is_alive(call) || hearing->shown[joined] < 0 ||
+            !truth_awaiter(task, call->task->frame))
+            continue;
+        if (!is_current(call))
             findings_add(FINDING_STEP, "earlier-await", 0, 0, 0);
         return outcome_from(hearing, joined);
     }
 
-    uint32_t end = trace->frames[hearing->shown[level] + hearing->spliced[level]].splice_end;
+    uint32_t end = trace->frames[last].splice_end;
 
-    return end > SFRAME_CORO_END_JOINED ? sframe_coro_end_name(end) : "no-reason";
+    /* The truth does not know which native frame such an awaiter has. */
+    if (end == SFRAME_CORO_END_JOINED && truth_awaiter(task, 0)->stopped_outside_body)
+        return whole;
+    if (!sframe_coro_end_is_loss(end))
+        end = trace->end;
+    if (sframe_coro_end_is_loss(end))
+        return sframe_coro_end_name(end);
+    /* A library without marks does not tell when its final suspend lets go of the awaiter. */
+    if (trace->frames[last].kind == SFRAME_CORO_KIND_NATIVE || truth_has_finished(task))
+        return taken_for_suspended;
+    return no_reason;
+}
+
+static void show(const struct hearing *hearing)
+{
+    for (int level = hearing->truth->depth - 1; level >= 0; level--) {
+        const struct call *call = &hearing->truth->calls[level];
+
+        fprintf(stderr, "true: pc %#lx, CFA %#lx, activity %d, coroutine %#lx\n",
+                pc_in(hearing, level), call->caller_sp, call->activity,
+                call->task ? call->task->frame : 0);
+    }
+    for (int i = 0; i < hearing->trace->count; i++) {
+        const struct sframe_coro_frame *frame = &hearing->trace->frames[i];
+
+        fprintf(stderr, "given: pc %#lx, sp %#lx, %s, coroutine %#lx, %s\n", frame->pc, frame->sp,
+                sframe_coro_kind_name(frame->kind), frame->coroutine,
+                sframe_coro_end_name(frame->splice_end));
+    }
+    fputc('\n', stderr);
+}
+
+static void report_wrong(const struct hearing *hearing, const char *fault, int level)
+{
+    findings_add(FINDING_WRONG, fault, pc_in(hearing, level), hearing->step->pc, 0);
+    if (getenv("ORACLE_SHOW")) {
+        fprintf(stderr, "%s at %#lx\n", fault, pc_in(hearing, level));
+        show(hearing);
+    }
+}
+
+/*
+ * A coroutine has suspended some way before the mark in its await_suspend, and may have left by a
+ * tail call. So a trace may take it for suspended, unless it then turns out to do more work.
+ */
+static void judge_outcome(const struct hearing *hearing, int level, const char *outcome)
+{
+    static struct call left_out[MAX_CALLS];
+    static uintptr_t left_out_at[MAX_CALLS];
+    const struct call *call = &hearing->truth->calls[level];
+
+    if (outcome == no_reason)
+        report_wrong(hearing, no_reason, level);
+    if (outcome == taken_for_suspended) {
+        left_out[level] = *call;
+        left_out_at[level] = pc_in(hearing, level);
+    }
+    if (hearing->truth->works && left_out[level].task == call->task &&
+        left_out[level].task_runs == call->task_runs) {
+        findings_add(FINDING_WRONG, "left-out-while-running", left_out_at[level], hearing->step->pc,
+                     0);
+        left_out[level].task = NULL;
+    }
 }
 
 /* Only a running coroutine that has an awaiter can show whether splicing works. */
@@ -230,12 +292,15 @@ static void count_chains(const struct hearing *hearing)
     for (int level = truth->depth - 1; level >= 0; level--) {
         const struct call *call = &truth->calls[level];
 
-        if (call->activity != ACTIVITY_RUNNING || !is_current(call) || !truth_awaiter(call->task))
+        if (call->activity != ACTIVITY_RUNNING || !is_current(call) ||
+            !truth_awaiter(call->task, 0))
             continue;
 
         const char *outcome = outcome_from(hearing, level);
         bool is_innermost = level == truth->depth - 1;
 
+        if (!truth->unwinds)
+            judge_outcome(hearing, level, outcome);
         findings_add(is_innermost ? FINDING_INSTRUCTION : FINDING_CALL_SITE,
                      truth->unwinds ? "unwinds" : outcome, pc_in(hearing, level), 0, 0);
         if (!worst || worst == whole)
@@ -260,22 +325,14 @@ static void judge_resume_point(const struct truth *truth)
     findings_add(FINDING_AWAIT, "resumed", frame.pc, truth->resumed->resume, truth->resumed_line);
 }
 
-static void show(const struct hearing *hearing)
+/*
+ * A known fault. An await_suspend has resumed others, which have all returned. Meanwhile its
+ * coroutine has finished, and a new one of the same function has got its frame's address.
+ */
+static bool has_frame_reused(const struct call *call)
 {
-    for (int level = hearing->truth->depth - 1; level >= 0; level--) {
-        const struct call *call = &hearing->truth->calls[level];
-
-        fprintf(stderr, "true: pc %#lx, CFA %#lx, activity %d, coroutine %#lx\n",
-                pc_in(hearing, level), call->caller_sp, call->activity,
-                call->task ? call->task->frame : 0);
-    }
-    for (int i = 0; i < hearing->trace->count; i++) {
-        const struct sframe_coro_frame *frame = &hearing->trace->frames[i];
-
-        fprintf(stderr, "given: pc %#lx, sp %#lx, %s, coroutine %#lx\n", frame->pc, frame->sp,
-                sframe_coro_kind_name(frame->kind), frame->coroutine);
-    }
-    fputc('\n', stderr);
+    return call->activity == ACTIVITY_SUSPENDED && !is_alive(call) &&
+           !truth_has_finished(call->task);
 }
 
 static bool judge(const struct step *step)
@@ -295,15 +352,15 @@ static bool judge(const struct step *step)
 
     const char *fault = find_fault(&hearing, &level);
 
-    if (fault && getenv("ORACLE_SHOW"))
-        show(&hearing);
     /* libgcc's last act is to overwrite the return address and registers that its CFI names. */
     if (fault == wrong_native_frame && truth->unwinds)
         findings_add(FINDING_STEP, "stack-rewritten", 0, 0, 0);
+    else if (fault == idle_awaiter && has_frame_reused(&truth->calls[level]))
+        findings_add(FINDING_STEP, "frame-reused", 0, 0, 0);
     else if (fault)
-        findings_add(FINDING_WRONG, fault, pc_in(&hearing, level), step->pc, 0);
+        report_wrong(&hearing, fault, level);
     else if (!collects_the_same(step, &trace))
-        findings_add(FINDING_WRONG, "collect-differs", step->pc, step->pc, 0);
+        report_wrong(&hearing, "collect-differs", truth->depth - 1);
     else
         count_chains(&hearing);
     if (truth->resumed && truth->resumed_line != 0)
@@ -337,6 +394,7 @@ void oracle_examine(void (*body)(void), const struct oracle_mark *marks,
 
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     dl_iterate_phdr(find_code, &program);
+    findings_begin();
     truth_begin(&program);
     stepper_run(&program, judge);
     findings_print(&program);

@@ -20,6 +20,8 @@ enum oracle_event {
     ORACLE_HANDS_OVER,    /* (frame, line): likewise, and it resumes what await_suspend returns */
     ORACLE_DOES_NOT_WAIT, /* (frame): await_suspend returns false after all */
     ORACLE_FREES_ITSELF,  /* (): the innermost coroutine is done, and has no final suspend */
+    ORACLE_WORKS,         /* (): this code is no part of any await_suspend */
+    ORACLE_FORKS, /* (flag): a copy of the process goes first, with this bool set, and exits */
     /* For a library that has no marks: whichever was resumed before a new coroutine awaits it. */
     ORACLE_CREATORS_AWAIT,
 };

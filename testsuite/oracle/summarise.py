@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Adds up the oracle's findings for each PROGRAM, which are in PROGRAM.findings.
 
-Prints a line for each wrong frame, then the figures as "name: value". An address counts as whole
-only if the chain was whole every time that it ran.
+Prints a line for each kind of wrong frame in each function, then the figures as "name: value". An
+address counts as whole only if the chain was whole every time that it ran.
 """
 import argparse
 import json
@@ -64,13 +64,20 @@ class Summary:
         for finding in findings:
             if finding.kind == "step":
                 self.outcomes["steps"][finding.text] += finding.count
-            elif finding.kind == "wrong":
-                self.wrong.append(f"{name}: {finding.text} at {finding.address:#x} in "
-                                  f"{places[finding.address].function}, stopped at "
-                                  f"{finding.function:#x}, {finding.count} times")
+        self.add_faults(name, [finding for finding in findings if finding.kind == "wrong"], places)
         self.add_addresses(name, "instruction", findings)
         self.add_addresses(name, "call-site", findings)
         self.add_awaits(name, [finding for finding in findings if finding.kind == "await"], places)
+
+    def add_faults(self, name: str, findings: list[Finding], places: dict[int, Place]) -> None:
+        alike = defaultdict(list)
+        for finding in findings:
+            alike[finding.text, places[finding.address].function].append(finding)
+        for (fault, function), group in alike.items():
+            first = min(group, key=lambda finding: finding.address)
+            self.wrong.append(f"{name}: {fault} in {function}, "
+                              f"{sum(finding.count for finding in group)} times, as at "
+                              f"{first.address:#x} when stopped at {first.function:#x}")
 
     def add_addresses(self, name: str, kind: str, findings: list[Finding]) -> None:
         seen = defaultdict(set)
@@ -105,6 +112,7 @@ class Summary:
         steps = self.outcomes["steps"]
         print(f"stepped-in-unwinder: {steps.pop('unwinds', 0)}")
         print(f"stack-rewritten: {steps.pop('stack-rewritten', 0)}")
+        print(f"frame-reused: {steps.pop('frame-reused', 0)}")
         print(f"at-an-earlier-await: {steps.pop('earlier-await', 0)}")
         print(f"stepped: {steps.total()}")
         del steps["no-awaiter"]

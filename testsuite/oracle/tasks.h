@@ -4,8 +4,11 @@
 #ifndef ORACLE_TASKS_H
 #define ORACLE_TASKS_H
 
+#include <atomic>
 #include <coroutine>
 #include <stdlib.h>
+#include <type_traits>
+#include <utility>
 
 #include "oracle.h"
 
@@ -13,6 +16,12 @@ using Handle = std::coroutine_handle<>;
 
 struct Failure {
     int code;
+};
+
+// Part of a promise that a loop can queue without room of its own.
+struct Queued {
+    Queued *sibling = nullptr;
+    Handle own_handle;
 };
 
 class Loop
@@ -25,19 +34,31 @@ public:
     ~Loop() { current = outer; }
 
     void post(Handle ready) { queue[posted++ % capacity] = ready; }
+    void append(Queued *ready)
+    {
+        ready->sibling = nullptr;
+        (first ? last->sibling : first) = ready;
+        last = ready;
+    }
     [[gnu::noinline]] void run()
     {
-        while (taken != posted)
-            queue[taken++ % capacity].resume();
+        while (taken != posted || first) {
+            if (taken != posted)
+                queue[taken++ % capacity].resume();
+            else
+                std::exchange(first, first->sibling)->own_handle.resume();
+        }
     }
 
 private:
-    static constexpr unsigned capacity = 16;
+    static constexpr unsigned capacity = 64;
 
     Loop *outer;
     unsigned posted = 0;
     unsigned taken = 0;
     Handle queue[capacity];
+    Queued *first = nullptr;
+    Queued *last = nullptr;
 };
 
 // Stops at the initial or the final suspend.
@@ -57,6 +78,21 @@ struct Pause : std::suspend_always {
     }
 };
 
+// Goes through the loop by a link in its promise, if it has one.
+struct Requeue : Pause {
+    template <class Promise>
+    void await_suspend(std::coroutine_handle<Promise> self, int line = __builtin_LINE())
+    {
+        if constexpr (std::is_base_of_v<Queued, Promise>) {
+            self.promise().own_handle = self;
+            Loop::current->append(&self.promise());
+            ORACLE_MARK(ORACLE_SUSPENDS, self.address(), line);
+        } else {
+            Pause::await_suspend(self, line);
+        }
+    }
+};
+
 // Decides only in await_suspend, as a lock does.
 struct MaybePause : std::suspend_always {
     bool waits;
@@ -71,30 +107,53 @@ struct MaybePause : std::suspend_always {
     }
 };
 
+// From here on a finished coroutine may take its awaiter out of the place that links lead to.
+inline void begin_waking(Handle self)
+{
+    ORACLE_MARK(ORACLE_SUSPENDS, self.address(), 0);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
 // How one coroutine passes control to another, which may be null.
 struct Transfer {
-    static Handle pass(Handle self, Handle next, int line)
+    static Handle pass(Handle self, Handle other, int line)
     {
-        Handle target = next ? next : std::noop_coroutine();
+        Handle target = other ? other : std::noop_coroutine();
         ORACLE_MARK(ORACLE_HANDS_OVER, self.address(), line);
         return target;
     }
 };
 
 struct Call {
-    static void pass(Handle self, Handle next, int line)
+    static void pass(Handle self, Handle other, int line)
     {
         ORACLE_MARK(ORACLE_SUSPENDS, self.address(), line);
-        if (next)
-            next.resume();
+        if (other)
+            other.resume();
     }
 };
 
 struct Post {
-    static void pass(Handle self, Handle next, int line)
+    static void pass(Handle self, Handle other, int line)
     {
-        if (next)
-            Loop::current->post(next);
+        if (other)
+            Loop::current->post(other);
+        ORACLE_MARK(ORACLE_SUSPENDS, self.address(), line);
+    }
+};
+
+struct Executor {
+    virtual void execute(Handle ready) { Loop::current->post(ready); }
+};
+
+inline Executor default_executor;
+inline Executor *volatile executor = &default_executor;
+
+struct Execute {
+    static void pass(Handle self, Handle other, int line)
+    {
+        if (other)
+            executor->execute(other);
         ORACLE_MARK(ORACLE_SUSPENDS, self.address(), line);
     }
 };
@@ -121,58 +180,83 @@ template <class Finish> struct Continue : std::suspend_always {
     }
 };
 
-template <class Start, class Finish, int Padding = 1> class Task
+// What every promise has.
+struct Result {
+    int value = 0;
+    bool failed = false;
+
+    void return_value(int result) { value = result; }
+    void unhandled_exception() { failed = true; }
+    int get() const
+    {
+        if (failed)
+            throw Failure{1};
+        return value;
+    }
+};
+
+template <class Promise> std::coroutine_handle<Promise> created(Promise &promise)
 {
-public:
-    struct promise_type {
-        char padding[Padding];
-        Handle awaiter;
-        int value = 0;
-        bool failed = false;
+    auto own = std::coroutine_handle<Promise>::from_promise(promise);
+    ORACLE_MARK(ORACLE_CREATED, own.address(), 0);
+    return own;
+}
 
-        Task get_return_object()
-        {
-            auto own = std::coroutine_handle<promise_type>::from_promise(*this);
-            ORACLE_MARK(ORACLE_CREATED, own.address(), 0);
-            return Task(own);
-        }
-        Initial<Start> initial_suspend() noexcept { return {}; }
-        Continue<Finish> final_suspend() noexcept { return {}; }
-        Continue<Finish> yield_value(int result)
-        {
-            value = result;
-            return {};
-        }
-        void return_value(int result) { value = result; }
-        void unhandled_exception() { failed = true; }
-    };
+// Destroys a coroutine with the task that stands for it.
+template <class Promise> struct Owner {
+    using promise_type = Promise;
 
-    Task(Task &&other) noexcept : handle(other.handle) { other.handle = {}; }
-    ~Task()
+    std::coroutine_handle<Promise> handle;
+
+    Owner(std::coroutine_handle<Promise> own) : handle(own) {}
+    Owner(Owner &&other) noexcept : handle(std::exchange(other.handle, {})) {}
+    ~Owner()
     {
         if (handle)
             handle.destroy();
     }
 
-    // A task that yields is awaited once for each value.
     bool await_ready() { return handle.done(); }
-    auto await_suspend(Handle waiting, int line = __builtin_LINE())
+    int await_resume() { return handle.promise().get(); }
+};
+
+// What else a task's promise may hold.
+template <int Size> struct Padding {
+    char padding[Size];
+};
+
+struct KnowsAwaited {
+    Handle awaited;
+};
+
+template <class Start, class Finish, class Extra> struct TaskPromise : Extra, Result {
+    Handle awaiter;
+
+    auto get_return_object() { return created(*this); }
+    Initial<Start> initial_suspend() noexcept { return {}; }
+    Continue<Finish> final_suspend() noexcept { return {}; }
+    // A task that yields is awaited once for each value.
+    Continue<Finish> yield_value(int result)
     {
+        value = result;
+        return {};
+    }
+};
+
+template <class Start, class Finish, class Extra = Padding<1>>
+struct Task : Owner<TaskPromise<Start, Finish, Extra>> {
+    using Task::Owner::handle;
+    using Task::Owner::Owner;
+
+    template <class Promise>
+    auto await_suspend(std::coroutine_handle<Promise> waiting, int line = __builtin_LINE())
+    {
+        if constexpr (std::is_base_of_v<KnowsAwaited, Promise>)
+            waiting.promise().awaited = handle;
         handle.promise().awaiter = waiting;
         ORACLE_MARK(ORACLE_AWAITS, waiting.address(), handle.address());
         return Start::pass(waiting, handle, line);
     }
-    int await_resume()
-    {
-        if (handle.promise().failed)
-            throw Failure{1};
-        return handle.promise().value;
-    }
-
-    std::coroutine_handle<promise_type> handle;
-
-private:
-    explicit Task(std::coroutine_handle<promise_type> own) : handle(own) {}
 };
 
 using Lazy = Task<Transfer, Transfer>;

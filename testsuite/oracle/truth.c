@@ -9,6 +9,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -65,12 +66,21 @@ static struct task *task_at(uintptr_t frame)
     return &tasks[slot];
 }
 
-struct task *truth_awaiter(const struct task *task)
+static bool still_waits(const struct await *await)
 {
-    return task->awaiter && task->awaiter->runs == task->awaiter_runs ? task->awaiter : NULL;
+    return await->awaiter && await->awaiter->runs == await->runs;
 }
 
-static bool has_finished(const struct task *task)
+struct task *truth_awaiter(const struct task *task, uintptr_t frame)
+{
+    for (const struct await *await = task->awaits; await < task->awaits + MAX_AWAITERS; await++) {
+        if (still_waits(await) && (!frame || await->awaiter->frame == frame))
+            return await->awaiter;
+    }
+    return NULL;
+}
+
+bool truth_has_finished(const struct task *task)
 {
     return task->is_freed || *(const uintptr_t *)task->frame == 0;
 }
@@ -80,9 +90,7 @@ struct task *truth_awaited_by(uintptr_t frame)
     struct task *newest = NULL;
 
     for (struct task **task = known_tasks; *task; task++) {
-        const struct task *awaiter = truth_awaiter(*task);
-
-        if (awaiter && !has_finished(*task) && (!frame || awaiter->frame == frame) &&
+        if (truth_awaiter(*task, frame) && !truth_has_finished(*task) &&
             (!newest || (*task)->awaited_since > newest->awaited_since))
             newest = *task;
     }
@@ -92,10 +100,13 @@ struct task *truth_awaited_by(uintptr_t frame)
 static void set_awaiter(struct task *child, struct task *awaiter)
 {
     static unsigned long awaits;
+    struct await *await = child->awaits;
 
+    while (still_waits(await))
+        await++;
+    assert(await < child->awaits + MAX_AWAITERS - 1);
+    *await = (struct await){awaiter, awaiter->runs};
     child->awaited_since = ++awaits;
-    child->awaiter = awaiter;
-    child->awaiter_runs = awaiter->runs;
     awaiter->resume = *(uintptr_t *)awaiter->frame;
 }
 
@@ -127,7 +138,17 @@ static void free_innermost_task(void)
     call->task->is_freed = true;
 }
 
-static void follow_mark(const struct step *step, const struct oracle_mark *mark)
+static void run_copy(bool *is_copy)
+{
+    int status = 0;
+    pid_t copy = fork();
+
+    *is_copy = copy == 0;
+    if (copy != 0 && (waitpid(copy, &status, 0) != copy || status != 0))
+        abort();
+}
+
+static void follow_task_mark(const struct step *step, const struct oracle_mark *mark)
 {
     uintptr_t frame = operand_value(step, mark->operands);
     uintptr_t operand = operand_value(step, strchr(mark->operands, ' ') + 1);
@@ -146,10 +167,31 @@ static void follow_mark(const struct step *step, const struct oracle_mark *mark)
     case ORACLE_HANDS_OVER:
         call->activity = mark->event == ORACLE_SUSPENDS ? ACTIVITY_SUSPENDED : ACTIVITY_HANDED_OVER;
         task->line = operand;
+        task->stopped_outside_body |= call == &unseen;
         break;
     default:
         call->activity = ACTIVITY_RUNNING;
         call->task_runs = ++task->runs;
+    }
+}
+
+static void follow_mark(const struct step *step, const struct oracle_mark *mark)
+{
+    switch (mark->event) {
+    case ORACLE_CREATORS_AWAIT:
+        creators_await = true;
+        break;
+    case ORACLE_FREES_ITSELF:
+        free_innermost_task();
+        break;
+    case ORACLE_WORKS:
+        truth.works = true;
+        break;
+    case ORACLE_FORKS:
+        run_copy((bool *)operand_value(step, mark->operands));
+        break;
+    default:
+        follow_task_mark(step, mark);
     }
 }
 
@@ -177,7 +219,7 @@ static bool destroys_argument(const struct call *call, const struct step *step)
 static void note_creator(struct task *task)
 {
     task->born = task->runs - 1;
-    task->awaiter = NULL;
+    memset(task->awaits, 0, sizeof task->awaits);
     if (last_run && last_run->is_known)
         set_awaiter(task, last_run);
 }
@@ -207,6 +249,7 @@ static void follow_entry(const struct step *step, struct call *call)
     if (creators_await && !destroys && !task->is_known)
         note_creator(task);
     task->is_known = !destroys;
+    task->is_freed = destroys;
     if (destroys)
         return;
     last_run = task;
@@ -244,12 +287,9 @@ const struct truth *truth_follow(const struct step *step)
     truth.unwindings += starts_unwinder(step->pc);
     truth.unwinds = starts_unwinder(step->pc) || (truth.unwinds && !is_code(step->pc));
     truth.resumed = NULL;
+    truth.works = false;
     follow_entry(step, innermost);
-    if (mark && mark->event == ORACLE_CREATORS_AWAIT)
-        creators_await = true;
-    else if (mark && mark->event == ORACLE_FREES_ITSELF)
-        free_innermost_task();
-    else if (mark)
+    if (mark)
         follow_mark(step, mark);
     return &truth;
 }

@@ -5,17 +5,20 @@
 #define ORACLE_WORK_H
 
 #include <string.h>
+#include <unistd.h>
 
 #include "tasks.h"
 
 inline volatile unsigned sink;
 
-// How many more coroutines and exceptions this round may have.
+// How many more coroutines, exceptions and deaths this round may have.
 inline int fuel;
 inline int throws_left;
+inline int deaths_left;
 
 [[gnu::noinline]] inline unsigned mix(unsigned value)
 {
+    ORACLE_MARK(ORACLE_WORKS, 0, 0);
     sink = value;
     return (value * 2654435761U + 12345) >> 7;
 }
@@ -41,6 +44,32 @@ inline void maybe_throw(unsigned value)
 {
     if (value % 2 == 0 && throws_left-- > 0)
         throw Failure{2};
+}
+
+// True in a copy of the process, which is to end.
+[[gnu::noinline]] inline bool is_fated() noexcept
+{
+    static volatile bool is_copy;
+
+    if (deaths_left-- > 0)
+        ORACLE_MARK(ORACLE_FORKS, &is_copy, 0);
+    return is_copy;
+}
+
+[[noreturn, gnu::noinline]] inline void die(unsigned value) noexcept
+{
+    sink = value;
+    _exit(0);
+}
+
+[[noreturn, gnu::noinline, gnu::cold]] inline void die_coldly(unsigned value) noexcept
+{
+    die(value + 1);
+}
+
+[[noreturn, gnu::noinline]] inline void fail(unsigned value)
+{
+    throw Failure{static_cast<int>(value)};
 }
 
 // Needs more callee-saved registers than there are.
