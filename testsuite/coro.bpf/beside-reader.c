@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Preloaded into a program under the oracle. Wherever the oracle takes a trace, which is at every
- * instruction, this takes one with the BPF walker too and compares the two. WALKER names the BPF
- * object. The counts are printed at exit.
+ * instruction, this takes one with the BPF walker too and compares the two. It does the same for
+ * a program that calls `probe`. WALKER names the BPF object. The counts are printed at exit.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -103,6 +103,17 @@ bool sframe_coro_start_context(struct sframe_coro_cursor *cursor,
     last_context = context;
     last_pc = pc;
     return is_started;
+}
+
+void probe(void)
+{
+    struct sframe_coro_cursor cursor;
+    ucontext_t context;
+
+    getcontext(&context);
+    start_reader(&cursor, NULL, &context);
+    walk_in_kernel(&context);
+    compare(cursor);
 }
 
 __attribute__((constructor)) static void start(void)
