@@ -27,9 +27,9 @@ SFC_INLINE bool sfc_register(struct sfc_walk *walk, uint64_t number)
     return !(walk->stored >> number & 1) || sfc_read_word(walk, walk->word);
 }
 
-SFC_GLOBAL int sfc_evaluate(struct sfc_walk *walk, const struct sfc_place *place)
+SFC_INLINE enum sframe_coro_end sfc_evaluate(struct sfc_walk *walk, const struct sfc_place *place)
 {
-    if (!walk || !place || !sfc_register(walk, place->base))
+    if (!sfc_register(walk, place->base))
         return SFRAME_CORO_END_NO_RULE;
     walk->word += place->offset;
     if (!place->is_loaded)

@@ -88,17 +88,14 @@ SFC_INLINE enum sframe_coro_end sfc_admit(struct sfc_walk *walk)
     return SFRAME_CORO_END_JOINED;
 }
 
-SFC_GLOBAL int sfc_show_awaiter(struct sfc_walk *walk, struct sframe_coro_bpf_trace *trace)
+SFC_INLINE void sfc_show_awaiter(struct sfc_walk *walk, struct sframe_coro_bpf_trace *trace)
 {
-    if (!walk || !trace)
-        return 0;
-
     const struct sfc_chain *chain = &walk->chain;
     struct sframe_coro_bpf_frame *frame = sfc_new_frame(trace);
 
     if (!frame) {
         sfc_note_splice_end(trace, SFRAME_CORO_END_LIMIT);
-        return 0;
+        return;
     }
     frame->pc = chain->pc;
     frame->file = sfc_select(walk, chain->pc - 1) ? sfc_module(walk)->file.number : 0;
@@ -106,7 +103,6 @@ SFC_GLOBAL int sfc_show_awaiter(struct sfc_walk *walk, struct sframe_coro_bpf_tr
     frame->kind = SFRAME_CORO_KIND_AWAITER;
     frame->marks = SFRAME_CORO_MARK_AWAITER | (chain->has_line ? 0 : SFRAME_CORO_MARK_NO_LINE) |
                    (chain->coroutine ? SFRAME_CORO_BPF_MARK_SUSPENDED : 0);
-    return 0;
 }
 
 SFC_INLINE void sfc_take_awaiter(struct sfc_walk *walk, struct sframe_coro_bpf_trace *trace)
@@ -249,23 +245,19 @@ SFC_INLINE void sfc_splice_before_anchor(struct sfc_walk *walk, enum splice_acti
     sfc_start_splice(walk);
 }
 
-SFC_GLOBAL int sfc_show_native(struct sframe_coro_bpf_trace *trace, const struct sfc_native *native,
-                               uint32_t kind)
+SFC_INLINE void sfc_show_native(struct sframe_coro_bpf_trace *trace,
+                                const struct sfc_native *native, uint32_t kind)
 {
-    if (!trace || !native)
-        return 0;
-
     struct sframe_coro_bpf_frame *frame = sfc_new_frame(trace);
 
     if (!frame)
-        return 0;
+        return;
     frame->pc = native->site - native->is_exact;
     frame->offset = native->offset;
     frame->file = native->file;
     frame->kind = kind;
     frame->marks = (native->is_exact ? SFRAME_CORO_MARK_EXACT_PC : 0) |
                    (native->flags & SFC_ANCHOR ? SFRAME_CORO_MARK_ANCHOR : 0);
-    return 0;
 }
 
 SFC_INLINE void sfc_take_native(struct sfc_walk *walk, struct sframe_coro_bpf_trace *trace,

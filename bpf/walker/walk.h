@@ -8,8 +8,9 @@
 enum {
     SFC_NATIVES_MAX = 2048, /* more than a trace holds, since frames that hand over are hidden */
     SFC_MODULES_HELD = 8,
-    SFC_WINDOW_SIZE = 256,
-    SFC_NO_WINDOW = 1,
+    /* The next reads are mostly a little further on; an awaiter's frame often lies just before. */
+    SFC_WINDOW_SIZE = 1024,
+    SFC_WINDOW_BEHIND = 384,
     SFC_MAPLE_NODE_WORDS = 32,
     /* Steps of links and of searches in one walk, which interrupts have to wait for. */
     SFC_WORK_MAX = 20000,
@@ -70,6 +71,7 @@ struct sfc_upcoming {
 struct sfc_walk {
     uint64_t word; /* the last that was read */
     uint64_t window_start;
+    uint64_t window_reach; /* a word is in it if it starts before this offset */
     uint32_t work;
 
     uint32_t module_count;
@@ -98,7 +100,7 @@ struct sfc_walk {
 
     struct sframe_coro_bpf_identity identity;
     struct sfc_module modules[SFC_MODULES_HELD];
-    uint8_t window[SFC_WINDOW_SIZE];
+    uint8_t window[SFC_WINDOW_SIZE + sizeof(uint64_t)]; /* the verifier has no finer bound */
     uint64_t node[SFC_MAPLE_NODE_WORDS];
 };
 
@@ -237,28 +239,46 @@ SFC_INLINE int sfc_find_address(struct sfc_walk *walk, enum sfc_part part, uint6
                     address - sfc_coro_base(walk));
 }
 
-/* Reads 1 to 8 bytes of the program into walk->word. Its neighbours then cost no helper call. */
-SFC_GLOBAL bool sfc_read(struct sfc_walk *walk, uint64_t address, uint64_t size)
+SFC_INLINE uint64_t sfc_word_in_window(const struct sfc_walk *walk, uint64_t address)
 {
-    const uint64_t word_size = sizeof(uint64_t);
-    uint64_t offset = address % SFC_WINDOW_SIZE;
+    return *(const uint64_t *)&walk->window[(address - walk->window_start) % SFC_WINDOW_SIZE];
+}
 
-    if (!walk || size == 0 || size > word_size)
+/* Reads into walk->word, and fills the window from the same page. */
+SFC_GLOBAL bool sfc_read_afresh(struct sfc_walk *walk, uint64_t address, uint64_t size)
+{
+    uint64_t in_page = address % SFC_PAGE_SIZE;
+
+    if (!walk || size == 0 || size > sizeof walk->word)
         return false;
-    if (offset > SFC_WINDOW_SIZE - word_size) {
+    if (in_page > SFC_PAGE_SIZE - sizeof walk->word) {
         walk->word = 0;
         return bpf_probe_read_user(&walk->word, size, (const void *)address) == 0;
     }
 
-    uint64_t start = address - offset;
+    uint64_t first = in_page > SFC_WINDOW_BEHIND ? in_page - SFC_WINDOW_BEHIND : 0;
 
-    if (start != walk->window_start) {
-        walk->window_start = SFC_NO_WINDOW;
-        if (bpf_probe_read_user(walk->window, sizeof walk->window, (const void *)start) != 0)
-            return false;
-        walk->window_start = start;
-    }
-    walk->word = *(const uint64_t *)&walk->window[offset] & UINT64_MAX >> (word_size - size) * 8;
+    if (first > SFC_PAGE_SIZE - SFC_WINDOW_SIZE)
+        first = SFC_PAGE_SIZE - SFC_WINDOW_SIZE;
+    walk->window_start = address - in_page + first;
+    walk->window_reach = 0;
+    if (bpf_probe_read_user(walk->window, SFC_WINDOW_SIZE, (const void *)walk->window_start) != 0)
+        return false;
+    walk->window_reach = SFC_WINDOW_SIZE - sizeof walk->word + 1;
+    walk->word = sfc_word_in_window(walk, address);
+    return true;
+}
+
+/* Reads 1 to 8 bytes of the program into walk->word. Its neighbours then cost no call. */
+SFC_INLINE bool sfc_read(struct sfc_walk *walk, uint64_t address, uint64_t size)
+{
+    if (size == 0 || size > sizeof walk->word)
+        return false;
+    if (address - walk->window_start < walk->window_reach)
+        walk->word = sfc_word_in_window(walk, address);
+    else if (!sfc_read_afresh(walk, address, size))
+        return false;
+    walk->word &= UINT64_MAX >> (sizeof walk->word - size) * 8;
     return true;
 }
 

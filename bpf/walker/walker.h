@@ -31,7 +31,6 @@ SFC_GLOBAL int sfc_begin(struct sfc_walk *walk, struct sframe_coro_bpf_trace *tr
 
     __builtin_memset(walk, 0, offsetof(struct sfc_walk, chain));
     walk->modules[0].file.size = 0;
-    walk->window_start = SFC_NO_WINDOW;
     walk->known = SFC_ALL_REGISTERS;
     walk->is_exact = true;
     walk->splices = !(flags & SFRAME_CORO_NO_SPLICE);
