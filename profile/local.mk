@@ -51,7 +51,8 @@ profile/bpf/tick.skel.h: profile/bpf/tick.bpf.c profile/bpf/message.h profile/sh
 	@$(MKDIR_P) profile/bpf
 	$(AM_V_GEN)$(BPF_COMPILE) -c '$(srcdir)/profile/bpf/tick.bpf.c' -o profile/bpf/tick.bpf.o && \
 		$(BPFTOOL) gen object profile/bpf/tick.linked.o profile/bpf/tick.bpf.o && \
-		$(BPFTOOL) gen skeleton profile/bpf/tick.linked.o name tick_bpf >$@.new && mv $@.new $@
+		{ echo '/* NOLINTBEGIN */' && $(BPFTOOL) gen skeleton profile/bpf/tick.linked.o name tick_bpf && \
+		echo '/* NOLINTEND */'; } >$@.new && mv $@.new $@
 else
 profile_libprofile_la_SOURCES += profile/bpf/absent.c
 endif

@@ -128,7 +128,8 @@ static bool write_and_replace(const char *path, struct profile *profile, struct 
     if (draft < 0)
         return fail_to_write(problem, errno);
 
-    bool is_written = write_to(fdopen(dup(draft), "w"), format_of(path), profile);
+    int copy = dup(draft);
+    bool is_written = copy >= 0 && write_to(fdopen(copy, "w"), format_of(path), profile);
     off_t size = is_written ? lseek(draft, 0, SEEK_END) : 0;
     char *bytes = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, draft, 0) : NULL;
     bool is_replaced = is_written && bytes != MAP_FAILED ? replace(path, bytes, size, problem)
