@@ -42,9 +42,21 @@ static bool ends_in_check(const struct link *link)
     return link->step_count > 0 && link->steps[link->step_count - 1].operation == CORO_STEP_CHECK;
 }
 
+/* Two wakes can come to the same steps. Then the link's check passes the awaiters of both. */
+static void widen_check(struct link *link, const struct link *other)
+{
+    if (!ends_in_check(link) || link->step_count != other->step_count || !ends_in_check(other))
+        return;
+
+    size_t last = link->step_count - 1;
+
+    if (memcmp(link->steps, other->steps, last * sizeof *link->steps) == 0)
+        link->steps[last].offset |= other->steps[last].offset;
+}
+
 uint16_t candidates_to_link(struct model *model, candidate_list *candidates)
 {
-    const struct candidate *chosen[CORO_MAX_ALTERNATIVES];
+    struct candidate *chosen[CORO_MAX_ALTERNATIVES];
     size_t count = 0;
     uint16_t index = CORO_NO_LINK;
 
@@ -52,8 +64,11 @@ uint16_t candidates_to_link(struct model *model, candidate_list *candidates)
     VECTOR_FOR_EACH (candidate, candidates) {
         bool is_needed = count < CORO_MAX_ALTERNATIVES;
 
-        for (size_t i = 0; i < count && is_needed; i++)
+        for (size_t i = 0; i < count && is_needed; i++) {
             is_needed = !is_outdone(candidate, chosen[i]);
+            if (candidate->rank == chosen[i]->rank)
+                widen_check(&chosen[i]->link, &candidate->link);
+        }
         if (is_needed)
             chosen[count++] = candidate;
     }

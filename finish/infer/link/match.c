@@ -246,7 +246,7 @@ static enum admission admit_for_promise(const struct match *match, const struct 
     bool resumes = wake->kind == WAKE_RESUMES;
 
     /* Any pointer may be passed on, and may have the offset at which others keep a handle. */
-    bool may_be_data = !resumes && group->is_resumed && !wake->is_repeated;
+    bool may_be_data = !resumes && group->is_resumed && !wake->is_repeated && !wake->updates_holder;
 
     if (fit == FIT_EXACT)
         return is_unrelated_slot(wake, wait) || may_be_data ? IF_CREATOR : ADMITTED;
