@@ -40,13 +40,14 @@ def _printable(value: gdb.Value) -> Any:
 def _checked(frame: gdb.Frame, variable: Any) -> Any:
     """One that is in order stays as it is, so that gdb adds its value at entry."""
     symbol = variable.symbol()
-    if not isinstance(symbol, gdb.Symbol) or variable.value() is not None:
+    if not isinstance(symbol, gdb.Symbol):
         return variable
     try:
-        value = symbol.value(frame)
+        value = variable.value()
+        value = symbol.value(frame) if value is None else value
     except gdb.error as error:
         return _Variable(symbol.print_name, f"<error reading variable: {error}>")
-    shown = _printable(value)
+    shown = _printable(value) if isinstance(value, gdb.Value) else value
     return variable if shown is value else _Variable(symbol.print_name, shown)
 
 

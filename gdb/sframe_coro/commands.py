@@ -57,6 +57,14 @@ def _chain(argument: str) -> Json:
     return library.ask("chain", address=coroutines.address_of(expression))
 
 
+def _suspended(argument: str) -> Json:
+    if not argument.strip() and frames.has_frames():
+        edit = frames.current_plan().edit_at(gdb.selected_frame())
+        if "awaiter" in edit:
+            return dict(edit["awaiter"])
+    return dict(_chain(argument)["frames"][0])
+
+
 def coroutine_backtrace(argument: str) -> None:
     """Print a suspended coroutine and its awaiters.
 Usage: coroutine backtrace ADDRESS|HANDLE"""
@@ -72,9 +80,9 @@ def _value_text(value: Optional[gdb.Value]) -> str:
 
 def coroutine_locals(argument: str) -> None:
     """Print the arguments and locals of a suspended coroutine.
-Usage: coroutine locals ADDRESS|HANDLE
-`info coroutines` and `bt` show the addresses."""
-    frame = _chain(argument)["frames"][0]
+Usage: coroutine locals [ADDRESS|HANDLE]
+`info coroutines` and `bt` show the addresses. The default is the selected awaiter."""
+    frame = _suspended(argument)
     lines = [f"{name} = {_value_text(value)}" for name, value in coroutines.variables(frame)]
     _print(coroutines.describe(frame))
     _print("\n".join(lines) or "No symbol table info available.")
@@ -123,6 +131,8 @@ def coroutine_check(argument: str) -> None:
 Usage: coroutine check COMMAND"""
     if argument in hooks.MOVING:
         frames.pass_hidden_frames(upward=argument == "up")
+    elif argument in hooks.WATCHING:
+        frames.prepare_for_watch()
     elif argument in hooks.ASSIGNING:
         recovery.restore_selection()
     else:
@@ -219,7 +229,7 @@ def mi_coroutine_list(argument: str) -> Json:
 
 
 def mi_coroutine_locals(argument: str) -> Json:
-    variables = coroutines.variables(_chain(argument)["frames"][0])
+    variables = coroutines.variables(_suspended(argument))
     return {"variables": [{"name": name, "value": _value_text(value)} for name, value in variables]}
 
 

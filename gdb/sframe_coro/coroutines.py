@@ -87,6 +87,12 @@ def inlined_calls_at(pc: int) -> List[Any]:
     return function_blocks(pc)[:-1 - body_copies_at(pc)]
 
 
+def own_line(pc: int) -> int:
+    """The line in the coroutine itself: where a call is inlined, that of the call."""
+    calls = inlined_calls_at(pc)
+    return int(calls[-1].function.line if calls else gdb.find_pc_line(pc).line)
+
+
 def _symbols_in_scope(pc: int) -> List[Tuple[gdb.Symbol, str]]:
     """The coroutine's own variables at a PC and their roles, outermost first."""
     functions: List[List[gdb.Symbol]] = [[]]

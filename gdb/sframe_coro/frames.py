@@ -231,6 +231,14 @@ def prepare_for(command: str) -> None:
     _set_paused(True)
 
 
+def prepare_for_watch() -> None:
+    """A watchpoint on a local ends at a breakpoint in the caller, which has to be the true one."""
+    if is_at_rest() and not view.current():
+        claim = current_plan().claims.get(place_of(gdb.selected_frame()))
+        if claim and claim.serial is None:
+            _set_paused(True)
+
+
 def _nearest_shown(frame: Optional[gdb.Frame], upward: bool) -> Optional[gdb.Frame]:
     edit_at = current_plan().edit_at
     while frame and plan.edit_for(frame, edit_at(frame)).get("hidden"):

@@ -15,19 +15,20 @@ Registers = Dict[str, int]
 _STACK_POINTERS = ("rsp", "esp")
 _PROGRAM_COUNTERS = ("rip", "eip")
 _THREAD_POINTERS = ("fs_base", "tpidr")
+_STREAM_RECORD = re.compile(r'^~"(.*)"\n', re.MULTILINE)
 
 _library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "debugger.so"))
 _library.sframe_coro_debugger_query.argtypes = [ctypes.c_char_p]
 _library.sframe_coro_debugger_query.restype = ctypes.c_char_p
 
 
+def _unquote(record: "re.Match[str]") -> str:
+    return os.fsdecode(os.fsencode(record[1]).decode("unicode_escape").encode("latin-1"))
+
+
 def output_of(command: str) -> str:
-    """Under MI, gdb 18 hands over each line as a stream record, which is a C string."""
-    output = gdb.execute(command, to_string=True) or ""
-    if not output.startswith('~"'):
-        return output
-    escaped = "".join(record[2:-1] for record in output.splitlines())
-    return os.fsdecode(os.fsencode(escaped).decode("unicode_escape").encode("latin-1"))
+    """Under MI, gdb 18 hands over some lines as stream records, which are C strings."""
+    return _STREAM_RECORD.sub(_unquote, gdb.execute(command, to_string=True) or "")
 
 
 def unsigned(value: gdb.Value) -> int:

@@ -70,12 +70,29 @@ def _find_site(pc: int) -> Optional[_Site]:
                  found["registers"], slot, found["bridge"])
 
 
+def _site_on_line(pc: int, line: int) -> Optional[_Site]:
+    """Of several lines at one address in optimized code, gdb may keep another than the co_await's.
+
+    The frame then stands at other code of that line: if possible, where no other line starts too.
+    """
+    site = _find_site(pc)
+    if not site or not line or coroutines.own_line(site.pc - 1) == line:
+        return site
+    rows = list(coroutines.function_blocks(site.pc - 1)[-1].function.symtab.linetable())
+    shared = {row.pc for row in rows if row.line not in (0, line)}
+    starts = [row.pc for row in rows if row.line == line and _function_at(row.pc) == site.function]
+    starts.sort(key=lambda start: (start in shared, abs(start - pc)))
+    return next((one for one in (_find_site(start + 1) for start in starts)
+                 if one and (one.registers or one.slot)
+                 and coroutines.own_line(one.pc - 1) == line), site)
+
+
 def _site_of(awaiter: Json) -> Optional[_Site]:
     """An awaiter that is no coroutine has left no variables to show."""
     if awaiter["coroutine"] is None:
         return None
     if awaiter["pc"] not in _sites:
-        _sites[awaiter["pc"]] = _find_site(int(awaiter["pc"], 16))
+        _sites[awaiter["pc"]] = _site_on_line(int(awaiter["pc"], 16), awaiter["line"])
     return _sites[awaiter["pc"]]
 
 
@@ -90,6 +107,11 @@ def _holders(awaited: int, awaiters: List[Json]) -> List[int]:
         return [0] * len(awaiters)
     chain = [awaited, *(int(awaiter["coroutine"] or "0", 16) for awaiter in awaiters)]
     return list(library.ask("holders", chain=chain)["holders"][1:])
+
+
+def _just_outside(cfa: int) -> int:
+    """To gdb, an id with no serial equals one with any, so an awaiter cannot share a true CFA."""
+    return cfa + 1
 
 
 class Plan:
@@ -135,8 +157,8 @@ class Plan:
         shared: Dict[str, gdb.Value] = {}
         self.claims[place] = Claim(cfa, function, fills=shared)
         last = self._add_awaiters(place, edit["awaiters"])
-        if self.claims[last].cfa > cfa:
-            last = self._add_bridge(last, cfa)
+        if self.claims[last].cfa > _just_outside(cfa):
+            last = self._add_bridge(last, _just_outside(cfa))
         self.claims[last].caller, self.claims[last].passes = edit["caller"], shared
 
     def _add_frame(self, callee: FramePlace, registers: Registers, claim: Claim,
@@ -165,7 +187,9 @@ class Plan:
                      holder: int) -> FramePlace:
         coroutine = int(awaiter["coroutine"], 16)
         registers = {name: coroutine + offset for name, offset in site.registers.items()}
-        claim = Claim(self.claims[callee].cfa, site.function)
+        inner = self.claims[callee]
+        claim = Claim(_just_outside(inner.cfa) if inner.serial is None else inner.cfa,
+                      site.function)
         if site.slot and site.slot["register"]:
             registers[library.common_name(site.slot["register"])] = holder - site.slot["offset"]
         elif site.slot:

@@ -11,6 +11,7 @@ from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 import gdb
 
 from . import coroutines, frames, library, plan, tasks, view
+from .coroutines import own_line
 from .library import Json
 
 _CATCH_FUNCTION = "__cxa_begin_catch"
@@ -94,33 +95,27 @@ class _Lines:
             raise gdb.GdbError("The coroutine has no line numbers; compile it with -g.")
         self._spans = body["spans"]
         rows = [row for row in blocks[-1].function.symtab.linetable() if self._span_at(row.pc)]
-        self._opening = max(blocks[-1].function.line, self.own_line(body["resume"]))
-        self._closing = max(self.own_line(row.pc) for row in rows)
+        self._opening = max(blocks[-1].function.line, own_line(body["resume"]))
+        self._closing = max(own_line(row.pc) for row in rows)
         self.starts = {row.pc: row.line for row in rows
                        if self.is_written(row.line) and self._span_at(row.pc).get("runs")}
 
     def _span_at(self, pc: int) -> Json:
         return next((span for span in self._spans if span["start"] <= pc < span["end"]), {})
 
-    @staticmethod
-    def own_line(pc: int) -> int:
-        """The line in the coroutine itself: where a call is inlined, that of the call."""
-        calls = coroutines.inlined_calls_at(pc)
-        return int(calls[-1].function.line if calls else gdb.find_pc_line(pc).line)
-
     def is_written(self, line: int) -> bool:
         return bool(self._opening < line < self._closing)
 
     def other_than(self, *lines: int) -> Set[int]:
-        return {pc for pc, line in self.starts.items() if self.is_written(self.own_line(pc))
-                and line not in lines and self.own_line(pc) not in lines}
+        return {pc for pc, line in self.starts.items() if self.is_written(own_line(pc))
+                and line not in lines and own_line(pc) not in lines}
 
     def all_code_of(self, line: int) -> Set[int]:
         """A coroutine resumes in the middle of a line."""
         architecture: Any = gdb.selected_inferior().architecture()
         return {instruction["addr"] for span in self._spans if span["runs"]
                 for instruction in architecture.disassemble(span["start"], span["end"] - 1)
-                if self.own_line(instruction["addr"]) == line}
+                if own_line(instruction["addr"]) == line}
 
 
 class _Coroutine:
@@ -164,7 +159,7 @@ class _Coroutine:
             if not caller or not any(span["start"] < caller.pc() <= span["end"]
                                      for span in self.body["spans"]):
                 return None
-            is_ours = not lines.is_written(lines.own_line(caller.pc() - 1)) and self._is_at(1)
+            is_ours = not lines.is_written(own_line(caller.pc() - 1)) and self._is_at(1)
             return _Event.THROWN_OUT if is_ours else None
 
         try:
