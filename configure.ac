@@ -39,6 +39,12 @@ AS_IF([test "$enable_tools" = yes], [
     PKG_CHECK_MODULES([JSON], [json-c])
     PKG_CHECK_MODULES([PPROF], [libprotobuf-c zlib])
     REQUIRE_LIBRARY([sframe-api.h], [binutils-dev])
+    REQUIRE_LIBRARY([dis-asm.h], [binutils-dev])
+    AC_CHECK_DECLS([bfd_bread], [], [], [#include <bfd.h>])
+    dnl Debian's libraries for all targets have names of their own.
+    AC_CHECK_LIB([opcodes-multiarch], [disassembler],
+        [AC_SUBST([BFD_LIBS], ['-lopcodes-multiarch -lbfd-multiarch'])],
+        [AC_SUBST([BFD_LIBS], ['-lopcodes -lbfd'])], [-lbfd-multiarch])
     REQUIRE_LIBRARY([libiberty/libiberty.h], [libiberty-dev])
     REQUIRE_LIBRARY([Zydis/Zydis.h], [libzydis-dev])
     dnl libiberty.h declares basename itself, wrongly, unless told that libc has it.

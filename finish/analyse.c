@@ -36,13 +36,18 @@ static void warn_of_read_failure(struct model *model)
     model_remark(model, REMARK_GAP, "%s", warning);
 }
 
-bool analyse_image(const struct image *image, const struct descriptions *descriptions,
-                   const word_list *anchor_patterns, struct model *model, struct problem *problem)
+void analyse_code(const struct image *image, struct model *model)
 {
     *model = (struct model){0};
     discover_coroutines(image, model);
     apply_directives(image, model);
     read_code(image, model);
+}
+
+bool analyse_image(const struct image *image, const struct descriptions *descriptions,
+                   const word_list *anchor_patterns, struct model *model, struct problem *problem)
+{
+    analyse_code(image, model);
 
     struct types types = types_new(image->dwarf);
     bool is_described =

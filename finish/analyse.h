@@ -8,6 +8,9 @@
 #include "finish/model.h"
 #include "support/process.h"
 
+/* The first stages alone: the coroutines with their points and spans, but no links or anchors. */
+void analyse_code(const struct image *image, struct model *model);
+
 /*
  * Runs every stage of the analysis. What cannot be analysed becomes a remark; the one failure is
  * a user's description that does not fit the program. The model borrows names from the image.

@@ -15,6 +15,12 @@ static bool map_file(struct image *image, struct problem *problem)
     if (!S_ISREG(status.st_mode))
         return fail(problem, "not a regular file");
     image_init(image, elf_map_file(image->path), image->path);
+    image->elf_for_dwarf = elf_map_file(image->path);
+    return true;
+}
+
+static bool is_linked(const struct image *image, struct problem *problem)
+{
     if (image->header.e_ident[EI_MAG0] != ELFMAG0)
         return fail(problem, "not an ELF file, or a truncated one");
     if (image->header.e_type != ET_EXEC && image->header.e_type != ET_DYN)
@@ -55,9 +61,15 @@ bool image_open_with(struct image *image, const char *path, const char *const *d
     if (!map_file(image, problem))
         return false;
     image->search.directories = debug_directories;
+    return image_read_linked(image, problem);
+}
+
+bool image_read_linked(struct image *image, struct problem *problem)
+{
+    if (!is_linked(image, problem))
+        return false;
     image_find_debug_file(image);
     image_read_symbols(image);
-    image->elf_for_dwarf = elf_map_file(path);
     image_read_dwarf(image, true);
     if (image_is_supported(image)) {
         list_functions(image);

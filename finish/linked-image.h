@@ -14,6 +14,9 @@ bool image_open(struct image *image, const char *path, struct problem *problem);
 bool image_open_with(struct image *image, const char *path, const char *const *debug_directories,
                      struct problem *problem);
 
+/* What those two do once the file is mapped, for an image that image_init has made. */
+bool image_read_linked(struct image *image, struct problem *problem);
+
 /* Whether the finisher knows this machine, class and byte order. If not, it lists no function. */
 bool image_is_supported(const struct image *image);
 

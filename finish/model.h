@@ -54,6 +54,14 @@ struct resume_point {
     uint64_t index;
     uint64_t pc;    /* like a return address; with no line information, only near the co_await */
     uint32_t waits; /* enum coro_wait */
+    bool is_approximate; /* its line is that of some code nearby */
+};
+
+/* An instruction at which the code leaves a resume point's co_await, or comes back. For dump. */
+struct await_mark {
+    uint64_t address;
+    uint64_t index;
+    bool continues; /* else it stores the index, so as to suspend */
 };
 
 struct coroutine {
@@ -72,6 +80,7 @@ struct coroutine {
     uint32_t index_offset;
     uint8_t index_size;
     VECTOR(struct resume_point) points;
+    VECTOR(struct await_mark) await_marks;
     VECTOR(struct span) spans;
     VECTOR(uint64_t) reentries; /* where it runs on after an await_suspend that did not suspend */
     struct evidence evidence;

@@ -6,12 +6,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "binary/read-failure.h"
 #include "support/diagnostic.h"
+#include "support/install.h"
 #include "tools/commands.h"
 
-const char *argp_program_version = PACKAGE_STRING;
+/* tools/dump.c says why that is a program of its own. */
+static int command_dump(int argc, char **argv)
+{
+    char *program = install_path(INSTALL_PKGLIB, "dump");
+
+    (void)argc;
+    execv(program, argv);
+    report_error(program, "%s; install sframe-coro again", strerror(errno));
+    free(program);
+    return EXIT_FAILURE;
+}
 
 static const struct command {
     const char *name;
@@ -81,25 +92,12 @@ static struct choice choose_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    argp_err_exit_status = EXIT_USAGE;
-    xmalloc_set_program_name(PACKAGE_NAME);
+    command_begin();
 
     struct choice choice = choose_command(argc, argv);
     static char title[64];
 
     snprintf(title, sizeof title, PACKAGE_NAME " %s", choice.command->name);
     argv[choice.position] = title;
-
-    int status = choice.command->run(argc - choice.position, argv + choice.position);
-    char *warning = read_failure_take();
-
-    if (warning)
-        report_warning(NULL, "%s", warning);
-    free(warning);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        if (errno != EPIPE)
-            report_error("standard output", "%s", strerror(errno));
-        return EXIT_FAILURE;
-    }
-    return status;
+    return command_end(choice.command->run(argc - choice.position, argv + choice.position));
 }

@@ -20,6 +20,7 @@ struct table {
     VECTOR(struct coro_coroutine) coroutines;
     VECTOR(struct coro_point) points;
     VECTOR(uint32_t) waits;
+    VECTOR(uint32_t) approximate_points;
     VECTOR(struct coro_link) links;
     VECTOR(struct coro_step) steps;
     VECTOR(struct coro_anchor) anchors;
@@ -142,6 +143,8 @@ static void add_coroutine(struct table *table, const struct coroutine *coroutine
         VECTOR_PUSH(&sorted, *point);
     VECTOR_SORT_BY_KEY(&sorted);
     VECTOR_FOR_EACH (point, &sorted) {
+        if (point->is_approximate)
+            VECTOR_PUSH(&table->approximate_points, table->points.count);
         VECTOR_PUSH(&table->points, (struct coro_point){point->index, from_base(table, point->pc)});
         VECTOR_PUSH(&table->waits, point->waits);
     }
@@ -259,6 +262,7 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         VECTOR_PART(CORO_PART_WAITS, table->waits),
         VECTOR_PART(CORO_PART_INLINED_CALLS, table->inlined_calls),
         VECTOR_PART(CORO_PART_CODE, table->code),
+        VECTOR_PART(CORO_PART_APPROXIMATE_POINTS, table->approximate_points),
     };
 
     memcpy(header.magic, CORO_MAGIC, sizeof header.magic);
@@ -273,6 +277,7 @@ static void free_table(struct table *table)
     VECTOR_FREE(&table->coroutines);
     VECTOR_FREE(&table->points);
     VECTOR_FREE(&table->waits);
+    VECTOR_FREE(&table->approximate_points);
     VECTOR_FREE(&table->links);
     VECTOR_FREE(&table->steps);
     VECTOR_FREE(&table->anchors);

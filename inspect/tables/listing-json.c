@@ -56,7 +56,8 @@ static void add_coroutine(json_object *object, const struct listing *listing,
     json_object *array = add_array(object, "resume_points");
 
     for (unsigned number = 0; number < coroutine->point_count; number++) {
-        struct listed_point point = listing_point(listing, coroutine, number);
+        struct listed_point point =
+            listing_point(listing, coro_table_point(&listing->tables.coro, coroutine, number));
         json_object *item = append_object(array);
 
         add_number(item, "index", point.index);
@@ -64,6 +65,7 @@ static void add_coroutine(json_object *object, const struct listing *listing,
         if (point.file) {
             add_text(item, "file", point.file);
             add_number(item, "line", point.line);
+            add_boolean(item, "approximate", point.is_approximate);
         }
     }
     add_text(object, "link_source", link_source_name(coroutine->link_source));
@@ -158,6 +160,7 @@ void listing_print_json(const struct listing *listing)
 {
     print_value("{\"file\":", owned_string(xstrdup(listing->path)));
     print_value(",\"machine\":", json_object_new_string(listing->image.machine->name));
+    print_value(",\"format\":", listing->format ? json_object_new_string(listing->format) : NULL);
     print_value(",\"sframe\":", sframe_object(&listing->tables));
     print_value(",\"sframe_coro\":", coro_object(&listing->tables));
     fputs(",\"functions\":[", stdout);

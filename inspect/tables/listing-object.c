@@ -54,7 +54,8 @@ static bool add_sframe(struct listing *listing, struct bytes bytes, const reloca
 static void add_fdes(struct listing *listing, struct bytes bytes, const relocation_list *targets)
 {
     const size_t start_field = 2 * sizeof(uint32_t); /* after the length and the CIE pointer */
-    const struct eh_frame eh_frame = {.section = bytes, .is_unlinked = true};
+    const struct eh_frame eh_frame = {
+        .section = bytes, .machine = listing->image.header.e_machine, .is_unlinked = true};
     enum format_status status;
     struct eh_fde fde;
     size_t position = 0;
@@ -62,7 +63,7 @@ static void add_fdes(struct listing *listing, struct bytes bytes, const relocati
     while ((status = sfc_eh_next_fde(&eh_frame, &position, &fde)) != FORMAT_NOT_FOUND) {
         if (status == FORMAT_OK)
             add_at_field(listing, targets, fde.offset + start_field,
-                         (struct listed_function){.size = fde.size});
+                         (struct listed_function){.size = fde.size, .fde = fde});
     }
 }
 

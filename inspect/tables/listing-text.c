@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Prints a listing for people, in the manner of objdump --sframe. */
-#include "inspect/tables/listing.h"
+#include "inspect/tables/listing-text.h"
 
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
@@ -15,20 +15,21 @@
 
 #define ADDRESS "    %016" PRIx64 "  "
 
-/* Prints and frees a text that may have come from the file. */
-static void print_owned(char *text)
+void print_owned(char *text)
 {
     fputs(text_make_printable(text), stdout);
     free(text);
 }
 
-static void print_summary(const struct listing *listing)
+void listing_print_summary(const struct listing *listing)
 {
     const struct file_tables *tables = &listing->tables;
     const struct sframe_section *sframe = &tables->sframe;
+    const char *machine = listing->image.machine->name;
 
-    printf("%s: %s %s\n", listing->path, listing->image.machine->name,
-           listing->is_object ? "object" : "linked file");
+    if (listing->format && strcmp(machine, machine_for(EM_NONE)->name) == 0)
+        machine = listing->format;
+    printf("%s: %s %s\n", listing->path, machine, listing->is_object ? "object" : "linked file");
     if (tables->has_sframe)
         printf("  .sframe: version %u, %s, %s, %s\n", sframe->version,
                sframe->flags & SF_SORTED ? "sorted" : "unsorted",
@@ -47,7 +48,7 @@ static void print_summary(const struct listing *listing)
         printf("  directives: %zu\n", listing->records.list.count);
 }
 
-static void print_heading(const struct listing *listing, const struct listed_function *function)
+void listing_print_heading(const struct listing *listing, const struct listed_function *function)
 {
     const char *section = listing_section_name(listing, function);
     const struct sframe_function *sframe = &function->sframe;
@@ -97,18 +98,15 @@ static void print_spans(const struct listing *listing, const struct listed_funct
         const struct coro_state *state = span.state;
 
         printf(ADDRESS "%-6" PRIu64 " %-16s %s", span.start, span.end - span.start,
-               phase_name(state->phase),
-               phase_has_frame(state->phase)
-                   ? location_phrase(listing->image.header.e_machine, state->frame).text
-                   : "-");
+               phase_name(state->phase), frame_phrase(listing->image.header.e_machine, state).text);
         if (state->anchor != CORO_NO_ANCHOR)
             printf("  anchor %u", state->anchor);
         putchar('\n');
     }
 }
 
-static void print_links(const struct listing *listing, struct types *types,
-                        const struct coro_coroutine *coroutine)
+void listing_print_links(const struct listing *listing, struct types *types,
+                         const struct coro_coroutine *coroutine)
 {
     static const char *const sources[] = {
         [CORO_SOURCE_DIRECTIVE] = "from a directive",
@@ -140,18 +138,25 @@ static void print_links(const struct listing *listing, struct types *types,
     }
 }
 
+void listing_print_line(const struct listed_point *point)
+{
+    if (point->file)
+        print_owned(xasprintf(", %s:%d%s", point->file, point->line,
+                              point->is_approximate ? " (approximate)" : ""));
+    putchar('\n');
+}
+
 static void print_points(const struct listing *listing, const struct coro_coroutine *coroutine)
 {
     if (coroutine->index_size)
         printf("    the number of its resume point: %s at offset %" PRIu32 " of the frame\n",
                count_phrase(coroutine->index_size, "byte").text, coroutine->index_offset);
     for (unsigned number = 0; number < coroutine->point_count; number++) {
-        struct listed_point point = listing_point(listing, coroutine, number);
+        struct listed_point point =
+            listing_point(listing, coro_table_point(&listing->tables.coro, coroutine, number));
 
         printf("    resume point %" PRIu32 ": pc = 0x%" PRIx64, point.index, point.pc);
-        if (point.file)
-            print_owned(xasprintf(", %s:%d", point.file, point.line));
-        putchar('\n');
+        listing_print_line(&point);
     }
 }
 
@@ -165,8 +170,12 @@ static void print_records(const struct listed_function *function)
     }
 }
 
-static void print_shared_parts(const struct coro_table *table)
+void listing_print_shared_parts(const struct listing *listing)
 {
+    const struct coro_table *table = &listing->tables.coro;
+
+    if (!listing->tables.has_coro)
+        return;
     for (const struct shared_part *part = shared_parts; part->noun; part++) {
         for (uint32_t index = 0; index < coro_table_count(table, part->kind); index++) {
             printf("%s  %s %" PRIu32 ": ", index == 0 ? "\n" : "", part->noun, index);
@@ -182,10 +191,10 @@ void listing_print_text(const struct listing *listing)
 {
     struct types types = types_new(listing->image.dwarf);
 
-    print_summary(listing);
+    listing_print_summary(listing);
     VECTOR_FOR_EACH (function, &listing->functions) {
         if (function->has_rows || function->is_coroutine || function->is_anchor)
-            print_heading(listing, function);
+            listing_print_heading(listing, function);
         if (function->has_rows)
             print_rows(listing, function);
         if (function->record_count > 0)
@@ -193,11 +202,10 @@ void listing_print_text(const struct listing *listing)
         if (function->span_count > 0 && (function->is_coroutine || function->is_anchor))
             print_spans(listing, function);
         if (function->resumes) {
-            print_links(listing, &types, function->resumes);
+            listing_print_links(listing, &types, function->resumes);
             print_points(listing, function->resumes);
         }
     }
-    if (listing->tables.has_coro)
-        print_shared_parts(&listing->tables.coro);
+    listing_print_shared_parts(listing);
     types_free(&types);
 }

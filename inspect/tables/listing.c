@@ -5,6 +5,8 @@
  */
 #include "inspect/tables/listing.h"
 
+#include <string.h>
+
 #include "binary/debug-file.h"
 #include "binary/lines.h"
 
@@ -57,7 +59,7 @@ static bool add_linked(struct listing *listing, struct problem *problem)
     const struct image *image = &listing->image;
     struct listed_function function = {.has_rows = true};
 
-    if (!image_open(&listing->image, listing->path, problem) ||
+    if (!image_read_linked(&listing->image, problem) ||
         !file_tables_find(&listing->tables, image, problem))
         return false;
     for (uint32_t index = 0;
@@ -67,9 +69,15 @@ static bool add_linked(struct listing *listing, struct problem *problem)
         function.size = function.sframe.size;
         VECTOR_PUSH(&listing->functions, function);
     }
-    VECTOR_FOR_EACH (fde, &image->functions) {
-        VECTOR_PUSH(&listing->functions,
-                    (struct listed_function){.start = fde->start, .size = fde->end - fde->start});
+
+    const struct eh_frame eh_frame = image_eh_frame(image);
+
+    VECTOR_FOR_EACH (described, &image->functions) {
+        struct eh_fde fde;
+
+        if (sfc_eh_fde_at(&eh_frame, described->fde_offset, &fde) == FORMAT_OK)
+            VECTOR_PUSH(&listing->functions,
+                        (struct listed_function){.start = fde.start, .size = fde.size, .fde = fde});
     }
     VECTOR_FOR_EACH (symbol, &image->symbols) {
         if (symbol->type == STT_FUNC)
@@ -148,20 +156,50 @@ static void attach_table(struct listing *listing)
     }
 }
 
-bool listing_open(struct listing *listing, const char *path, struct problem *problem)
+/* Leaves the image empty if the file is not ELF. */
+static bool open_image(struct listing *listing, const struct input_file *file,
+                       struct problem *problem)
 {
-    *listing = (struct listing){.path = path};
-    image_init(&listing->image, elf_map_file(path), path);
+    size_t size;
+
+    if (!file->is_member) {
+        image_init(&listing->image, elf_map_file(file->name), file->name);
+        listing->image.elf_for_dwarf = elf_map_file(file->name);
+        return true;
+    }
+    listing->member_bytes = input_file_read(file, &size);
+    if (!listing->member_bytes)
+        return fail(problem, "the archive ends within it; make the archive again");
+    elf_version(EV_CURRENT);
+
+    bool is_elf = size >= SELFMAG && memcmp(listing->member_bytes, ELFMAG, SELFMAG) == 0;
+
+    image_init(&listing->image, is_elf ? elf_memory(listing->member_bytes, size) : NULL,
+               file->name);
+    return true;
+}
+
+bool listing_open(struct listing *listing, const struct input_file *file,
+                  const char *const *debug_directories, struct problem *problem)
+{
+    *listing = (struct listing){.path = file->name,
+                                .format = file->refusal ? NULL : bfd_get_target(file->handle)};
+    if (!open_image(listing, file, problem))
+        return false;
+    /* Only ELF has the tables, but any format has instructions. */
+    if (!listing->image.elf) {
+        listing->is_object = !(bfd_get_file_flags(file->handle) & (EXEC_P | DYNAMIC));
+        return !file->refusal ||
+               fail(problem, "%s; give an object, an archive or a linked file", file->refusal);
+    }
+    listing->image.search.directories = debug_directories;
     listing->is_object = listing->image.header.e_type == ET_REL;
     if (listing->is_object) {
         if (!listing_add_object(listing, problem))
             return false;
         merge_functions(listing);
-    } else {
-        /* image_open also says what is wrong with a file that is neither. */
-        image_close(&listing->image);
-        if (!add_linked(listing, problem))
-            return false;
+    } else if (!add_linked(listing, problem)) {
+        return false;
     }
     if (!records_read(&listing->image, &listing->records, problem))
         return false;
@@ -176,6 +214,20 @@ void listing_close(struct listing *listing)
     VECTOR_FREE(&listing->functions);
     VECTOR_FREE(&listing->records.list);
     file_tables_free(&listing->tables);
+    image_close(&listing->image);
+    free(listing->member_bytes);
+}
+
+uint64_t listing_file_offset(const struct listing *listing, const struct listed_function *function)
+{
+    const struct image *image = &listing->image;
+    struct bytes code =
+        listing->is_object
+            ? bytes_from(image_section_bytes(image, elf_getscn(image->elf, function->section)),
+                         function->start)
+            : image_cursor_at(image, function->start);
+
+    return code.left > 0 ? (uint64_t)(code.at - image->bytes) : UINT64_MAX;
 }
 
 uint64_t listing_row_address(const struct listed_function *function, const struct sframe_row *row)
@@ -194,13 +246,36 @@ struct table_span listing_span(const struct listed_function *function, size_t in
     return span;
 }
 
-struct listed_point listing_point(const struct listing *listing,
-                                  const struct coro_coroutine *coroutine, unsigned number)
+static bool is_approximate(const struct coro_table *table, uint32_t point)
+{
+    uint32_t low = 0;
+    uint32_t high = coro_table_count(table, CORO_PART_APPROXIMATE_POINTS);
+
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        const uint32_t *entry = coro_table_entry(table, CORO_PART_APPROXIMATE_POINTS, middle);
+
+        if (*entry == point)
+            return true;
+        if (*entry < point)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+struct listed_point listing_point(const struct listing *listing, const struct coro_point *point)
 {
     const struct coro_table *table = &listing->tables.coro;
-    const struct coro_point *point = coro_table_point(table, coroutine, number);
     uint64_t pc = coro_table_address(table, point->pc);
     struct source_line line = image_line_at(&listing->image, pc - 1);
 
-    return (struct listed_point){point->index, pc, line.number ? line.file : NULL, line.number};
+    return (struct listed_point){
+        .index = point->index,
+        .pc = pc,
+        .file = line.number ? line.file : NULL,
+        .line = line.number,
+        .is_approximate = is_approximate(table, coro_table_point_position(table, point)),
+    };
 }

@@ -5,6 +5,7 @@
 
 #include "finish/records.h"
 #include "inspect/tables/file-tables.h"
+#include "inspect/tables/input-files.h"
 
 struct listed_function {
     uint32_t section; /* in an object, where `start` is an offset in it; else 0 */
@@ -14,6 +15,7 @@ struct listed_function {
 
     bool has_rows;
     struct sframe_function sframe; /* iterate over a copy */
+    struct eh_fde fde;             /* if it has no rows; of size 0 if it has no FDE either */
 
     bool is_coroutine;
     bool is_anchor;
@@ -26,7 +28,9 @@ struct listed_function {
 
 struct listing {
     const char *path;
-    struct image image;
+    const char *format; /* libbfd's name for it, or NULL */
+    struct image image; /* empty unless the file is ELF */
+    char *member_bytes; /* what the image of an archive's member lies in */
     bool is_object;
     struct file_tables tables;
     struct records records;
@@ -34,12 +38,16 @@ struct listing {
 };
 
 /* Reads an object or a linked file. listing_close is safe after a failure. */
-bool listing_open(struct listing *listing, const char *path, struct problem *problem);
+bool listing_open(struct listing *listing, const struct input_file *file,
+                  const char *const *debug_directories, struct problem *problem);
 void listing_close(struct listing *listing);
 
 /* The name of the function's section in an object, or NULL. */
 const char *listing_section_name(const struct listing *listing,
                                  const struct listed_function *function);
+
+/* Where in the file the function's code is, or UINT64_MAX. */
+uint64_t listing_file_offset(const struct listing *listing, const struct listed_function *function);
 
 /* A row's address; in a function whose rows repeat, its offset in the block. */
 uint64_t listing_row_address(const struct listed_function *function, const struct sframe_row *row);
@@ -52,16 +60,15 @@ struct listed_point {
     uint64_t pc;
     const char *file; /* NULL without line information */
     int line;
+    bool is_approximate; /* the line is only near the co_await */
 };
 
-struct listed_point listing_point(const struct listing *listing,
-                                  const struct coro_coroutine *coroutine, unsigned number);
+struct listed_point listing_point(const struct listing *listing, const struct coro_point *point);
 
 /* For listing.c: adds an object's SFrame entries, FDEs and symbols, each as a function. */
 bool listing_add_object(struct listing *listing, struct problem *problem);
 
-/* dump's two forms, on standard output. */
-void listing_print_text(const struct listing *listing);
+/* On standard output. listing-text.h has the forms for people. */
 void listing_print_json(const struct listing *listing);
 
 #endif

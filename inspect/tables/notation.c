@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "binary/machine.h"
+#include "inspect/tables/file-tables.h"
 
 static struct phrase PRINTF_LIKE(1, 2) phrase(const char *format, ...)
 {
@@ -102,6 +103,11 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location)
     default:
         return phrase("unknown");
     }
+}
+
+struct phrase frame_phrase(uint16_t machine, const struct coro_state *state)
+{
+    return phase_has_frame(state->phase) ? location_phrase(machine, state->frame) : phrase("-");
 }
 
 const char *phase_name(enum coro_phase phase)

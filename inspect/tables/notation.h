@@ -23,6 +23,9 @@ struct rule_phrases rule_phrases(uint16_t machine, const struct frame_rule *rule
 /* "rbx", "(cfa-40)" or "unknown". */
 struct phrase location_phrase(uint16_t machine, struct coro_location location);
 
+/* The place of the frame, or "-" in a phase that needs none. */
+struct phrase frame_phrase(uint16_t machine, const struct coro_state *state);
+
 /* "1 link", "2 links". */
 struct phrase count_phrase(uint64_t count, const char *noun);
 

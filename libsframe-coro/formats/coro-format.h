@@ -71,6 +71,7 @@ enum coro_part_kind {
     CORO_PART_WAITS, /* a uint32_t of enum coro_wait for each point, at the point's index */
     CORO_PART_INLINED_CALLS,
     CORO_PART_CODE,
+    CORO_PART_APPROXIMATE_POINTS, /* the sorted uint32_t indexes of points whose line is a guess */
     CORO_PART_KIND_LIMIT
 };
 

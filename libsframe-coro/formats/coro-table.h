@@ -111,6 +111,16 @@ static inline const struct coro_point *coro_table_point(const struct coro_table 
     return coro_table_entry(table, CORO_PART_POINTS, (uint64_t)coroutine->first_point + number);
 }
 
+/* Which of all the table's points this one is. */
+static inline uint32_t coro_table_point_position(const struct coro_table *table,
+                                                 const struct coro_point *point)
+{
+    const struct coro_part *points = table->parts[CORO_PART_POINTS];
+    uint32_t offset = (const uint8_t *)point - (const uint8_t *)table->header - points->offset;
+
+    return offset / points->entry_size;
+}
+
 /* Bits of enum coro_wait, for a point of this table or NULL. */
 static inline uint32_t coro_table_waits(const struct coro_table *table,
                                         const struct coro_point *point)
@@ -118,9 +128,8 @@ static inline uint32_t coro_table_waits(const struct coro_table *table,
     if (!point)
         return CORO_WAIT_ANY;
 
-    const struct coro_part *points = table->parts[CORO_PART_POINTS];
-    uint32_t position = (const uint8_t *)point - (const uint8_t *)table->header - points->offset;
-    const uint32_t *waits = coro_table_entry(table, CORO_PART_WAITS, position / points->entry_size);
+    const uint32_t *waits =
+        coro_table_entry(table, CORO_PART_WAITS, coro_table_point_position(table, point));
 
     return waits ? *waits : CORO_WAIT_ANY;
 }

@@ -241,28 +241,20 @@ static struct source_line line_before_store(struct await_lines *lines,
 
 static struct source_line line_at_target(struct await_lines *lines, const struct suspend_site *site)
 {
-    /* With no sign of a co_await, clang's first point is the initial suspend. */
-    if (site->index == 0)
-        return lines->opening;
     return body_line_of(lines, first_in_body(lines, site));
 }
 
 typedef struct source_line (*line_rule)(struct await_lines *, const struct suspend_site *);
 
-static struct source_line line_of(struct await_lines *lines, const struct suspend_site *site)
+static struct source_line line_of(struct await_lines *lines, const struct suspend_site *site,
+                                  bool *is_approximate)
 {
     static const line_rule for_gcc[] = {
-        line_of_await_suspend,
-        line_of_store,
-        line_of_await_resume,
-        line_of_destructor,
-        line_before_store,
-        line_at_target,
-        NULL,
+        line_of_await_suspend, line_of_store, line_of_await_resume, line_of_destructor, NULL,
     };
     static const line_rule for_clang[] = {
-        line_of_store,      line_of_await_suspend, line_of_await_resume, line_in_ramp,
-        line_of_destructor, line_before_store,     line_at_target,       NULL,
+        line_of_store, line_of_await_suspend, line_of_await_resume,
+        line_in_ramp,  line_of_destructor,    NULL,
     };
     bool is_gcc = lines->coroutine->compiler == COMPILER_GCC;
     struct source_line line = no_line;
@@ -271,12 +263,20 @@ static struct source_line line_of(struct await_lines *lines, const struct suspen
         return lines->opening;
     for (const line_rule *rule = is_gcc ? for_gcc : for_clang; *rule && !line.number; rule++)
         line = (*rule)(lines, site);
-    return line;
+    if (line.number)
+        return line;
+    line = line_before_store(lines, site);
+    /* With no sign of a co_await, clang's first point is the initial suspend. */
+    if (!line.number && site->index == 0)
+        return lines->opening;
+    *is_approximate = true;
+    return line.number ? line : line_at_target(lines, site);
 }
 
-uint64_t await_lines_pc(struct await_lines *lines, const struct suspend_site *site)
+uint64_t await_lines_pc(struct await_lines *lines, const struct suspend_site *site,
+                        bool *is_approximate)
 {
-    struct source_line line = line_of(lines, site);
+    struct source_line line = line_of(lines, site, is_approximate);
 
     if (line.number == 0)
         return 0;

@@ -39,7 +39,11 @@ struct await_lines {
 bool await_lines_open(struct await_lines *lines);
 void await_lines_free(struct await_lines *lines);
 
-/* Like a return address; 0 if no line can be told, or no code has it. */
-uint64_t await_lines_pc(struct await_lines *lines, const struct suspend_site *site);
+/*
+ * Like a return address; 0 if no line can be told, or no code has it. The line is approximate if
+ * nothing shows the co_await itself, and it is that of the code nearby.
+ */
+uint64_t await_lines_pc(struct await_lines *lines, const struct suspend_site *site,
+                        bool *is_approximate);
 
 #endif

@@ -117,6 +117,24 @@ static bool is_stated(const struct coroutine *coroutine, size_t stated_count, ui
     return false;
 }
 
+static void mark_awaits(const struct graph *graph, const struct dispatch *dispatch,
+                        const site_vector *sites, struct coroutine *coroutine)
+{
+    uint64_t index;
+
+    VECTOR_FOR_EACH (node, &graph->nodes) {
+        if (node->is_reached && node_stored_index(node, dispatch, &index))
+            VECTOR_PUSH(&coroutine->await_marks,
+                        (struct await_mark){node->instruction.address, index, .continues = false});
+    }
+    VECTOR_FOR_EACH (site, sites) {
+        if (site->target != NO_NODE)
+            VECTOR_PUSH(&coroutine->await_marks,
+                        (struct await_mark){graph->nodes.items[site->target].instruction.address,
+                                            site->index, .continues = true});
+    }
+}
+
 void points_find(const struct flow *flow, const struct dispatch *dispatch,
                  const struct node_phase *phases, struct coroutine *coroutine)
 {
@@ -139,14 +157,17 @@ void points_find(const struct flow *flow, const struct dispatch *dispatch,
         if (near == NO_NODE || is_stated(coroutine, stated_count, site->index))
             continue;
 
-        uint64_t pc = has_lines ? await_lines_pc(&lines, site) : 0;
+        bool is_approximate = false;
+        uint64_t pc = has_lines ? await_lines_pc(&lines, site, &is_approximate) : 0;
 
         VECTOR_PUSH(&coroutine->points,
                     (struct resume_point){
                         .index = site->index,
                         .pc = pc ? pc : node_end(&flow->graph.nodes.items[near]),
+                        .is_approximate = is_approximate || (has_lines && !pc),
                     });
     }
+    mark_awaits(&flow->graph, dispatch, &sites, coroutine);
     if (has_lines)
         await_lines_free(&lines);
     VECTOR_FREE(&sites);
