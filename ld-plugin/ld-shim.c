@@ -109,7 +109,9 @@ static void explain_lost_tables(const struct job *job, int status, const struct 
                    "no tables were added: they need a first link without %s, which failed (%s); "
                    "check that the disk has room for the unstripped file",
                    job->line.strip_option, cause);
-    show_errors(errors);
+    /* On a full disk lld dies of SIGBUS, and asks for a bug report. */
+    if (WIFEXITED(status))
+        show_errors(errors);
 }
 
 /*
