@@ -77,10 +77,28 @@ static bool is_given_away(const struct reading *reading, struct value node)
     return false;
 }
 
+/* If the object is itself resumed or posted, it is a coroutine, and that gives its frame. */
+static int32_t offset_in_started_frame(const struct reading *reading, struct value address)
+{
+    VECTOR_FOR_EACH (entry, &reading->events) {
+        const struct event *event = *entry;
+        bool passes_on = event->kind == EVENT_CALL ||
+                         (event->kind == EVENT_STORE && event->left.term != TERM_FRAME);
+
+        if (passes_on && is_suspending(reading, event) && event->right.term == address.term &&
+            address.offset - event->right.offset >= FRAME_HEADER_SIZE)
+            return (int32_t)(address.offset - event->right.offset);
+    }
+    return NO_OFFSET;
+}
+
 static bool enqueues(const struct reading *reading, const struct event *store)
 {
     const struct interned *terms = &reading->world->terms;
-    bool adds_to_list = value_is_computed(store->left) || is_given_away(reading, store->left);
+    /* An allocator that was inlined may compute the address of a frame from an index too. */
+    bool is_element = value_is_computed(store->left) &&
+                      offset_in_started_frame(reading, store->left) == NO_OFFSET;
+    bool adds_to_list = is_element || is_given_away(reading, store->left);
 
     VECTOR_FOR_EACH (entry, &reading->stores) {
         const struct event *other = *entry;
@@ -102,21 +120,6 @@ static bool enqueues(const struct reading *reading, const struct event *store)
         }
     }
     return adds_to_list;
-}
-
-/* If the object is itself resumed or posted, it is a coroutine, and that gives its frame. */
-static int32_t offset_in_started_frame(const struct reading *reading, struct value address)
-{
-    VECTOR_FOR_EACH (entry, &reading->events) {
-        const struct event *event = *entry;
-        bool passes_on = event->kind == EVENT_CALL ||
-                         (event->kind == EVENT_STORE && event->left.term != TERM_FRAME);
-
-        if (passes_on && is_suspending(reading, event) && event->right.term == address.term &&
-            address.offset - event->right.offset >= FRAME_HEADER_SIZE)
-            return (int32_t)(address.offset - event->right.offset);
-    }
-    return NO_OFFSET;
 }
 
 static bool stores_code(const struct image *image, const struct event *store)
