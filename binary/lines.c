@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "binary/lines.h"
 
+#include <libiberty/libiberty.h>
 #include <string.h>
 
 #include "binary/read-failure.h"
@@ -183,4 +184,12 @@ bool source_line_equal(struct source_line left, struct source_line right)
 {
     return left.number == right.number && left.file && right.file &&
            (left.file == right.file || strcmp(left.file, right.file) == 0);
+}
+
+uint64_t source_line_key(struct source_line line)
+{
+    if (line.number == 0)
+        return 0;
+    return (uint64_t)htab_hash_string(line.file ? lbasename(line.file) : "") << 32 |
+           (unsigned)line.number;
 }

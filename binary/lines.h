@@ -69,4 +69,7 @@ struct source_line line_of_call(Dwarf_Die *unit, Dwarf_Die *call);
 
 bool source_line_equal(struct source_line left, struct source_line right);
 
+/* A hash of the file's base name, above the line's number in 32 bits. It is 0 for no line. */
+uint64_t source_line_key(struct source_line line);
+
 #endif

@@ -54,6 +54,7 @@ struct resume_point {
     uint64_t index;
     uint64_t pc;    /* like a return address; with no line information, only near the co_await */
     uint32_t waits; /* enum coro_wait */
+    uint64_t line;  /* by source_line_key, if it was looked up with the body; else 0 */
     bool is_approximate; /* its line is that of some code nearby */
 };
 

@@ -11,6 +11,7 @@
 /* A zeroed set is empty. */
 struct interned {
     struct htab *index;
+    struct obstack *room; /* for the keys and the records */
     VECTOR(struct key *) keys;
     void (*clear_record)(void *record); /* frees what a record owns, or is NULL */
 };

@@ -23,8 +23,7 @@ enum {
 /* What the threads find out about one coroutine. */
 struct findings {
     bool may_have_copies;
-    VECTOR(uint64_t) await_lines; /* by line_key */
-    uint64_t unit;                /* the offset of its entry */
+    uint64_t unit; /* the offset of its entry */
     bool is_first_in_unit;
     VECTOR(struct coroutine_call) calls; /* in its ramp; for the first, in its whole unit too */
 };
@@ -33,9 +32,9 @@ struct findings {
 struct search {
     const struct image *views;
     const struct model *model;
-    struct findings *findings; /* for each coroutine */
-    struct interned stems;     /* of those that may have copies, each with its first coroutine */
-    struct interned await_lines;
+    struct findings *findings;   /* for each coroutine */
+    struct interned stems;       /* of those that may have copies, each with its first coroutine */
+    struct interned await_lines; /* by source_line_key */
     bool may_await[LINE_FILTER_SIZE]; /* by number; it spares most rows the look-up */
 };
 
@@ -140,12 +139,6 @@ static bool add_if_new(struct interned *set, const void *key, size_t size)
     return interned_index(set, key, size) == count;
 }
 
-/* The key is the line's number, and a hash of the name of its file. */
-static uint64_t line_key(const char *file, int number)
-{
-    return (uint64_t)htab_hash_string(file ? lbasename(file) : "") << 32 | (unsigned)number;
-}
-
 static bool is_await_line(const struct search *search, Dwarf_Line *row)
 {
     int number;
@@ -156,9 +149,15 @@ static bool is_await_line(const struct search *search, Dwarf_Line *row)
         dwarf_lineendsequence(row, &is_past_code) != 0 || is_past_code)
         return false;
 
-    uint64_t key = line_key(dwarf_linesrc(row, NULL, NULL), number);
+    uint64_t key = source_line_key(line_of_row(row));
 
     return interned_has(&search->await_lines, &key, sizeof key);
+}
+
+/* A row can lie just past its function, and a vain look-up reads all of the unit's entries. */
+static bool is_padding(const struct image *image, uint64_t address)
+{
+    return !image_function_containing(image, address) && !image_symbol_containing(image, address);
 }
 
 static void search_rows(struct job *job, Dwarf_Lines *rows, size_t count)
@@ -173,7 +172,7 @@ static void search_rows(struct job *job, Dwarf_Lines *rows, size_t count)
 
         if (dwarf_lineaddr(row, &address) != 0 ||
             (address >= searched.start && address < searched.end) ||
-            !is_await_line(job->search, row) ||
+            !is_await_line(job->search, row) || is_padding(job->world.image, address) ||
             !dwarf_index_function(job->world.image->dwarf_index, address, &host))
             continue;
         if (add_if_new(&hosts, (const void *)&host.addr, sizeof host.addr))
@@ -214,22 +213,6 @@ static void search_unit(size_t position, void *context)
     interned_free(&job.world.terms);
 }
 
-static void find_await_lines(struct job *job, const struct coroutine *coroutine)
-{
-    struct function_lines lines;
-
-    if (!function_lines_open(&lines, job->world.image, coroutine->resume))
-        return;
-    job->findings->unit = dwarf_dieoffset(&lines.unit);
-    VECTOR_FOR_EACH (point, &coroutine->points) {
-        struct source_line line = function_lines_place(&lines, point->pc - 1).line;
-
-        if (line.number != 0)
-            VECTOR_PUSH(&job->findings->await_lines, line_key(line.file, line.number));
-    }
-    function_lines_free(&lines);
-}
-
 static void examine_coroutine(size_t position, void *context)
 {
     const struct search *search = context;
@@ -241,18 +224,18 @@ static void examine_coroutine(size_t position, void *context)
     bool may_be_eager = ramp ? add_calls(&job, coroutine, (struct extent){ramp->start, ramp->end})
                              : coroutine->compiler == COMPILER_CLANG;
     Dwarf_Die body;
+    Dwarf_Die unit;
 
     job.findings->may_have_copies =
         coroutine->compiler != COMPILER_NONE &&
         dwarf_index_function(image->dwarf_index, coroutine->resume, &body) &&
         (may_be_eager || dwarf_hasattr(&body, DW_AT_abstract_origin));
-    if (job.findings->may_have_copies)
-        find_await_lines(&job, coroutine);
+    if (dwarf_index_unit(image->dwarf_index, coroutine->resume, &unit))
+        job.findings->unit = dwarf_dieoffset(&unit);
     interned_free(&job.world.terms);
 }
 
-static void add_wanted(struct search *search, const struct coroutine *coroutine,
-                       const struct findings *findings)
+static void add_wanted(struct search *search, const struct coroutine *coroutine)
 {
     struct stem stem;
 
@@ -263,9 +246,12 @@ static void add_wanted(struct search *search, const struct coroutine *coroutine,
 
     if (!*named)
         *named = coroutine;
-    VECTOR_FOR_EACH (key, &findings->await_lines) {
-        interned_index(&search->await_lines, key, sizeof *key);
-        search->may_await[(uint32_t)*key % LINE_FILTER_SIZE] = true;
+    VECTOR_FOR_EACH (point, &coroutine->points) {
+        uint64_t key = point->line ? point->line
+                                   : source_line_key(image_line_at(search->views, point->pc - 1));
+
+        interned_index(&search->await_lines, &key, sizeof key);
+        search->may_await[(uint32_t)key % LINE_FILTER_SIZE] |= key != 0;
     }
 }
 
@@ -278,7 +264,7 @@ static void list_wanted(struct search *search)
 
         if (!findings->may_have_copies)
             continue;
-        add_wanted(search, &search->model->coroutines.items[i], findings);
+        add_wanted(search, &search->model->coroutines.items[i]);
         findings->is_first_in_unit = add_if_new(&units, &findings->unit, sizeof findings->unit);
     }
     interned_free(&units);
@@ -295,7 +281,6 @@ static void take_calls(struct findings *all, struct model *model)
                 VECTOR_PUSH(&model->inlined_calls, *call);
         }
         VECTOR_FREE(&findings->calls);
-        VECTOR_FREE(&findings->await_lines);
     }
     VECTOR_SORT_BY_KEY(&model->inlined_calls);
     interned_free(&taken);

@@ -135,6 +135,12 @@ static void mark_awaits(const struct graph *graph, const struct dispatch *dispat
     }
 }
 
+static void note_lines(struct function_lines *lines, struct coroutine *coroutine)
+{
+    VECTOR_FOR_EACH (point, &coroutine->points)
+        point->line = source_line_key(function_lines_place(lines, point->pc - 1).line);
+}
+
 void points_find(const struct flow *flow, const struct dispatch *dispatch,
                  const struct node_phase *phases, struct coroutine *coroutine)
 {
@@ -168,7 +174,9 @@ void points_find(const struct flow *flow, const struct dispatch *dispatch,
                     });
     }
     mark_awaits(&flow->graph, dispatch, &sites, coroutine);
-    if (has_lines)
+    if (has_lines) {
+        note_lines(&lines.body.lines, coroutine);
         await_lines_free(&lines);
+    }
     VECTOR_FREE(&sites);
 }
