@@ -113,8 +113,8 @@ def section_sizes(binary: Path) -> dict[str, int]:
     return {name: int(size) for name, size in re.findall(r"^(\.\S+) +(\d+)", listing, re.M)}
 
 
-def measure(compiler: str, objects: list[Path], coroutines: int, rounds: int) -> Cost:
-    """Prints the figures for one program, and returns the cost of finishing it."""
+def measure(compiler: str, objects: list[Path], coroutines: int, rounds: int) -> None:
+    """Prints one program's row of the table in doc/performance.md."""
     plain = objects[0].with_name(f"plain-{coroutines}")
     flagged = plain.with_name(f"flagged-{coroutines}")
     flag = subprocess.check_output(["sframe-coro", "flags"], text=True).strip()
@@ -129,34 +129,30 @@ def measure(compiler: str, objects: list[Path], coroutines: int, rounds: int) ->
     best = {name: min((sample[name] for sample in samples), key=lambda cost: cost.seconds)
             for name in commands}
 
-    print(f"{coroutines} coroutines, {compiler} -O2 -g")
-    for name, cost in best.items():
-        share = cost.seconds / best["link with GNU ld"].seconds
-        print(f"  {name:20}{cost.seconds:7.3f} s {share:5.2f} x ld {cost.megabytes:6.0f} MB")
-    sizes = section_sizes(flagged)
-    table = sizes[".sframe_coro"]
-    code = sum(sizes.get(name, 0) for name in (".text", ".rodata", ".data", ".gcc_except_table"))
-    print(f"  .sframe_coro: {table} bytes, {table / coroutines:.0f} for each coroutine, "
-          f"{table / code:.1%} of code and data")
-    return best["finishing alone"]
+    linking, with_flag, finishing = best.values()
+    table = section_sizes(flagged)[".sframe_coro"]
+    print(f"| {coroutines:,} coroutines, {compiler} | {linking.seconds:.2f} s "
+          f"| {with_flag.seconds:.2f} s | {finishing.seconds:.2f} s "
+          f"| {finishing.seconds / linking.seconds:.2f} | {finishing.megabytes:.0f} MB "
+          f"| {table / coroutines:.0f} bytes |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("directory", type=Path)
-    parser.add_argument("--compiler", default="g++")
-    parser.add_argument("--rounds", type=int, default=5, help="the best counts; 0 only compiles")
+    parser.add_argument("--compiler", action="append", help="by default g++ and clang++-19")
+    parser.add_argument("--rounds", type=int, default=3, help="the best counts; 0 only compiles")
     arguments = parser.parse_args()
-    directory = arguments.directory / Path(arguments.compiler).name
-    directory.mkdir(parents=True, exist_ok=True)
 
-    programs = {count: compile_program(arguments.compiler, directory, count)
-                for count in (1000, 10000)}
     if arguments.rounds > 0:
-        small, large = (measure(arguments.compiler, objects, count, arguments.rounds)
-                        for count, objects in programs.items())
-        print(f"ten times the coroutines: {large.seconds / small.seconds:.1f} x the time, "
-              f"{large.megabytes / small.megabytes:.1f} x the memory")
+        print("| Program | GNU ld | With the flag | Finishing | Over ld | Memory | Table |")
+    for compiler in arguments.compiler or ("g++", "clang++-19"):
+        directory = arguments.directory / Path(compiler).name
+        directory.mkdir(parents=True, exist_ok=True)
+        for count in (1000, 10000):
+            objects = compile_program(compiler, directory, count)
+            if arguments.rounds > 0:
+                measure(compiler, objects, count, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@
 #include <cmath>
 #include <cstring>
 #include <dlfcn.h>
+#include <functional>
 #include <libunwind.h>
 #include <numeric>
 #include <random>
@@ -27,6 +28,8 @@ constexpr int native_frames = 32;
 constexpr int awaiters = 8;
 constexpr int room = 128;
 constexpr int rounds = 4 * ROUNDS;
+constexpr size_t path_count = 4096;
+constexpr size_t chain_count = 256;
 constexpr size_t stacks_in_batch = 64;
 
 // The tracers.
@@ -115,7 +118,7 @@ int (*bottom)(void *) = time_traces;
 
 // The stacks.
 
-std::vector<path> paths(4096);
+std::vector<path> paths(path_count);
 
 [[gnu::noinline]] void visit_paths(size_t count)
 {
@@ -238,38 +241,95 @@ void measure(const Work &work, std::vector<Tracer> &tracers)
         tracers[index].best -= tracers[0].best;
 }
 
-void compare(const Work &work)
+// Each is a column of the table in doc/performance.md.
+const Work works[] = {
+    {"One stack", visit_paths, 1, 200, 0},
+    {"Random paths", visit_paths, path_count, 1, 0},
+    {"One chain", visit_chains, 1, 200, awaiters},
+    {"256 chains", visit_chains, chain_count, 1, awaiters},
+};
+
+using Row = std::vector<double>;
+
+// The rows of all the tracers but the first. With `checks`, the second is the reference.
+std::vector<Row> measure_rows(const std::vector<Tracer> &fresh, bool checks)
 {
+    std::vector<Row> rows(fresh.size() - 1);
+
+    for (const Work &work : works) {
+        std::vector<Tracer> tracers = fresh;
+
+        measure(work, tracers);
+        for (size_t index = 1; index < tracers.size(); index++) {
+            if (checks)
+                check(tracers[index], tracers[1], tracers[index].splices ? work.awaiters : 0);
+            rows[index - 1].push_back(tracers[index].best);
+        }
+    }
+    return rows;
+}
+
+void print_heading(const char *title)
+{
+    printf("| %-36s |", title);
+    for (const Work &work : works)
+        printf(" %12s |", work.name);
+    printf("\n");
+}
+
+void print_row(const char *name, const Row &row, int decimals)
+{
+    printf("| %-36s |", name);
+    for (double figure : row)
+        printf(" %12.*f |", decimals, figure);
+    printf("\n");
+}
+
+void print_speed(const char *name, const Row &ours, Row peers)
+{
+    std::transform(peers.begin(), peers.end(), ours.begin(), peers.begin(), std::divides());
+    print_row(name, peers, 2);
+}
+
+void time_floor()
+{
+    const Tracer floor = {"frame pointers", walk_frame_pointers};
+
+    print_heading("Nanoseconds for a trace");
+    print_row(floor.name, measure_rows({{"", trace_nothing}, floor}, false)[0], 0);
+}
+
+void compare()
+{
+    enum {
+        UNW,
+        LIBC,
+        DEFAULT,
+        GUARDED,
+        TRUSTED
+    };
     // libunwind has a backtrace of its own, which would take the place of this one.
     auto *libc = reinterpret_cast<Trace *>(dlsym(dlopen("libc.so.6", RTLD_NOW), "backtrace"));
-    std::vector<Tracer> tracers = {
+    const std::vector<Tracer> tracers = {
         {"", trace_nothing},
         {"unw_backtrace", unw_backtrace},
         {"backtrace", libc},
         {"sframe_coro_backtrace", sframe_coro_backtrace, true},
+        {"guarded reads", sframe_coro_backtrace, true, SFRAME_CORO_READ_GUARDED},
+        {"trusted links", collect_trusted, true},
         {"sframe_coro_next", walk_cursor, true},
     };
+    const std::vector<Row> rows = measure_rows(tracers, true);
 
-    if (work.awaiters > 0) {
-        tracers.push_back({"guarded reads", sframe_coro_backtrace, true, SFRAME_CORO_READ_GUARDED});
-        tracers.push_back({"trusted links", collect_trusted, true});
-    }
-    measure(work, tracers);
-    for (size_t index = 1; index < tracers.size(); index++) {
-        const Tracer &each = tracers[index];
-
-        check(each, tracers[1], each.splices ? work.awaiters : 0);
-        printf("%-28s %-22s %8.1f ns %8.2f %8.2f\n", work.name, each.name, each.best,
-               tracers[1].best / each.best, tracers[2].best / each.best);
-    }
-}
-
-void time_floor(const Work &work)
-{
-    std::vector<Tracer> tracers = {{"", trace_nothing}, {"frame pointers", walk_frame_pointers}};
-
-    measure(work, tracers);
-    report(work.name, tracers[1].name, tracers[1].best);
+    for (size_t index = 0; index < rows.size(); index++)
+        print_row(tracers[index + 1].name, rows[index], 0);
+    printf("\n");
+    print_heading("Times as fast");
+    print_speed("default, against backtrace", rows[DEFAULT], rows[LIBC]);
+    print_speed("default, against unw_backtrace", rows[DEFAULT], rows[UNW]);
+    print_speed("guarded reads, against unw_backtrace", rows[GUARDED], rows[UNW]);
+    print_speed("trusted links, against unw_backtrace", rows[TRUSTED], rows[UNW]);
+    printf("\n");
 }
 
 template <class AnyTask> void count_calls_for_new_chains(const char *name)
@@ -323,31 +383,22 @@ void time_system_calls()
 
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): no task here fails
 {
-    const Work works[] = {
-        {"No coroutine, one stack", visit_paths, 1, 200, 0},
-        {"No coroutine, random paths", visit_paths, paths.size(), 1, 0},
-        {"8 awaiters, one chain", visit_chains, 1, 200, awaiters},
-        {"8 awaiters, 256 chains", visit_chains, 256, 1, awaiters},
-    };
     unsigned seed = 1;
 
     for (path &each : paths)
         choose_path(&each, &seed);
-    if (argc > 1 && strcmp(argv[1], "--frame-pointers") == 0) {
-        time_floor(works[0]);
-        time_floor(works[1]);
-        return 0;
-    }
     Scattered::slots.resize(Scattered::heap.size() / Scattered::slot_size);
     std::iota(Scattered::slots.begin(), Scattered::slots.end(), 0);
     std::shuffle(Scattered::slots.begin(), Scattered::slots.end(), std::mt19937(seed));
-    while (chains.size() < 256)
+    while (chains.size() < chain_count)
         chains.push_back(make_chain<BasicTask<Scattered>>());
     chains.push_back(make_chain<Task>());
 
-    printf("%-63s %8s %8s\n", "Times as fast as:", "unw", "libc");
-    for (const Work &work : works)
-        compare(work);
+    if (argc > 1 && strcmp(argv[1], "--frame-pointers") == 0) {
+        time_floor();
+        return 0;
+    }
+    compare();
     count_calls_for_new_chains<Task>("A chain never seen, from malloc");
     count_calls_for_new_chains<BasicTask<Scattered>>("A chain never seen, scattered");
     time_system_calls();
