@@ -123,6 +123,15 @@ static std::atomic<long> spliced_traces;
 static thread_local volatile int true_awaiters = -1; // if the leaf is at work
 static thread_local volatile int most_awaiters;
 static thread_local uint64_t outermost;
+static thread_local timer_t timer;
+
+// Not periodic: a trace that takes longer than the period would leave the thread no time to move.
+static int start_timer()
+{
+    constexpr itimerspec once = {{0, 0}, {0, 60000}};
+
+    return timer_settime(timer, 0, &once, nullptr);
+}
 
 // Every awaiter is at nest's one co_await of itself, and there are no more than exist.
 static void take_sample(int, siginfo_t *, void *context)
@@ -152,6 +161,7 @@ static void take_sample(int, siginfo_t *, void *context)
         CHECK_EQUAL(pcs[count - 1], outermost);
     spliced_traces += awaiters > 0;
     traces++;
+    start_timer();
 }
 
 static void work()
@@ -164,18 +174,15 @@ static void work()
 
 static void churn(long wanted)
 {
-    constexpr long interval_ns = 60000;
     Trace own = trace_here();
     sigevent event = {};
-    itimerspec period = {{0, interval_ns}, {0, interval_ns}};
-    timer_t timer;
 
     outermost = own.frames[own.count - 1].pc;
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = SIGPROF;
     event._sigev_un._tid = gettid();
     CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
-    CHECK(timer_settime(timer, 0, &period, nullptr) == 0);
+    CHECK(start_timer() == 0);
     for (int turn = 0; traces < wanted; turn++) {
         most_awaiters = turn % 13;
         under_awaiters(most_awaiters, work);
