@@ -273,16 +273,22 @@ static void pass_symbols(struct disassemble_info *info, uint64_t address)
     }
 }
 
+static void restart_text(struct disassembler *disassembler)
+{
+    if (fseek(disassembler->stream, 0, SEEK_SET) != 0)
+        xmalloc_failed(disassembler->text_size);
+}
+
 uint64_t disassembler_decode(struct disassembler *disassembler, uint64_t address, uint64_t end)
 {
     pass_symbols(&disassembler->info, address);
     disassembler->info.stop_vma = end;
-    rewind(disassembler->stream);
+    restart_text(disassembler);
 
     int size = disassembler->decode(address, &disassembler->info);
 
     if (size <= 0) {
-        rewind(disassembler->stream);
+        restart_text(disassembler);
         fputs("(bad)", disassembler->stream);
     }
     if (fputc('\0', disassembler->stream) == EOF || fflush(disassembler->stream) != 0)
