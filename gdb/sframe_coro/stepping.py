@@ -6,6 +6,7 @@ breakpoints, and the first argument tells it from the others. While it runs, its
 """
 
 import enum
+import re
 from typing import Any, Callable, Dict, Iterable, List, Optional, Set
 
 import gdb
@@ -17,6 +18,9 @@ from .library import Json
 _CATCH_FUNCTION = "__cxa_begin_catch"
 # After so many stops by other tasks, it is worth a look whether ours still runs.
 _STRANGERS_PER_LOOK = 8
+# The mnemonics of x86-64 and AArch64.
+_BRANCH = re.compile(r"(notrack )?(j\w+|b|br|b\.\w+|[ct]bn?z)\s")
+_CALL_OR_RETURN = re.compile(r"(call|blr?|ret)\b")
 
 
 class _Event(enum.Enum):
@@ -82,6 +86,19 @@ def _join(*parts: Dict[str, List[Test]]) -> Dict[str, List[Test]]:
     return joined
 
 
+def _entry_code(body: Json) -> range:
+    """What runs at every resumption, before the first branch. clang gives it written lines."""
+    architecture: Any = gdb.selected_inferior().architecture()
+    pc = body["resume"]
+    while True:
+        instruction = architecture.disassemble(pc)[0]
+        pc += instruction["length"]
+        if _BRANCH.match(instruction["asm"]):
+            return range(body["resume"], pc)
+        if _CALL_OR_RETURN.match(instruction["asm"]):
+            return range(0)
+
+
 class _Lines:
     """The lines that were written in a coroutine's body.
 
@@ -94,11 +111,13 @@ class _Lines:
         if not blocks or not symtab:
             raise gdb.GdbError("The coroutine has no line numbers; compile it with -g.")
         self._spans = body["spans"]
+        self._entry = _entry_code(body)
         rows = [row for row in blocks[-1].function.symtab.linetable() if self._span_at(row.pc)]
         self._opening = max(blocks[-1].function.line, own_line(body["resume"]))
         self._closing = max(own_line(row.pc) for row in rows)
         self.starts = {row.pc: row.line for row in rows
-                       if self.is_written(row.line) and self._span_at(row.pc).get("runs")}
+                       if self.is_written(row.line) and self._span_at(row.pc).get("runs")
+                       and row.pc not in self._entry}
 
     def _span_at(self, pc: int) -> Json:
         return next((span for span in self._spans if span["start"] <= pc < span["end"]), {})
@@ -115,7 +134,7 @@ class _Lines:
         architecture: Any = gdb.selected_inferior().architecture()
         return {instruction["addr"] for span in self._spans if span["runs"]
                 for instruction in architecture.disassemble(span["start"], span["end"] - 1)
-                if own_line(instruction["addr"]) == line}
+                if own_line(instruction["addr"]) == line and instruction["addr"] not in self._entry}
 
 
 class _Coroutine:
