@@ -160,7 +160,10 @@ static void reopen_for_split_units(struct image *image)
     size_t size;
 
     if (!image_section(image, ".debug_addr", &header) || stat(image->path, &status) != 0 ||
-        !S_ISREG(status.st_mode) || !(image->dwarf_file = fopen(image->path, "re")))
+        !S_ISREG(status.st_mode))
+        return;
+    image->dwarf_file = fopen(image->path, "re");
+    if (!image->dwarf_file)
         return;
 
     Elf *elf = elf_begin(fileno(image->dwarf_file), ELF_C_READ_MMAP_PRIVATE, NULL);

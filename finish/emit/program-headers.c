@@ -336,10 +336,12 @@ bool grow_program_headers(struct elf_editor *editor, unsigned added)
     bool found = plan_sliding(editor, &neighbours, count + has_unplaced_note(editor), &plan) ||
                  plan_eviction(editor, &neighbours, count + 1, &plan);
 
-    if (found)
+    if (found) {
         carry_out(editor, &neighbours, &plan);
-    else if ((found = plan_rotation(editor, &neighbours, count, &rotation)))
+    } else if (plan_rotation(editor, &neighbours, count, &rotation)) {
         rotate(editor, &neighbours, &rotation);
+        found = true;
+    }
     VECTOR_FREE(&neighbours.list);
     return found;
 }
