@@ -177,7 +177,7 @@ def main() -> None:
     parser.add_argument("seed", type=int)
     parser.add_argument("--coroutines", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=4)
-    parser.add_argument("--plain", action="store_true", help="only plain tasks, and no joins or decoys")
+    parser.add_argument("--plain", action="store_true", help="plain tasks, with no joins or decoys")
     arguments = parser.parse_args()
     writer = Writer(arguments.seed, arguments.plain)
     names = [f"task{number}" for number in range(arguments.coroutines)]
