@@ -63,6 +63,7 @@ struct file___sfc {
 
 struct mm_struct___sfc {
     struct maple_tree___sfc mm_mt;
+    unsigned long start_stack;
     struct {
         void *vdso;
     } context;

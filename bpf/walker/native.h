@@ -152,7 +152,11 @@ SFC_GLOBAL int sfc_step_without_rule(struct sfc_walk *walk)
         return SFRAME_CORO_END_BAD_ARGUMENT;
 
     const struct sfc_file *file = &sfc_module(walk)->file;
+    const struct task_struct___sfc *task = sfc_task();
 
+    /* The dynamic linker's entry point has no rule to say that it is the first frame. */
+    if (walk->registers[SFC_SP] == BPF_CORE_READ(task, mm, start_stack))
+        return SFRAME_CORO_END_COMPLETE;
     if (sfc_word_at(walk, walk->site - walk->is_exact) == SFC_SIGRETURN_CODE)
         return sfc_leave_signal(walk);
     if (file->number == SFRAME_CORO_BPF_NOT_LOADED || file->is_left_out ||
