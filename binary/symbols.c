@@ -28,7 +28,7 @@ static Elf_Data *read_entries(Elf *elf, Elf_Scn *section)
 static struct symbol_table open_table(Elf *elf, Elf_Scn *section)
 {
     struct symbol_table table = {.elf = elf, .symbols = read_entries(elf, section)};
-    int extension = elf_scnshndx(section);
+    int extension = section ? elf_scnshndx(section) : 0; /* it does not take NULL */
 
     gelf_getshdr(section, &table.header);
     if (extension > 0)
