@@ -19,9 +19,10 @@ static bool find_fact(struct recorder *recorder, enum cache_kind kind, struct fa
 
     if (cache_find(&CACHE_PERMANENT_VIEW, pc, kind, fact))
         return true;
-    if (recording->unloadable_pc == 0 && sfc_self_cache_view(pc, view) &&
+    if (!recording->has_unloadable && sfc_self_cache_view(pc, view) &&
         !cache_view_is_permanent(view)) {
-        recording->unloadable_pc = pc;
+        recording->has_unloadable = true;
+        recording->steps_to_unloadable = recorder->run.step_count;
         recording->unloadable_label_offset = view->label_offset;
     }
     return cache_view_holds(view, pc) && cache_find(view, pc, kind, fact);
@@ -149,7 +150,7 @@ void sfc_record(struct recording *recording, struct plain_frame from, uint64_t l
     if (!seqlock_try_write(&recording->lock, seqlock_count(&recording->lock)))
         return;
     recording->first = (struct plain_frame){.pc = from.pc, .sp = from.sp};
-    recording->unloadable_pc = 0;
+    recording->has_unloadable = false;
     recording->fp_count = 0;
     recording->coroutine.resume = 0;
     recording->has_saved = true;
@@ -160,6 +161,6 @@ void sfc_record(struct recording *recording, struct plain_frame from, uint64_t l
     if (recording->outcome == RUN_STOPPED)
         record_coroutine(&recorder, fact);
     recording->has_conditions =
-        recording->first.fp != 0 || recording->fp_count != 0 || recording->unloadable_pc != 0;
+        recording->first.fp != 0 || recording->fp_count != 0 || recording->has_unloadable;
     seqlock_end_write(&recording->lock);
 }

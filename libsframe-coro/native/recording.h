@@ -39,9 +39,10 @@ struct recording {
     bool has_saved;
     uint8_t fp_count;
     struct recorded_coroutine coroutine;
-    /* The frames may be in one module that can be unloaded: an address in it, or 0... */
-    uint64_t unloadable_pc;
-    uint64_t unloadable_label_offset; /* ...and its view's */
+    /* The frames may be in one module that can be unloaded. */
+    bool has_unloadable;
+    uint8_t steps_to_unloadable;
+    uint64_t unloadable_label_offset; /* of its view */
     struct saved_registers saved;     /* after the run; `stored` are those that it saved */
     /* Return addresses fill the arrays from the front, and frame pointers from the back. */
     uint32_t offsets[RECORDED_WORDS];

@@ -54,30 +54,6 @@ INLINE bool is_as_recorded(const struct recording *recording, size_t index, uint
            *value == recording->values[index];
 }
 
-OWN_FRAME static bool meets_conditions(const struct recording *recording,
-                                       const struct position *from, uint64_t limit)
-{
-    uint64_t unloadable_pc = recording->unloadable_pc;
-    struct cache_view view;
-    uint64_t fp;
-
-    if (recording->first.fp != 0 && recording->first.fp != from->fp)
-        return false;
-    for (size_t index = RECORDED_WORDS - recording->fp_count; index < RECORDED_WORDS; index++) {
-        if (!is_as_recorded(recording, index, from->sp, limit, &fp))
-            return false;
-    }
-    return unloadable_pc == 0 || (sfc_self_cache_view(unloadable_pc, &view) &&
-                                  view.label_offset == recording->unloadable_label_offset);
-}
-
-INLINE bool starts_at(const struct recording *recording, const struct position *from,
-                      uint64_t limit)
-{
-    return recording->first.pc == from->site && recording->first.sp == from->sp &&
-           (!recording->has_conditions || meets_conditions(recording, from, limit));
-}
-
 /*
  * Compares the return addresses of the steps from `first` up to `end`. Writes each frame that was
  * stepped from to the list, if there is one, but does not advance that.
@@ -99,6 +75,43 @@ INLINE bool has_steps(const struct recording *recording, size_t first, size_t en
         *pc &= ~signature_mask;
     }
     return true;
+}
+
+/*
+ * Whether the walk comes to the same unloadable module as the recording did. Telling it from its
+ * successor reads it, and only a module with a frame on this stack is sure not to be in dlclose.
+ */
+static bool reaches_same_module(struct recording *recording, uint64_t lock_count,
+                                const struct position *from, uint64_t limit)
+{
+    size_t steps = read_once(&recording->steps_to_unloadable);
+    uint64_t pc = from->site;
+    struct cache_view view;
+
+    return has_steps(recording, 0, steps, from->sp, limit, NULL, false, &pc) &&
+           seqlock_is_unchanged(&recording->lock, lock_count) && sfc_self_cache_view(pc, &view) &&
+           view.label_offset == recording->unloadable_label_offset;
+}
+
+OWN_FRAME static bool meets_conditions(struct recording *recording, uint64_t lock_count,
+                                       const struct position *from, uint64_t limit)
+{
+    uint64_t fp;
+
+    if (recording->first.fp != 0 && recording->first.fp != from->fp)
+        return false;
+    for (size_t index = RECORDED_WORDS - recording->fp_count; index < RECORDED_WORDS; index++) {
+        if (!is_as_recorded(recording, index, from->sp, limit, &fp))
+            return false;
+    }
+    return !recording->has_unloadable || reaches_same_module(recording, lock_count, from, limit);
+}
+
+INLINE bool starts_at(struct recording *recording, uint64_t lock_count, const struct position *from,
+                      uint64_t limit)
+{
+    return recording->first.pc == from->site && recording->first.sp == from->sp &&
+           (!recording->has_conditions || meets_conditions(recording, lock_count, from, limit));
 }
 
 /* Passes the recorded frames, if they are there still. RUN_UNCACHED leaves the rest to a walk. */
@@ -156,7 +169,7 @@ enum run_end sfc_replay_run(struct position *position, const struct stack_range 
     if (!stack_range_holds(*stack, sp))
         return RUN_STOPPED;
     /* One that was made while the cache was cold knows less, so even those that hit are renewed. */
-    if (!starts_at(recording, position, limit) || --countdown <= 0)
+    if (!starts_at(recording, lock_count, position, limit) || --countdown <= 0)
         return walk_instead(recording, position, stack, list, true);
 
     enum run_end outcome = play(recording, lock_count, position, limit, list);
@@ -205,7 +218,7 @@ bool sfc_replay_to_coroutine(const struct native *native, const struct stack_ran
     uint64_t limit = stack_range_last(*stack) - from->sp;
 
     if (coroutine->resume == 0 || !stack_range_holds(*stack, from->sp) ||
-        !starts_at(recording, from, limit))
+        !starts_at(recording, lock_count, from, limit))
         return false;
 
     size_t count = read_once(&recording->run.step_count) + 1;

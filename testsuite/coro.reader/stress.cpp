@@ -43,6 +43,42 @@ static void library_at_a_dead_ones_address()
     CHECK(reuses > 0);
 }
 
+// The same function in the program, whose frame is as large as that of small.so.
+namespace own
+{
+#include "plugin.c"
+}
+
+// dlclose unmaps a library before the loader forgets it. A trace that comes in between must leave
+// the library alone, though the last one from the same place went through it.
+static void library_being_closed_is_not_on_the_stack()
+{
+    static void *last_place;
+    static int count;
+    void *library = dlopen("./small.so", RTLD_NOW);
+    int (*volatile call)(Leaf) = (int (*)(Leaf))dlsym(library, "call_back");
+    Dl_info info;
+    Leaf leaf = [] {
+        void *pcs[ROOM];
+
+        CHECK(!last_place || last_place == pcs);
+        last_place = pcs;
+        count = sframe_coro_backtrace(pcs, ROOM);
+    };
+
+    CHECK(dladdr((void *)call, &info) != 0);
+    for (int turn = 0; turn < 5000; turn++)
+        call(leaf);
+
+    int count_through_library = count;
+
+    CHECK(mprotect(info.dli_fbase, 1, PROT_NONE) == 0);
+    call = own::call_back;
+    call(leaf);
+    CHECK_EQUAL(count, count_through_library);
+    CHECK(mprotect(info.dli_fbase, 1, PROT_READ) == 0);
+}
+
 // Overwrites words of the live stack with nearby values, code addresses and noise.
 NOINLINE static void corrupt_and_trace()
 {
@@ -209,5 +245,6 @@ static void profiling_signals()
     CHECK(spliced_traces > wanted / 20);
 }
 
-MAIN(SCENARIO(library_at_a_dead_ones_address), SCENARIO(corrupted_stacks),
-     SCENARIO(frames_freed_by_another_thread), SCENARIO(profiling_signals))
+MAIN(SCENARIO(library_at_a_dead_ones_address), SCENARIO(library_being_closed_is_not_on_the_stack),
+     SCENARIO(corrupted_stacks), SCENARIO(frames_freed_by_another_thread),
+     SCENARIO(profiling_signals))
