@@ -59,12 +59,20 @@ static void take_action(int number, siginfo_t *signal, void *context)
         sfc_report_if_aborting(signal, context);
 }
 
+/*
+ * With no alternate stack of the program's, SA_ONSTACK would have had no effect. But a runtime with
+ * small stacks, such as Go's, finds ours by a bare system call and relies on it.
+ */
 static bool wants_interrupted_stack(int number, const ucontext_t *context)
 {
     struct sigaction action;
 
-    return sfc_swap_program_action(number, NULL, &action) && action_has_handler(&action) &&
-           (!(action.sa_flags & SA_ONSTACK) || sfc_is_our_signal_stack(&context->uc_stack));
+    if (!sfc_swap_program_action(number, NULL, &action) || !action_has_handler(&action))
+        return false;
+    if (!(action.sa_flags & SA_ONSTACK))
+        return true;
+    return sfc_is_our_signal_stack(&context->uc_stack) &&
+           (sfc_was_on_thread_stack(context) || sfc_stack_is_full(context));
 }
 
 static void on_signal(int number, siginfo_t *signal, void *context)
@@ -101,7 +109,7 @@ static void start(void)
     at_quick_exit(sfc_report_if_in_handler);
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(sfc_report_if_in_handler);
-    start_error = sfc_watch_threads(NULL);
+    start_error = sfc_watch_threads(sfc_note_thread_stack);
 }
 
 int sframe_coro_report_crashes(void)

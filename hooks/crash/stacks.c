@@ -3,6 +3,7 @@
  */
 #include "hooks/crash/stacks.h"
 
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -148,6 +149,23 @@ bool sfc_stack_is_full(const ucontext_t *context)
 static bool is_on(const stack_t *stack, uintptr_t address)
 {
     return address - (uintptr_t)stack->ss_sp <= stack->ss_size;
+}
+
+static _Thread_local stack_t thread_stack __attribute__((tls_model("initial-exec")));
+
+void sfc_note_thread_stack(void)
+{
+    pthread_attr_t attributes;
+
+    if (thread_stack.ss_sp || pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    pthread_attr_getstack(&attributes, &thread_stack.ss_sp, &thread_stack.ss_size);
+    pthread_attr_destroy(&attributes);
+}
+
+bool sfc_was_on_thread_stack(const ucontext_t *context)
+{
+    return is_on(&thread_stack, sfc_context_sp(context));
 }
 
 bool sfc_has_changed_stack(const void *handler_cfa, const siginfo_t *info,

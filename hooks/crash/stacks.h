@@ -12,6 +12,12 @@ typedef void signal_handler(int number, siginfo_t *info, void *context);
 uint64_t sfc_context_pc(const ucontext_t *context);
 uint64_t sfc_context_sp(const ucontext_t *context);
 
+/* Notes where the calling thread's own stack is. Not async-signal-safe. */
+void sfc_note_thread_stack(void);
+
+/* Whether the interrupted code was on that stack, and not on a fiber's. */
+bool sfc_was_on_thread_stack(const ucontext_t *context);
+
 /* Whether the interrupted code had no stack left. */
 bool sfc_stack_is_full(const ucontext_t *context);
 

@@ -2,13 +2,16 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #ifdef TURN_ON
@@ -320,6 +323,36 @@ static void resumes(void)
     resume_with(SA_ONSTACK);
 }
 
+static stack_t adopted_stack;
+
+HANDLER(check_adopted_stack)
+{
+    char here;
+    bool is_on_it = (size_t)(&here - (char *)adopted_stack.ss_sp) < adopted_stack.ss_size;
+
+    say(is_on_it ? "on the alternate stack\n" : "on the fiber's stack\n");
+    siglongjmp(recovery, 1);
+}
+
+/* As Go does: it asks the kernel, and sets an alternate stack only if the thread has none. */
+static void adopts_stack(void)
+{
+    static char fiber_stack[64 * 1024];
+    ucontext_t fiber;
+
+    syscall(SYS_sigaltstack, NULL, &adopted_stack);
+    if (adopted_stack.ss_flags & SS_DISABLE) {
+        adopted_stack = (stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack};
+        syscall(SYS_sigaltstack, &adopted_stack, NULL);
+    }
+    handle(SIGSEGV, check_adopted_stack, SA_ONSTACK);
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = fiber_stack, .ss_size = sizeof fiber_stack};
+    makecontext(&fiber, fault, 0);
+    if (sigsetjmp(recovery, 1) == 0)
+        setcontext(&fiber);
+}
+
 HANDLER(use_much_stack)
 {
     volatile char large[3 << 20];
@@ -335,6 +368,12 @@ FAULT_WITH(large_handler_on_stack, use_much_stack, SA_ONSTACK)
 static void handler_cannot_run(void)
 {
     handle(SIGSEGV, leave_at_once, 0);
+    overflow();
+}
+
+static void handler_has_no_stack(void)
+{
+    handle(SIGSEGV, leave_at_once, SA_ONSTACK);
     overflow();
 }
 
@@ -426,9 +465,11 @@ void probe(void)
         SCENARIO(quits_gracefully),
         SCENARIO(recovers),
         SCENARIO(resumes),
+        SCENARIO(adopts_stack),
         SCENARIO(large_handler),
         SCENARIO(large_handler_on_stack),
         SCENARIO(handler_cannot_run),
+        SCENARIO(handler_has_no_stack),
         SCENARIO(small_stack),
         SCENARIO(small_stack_handler),
         SCENARIO(stack_removed),
