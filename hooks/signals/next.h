@@ -8,7 +8,8 @@
 
 #ifdef HOOKS_WRAP
 
-#define OURS(name) __wrap_##name
+/* Weak, so that a program that already wraps the function keeps its own. */
+#define OURS(name) __attribute__((weak)) __wrap_##name
 #define NEXT(name) __real_##name
 #define DECLARE_STAND_IN(name) __typeof__(name) __real_##name, __wrap_##name
 
