@@ -103,6 +103,11 @@ static bool examine_exit(void)
     return blame_handled_signal() || sfc_is_in_terminate(&crash.trace);
 }
 
+static bool is_own_abort(const siginfo_t *signal)
+{
+    return signal->si_signo == SIGABRT && signal->si_pid == getpid();
+}
+
 static void examine_and_report(void)
 {
     stack_t alternate;
@@ -117,8 +122,8 @@ static void examine_and_report(void)
     }
     sfc_set_mask(SIG_UNBLOCK, &faults, NULL);
     if (is_a_crash()) {
-        crash.is_in_terminate = (!crash.signal || crash.signal->si_signo == SIGABRT) &&
-                                sfc_is_in_terminate(&crash.trace);
+        crash.is_in_terminate =
+            (!crash.signal || is_own_abort(crash.signal)) && sfc_is_in_terminate(&crash.trace);
         has_reported = true;
         sfc_write_report(&crash);
     }

@@ -63,6 +63,9 @@ static bool is_in(const struct sframe_coro_cursor *trace, const struct function 
     struct sframe_coro_frame frame = {.size = sizeof frame};
 
     for (int depth = 0; depth < MAX_DEPTH && sframe_coro_next(&cursor, &frame); depth++) {
+        /* A signal may have interrupted a throw that was going to be caught. */
+        if (depth > 0 && (frame.marks & SFRAME_CORO_MARK_EXACT_PC))
+            return false;
         for (const struct function *function = functions; function->name; function++) {
             if (frame.pc - 1 - function->start < function->size)
                 return true;

@@ -1,9 +1,12 @@
 // probe() ends in std::terminate, or aborts beside an exception, in the way that SCENARIO names.
+#include <csignal>
 #include <cstdlib>
+#include <cxxabi.h>
 #include <exception>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <typeinfo>
 #include <unistd.h>
 
 struct Faulty : std::exception {
@@ -47,6 +50,39 @@ static void in_catch(void (*then)())
     }
 }
 
+// The runtime asks a type whether it matches a handler, so this runs in the middle of a throw.
+struct InterruptingType : std::type_info {
+    void (*interrupt)();
+
+    explicit InterruptingType(void (*interrupt)()) : type_info("4Type"), interrupt(interrupt) {}
+#ifdef __GLIBCXX__
+    bool __do_upcast(const __cxxabiv1::__class_type_info *, void **) const override
+    {
+        interrupt();
+        return false;
+    }
+#endif
+};
+
+static void during_throw(void (*interrupt)())
+{
+    InterruptingType type(interrupt);
+
+    try {
+        abi::__cxa_throw(abi::__cxa_allocate_exception(1), &type, nullptr);
+    } catch (const std::exception &) {
+    } catch (...) {
+    }
+}
+
+static void await_signal_from_child(int number)
+{
+    if (fork() == 0)
+        _exit(kill(getppid(), number));
+    for (;;)
+        pause();
+}
+
 extern "C" void probe()
 {
     std::string scenario = std::getenv("SCENARIO");
@@ -74,4 +110,10 @@ extern "C" void probe()
         in_catch(std::abort);
     if (scenario.ends_with("exit_in_catch"))
         in_catch([] { std::exit(7); });
+    if (scenario.ends_with("stopped_in_throw")) {
+        std::signal(SIGTERM, [](int) { std::_Exit(8); });
+        during_throw([] { await_signal_from_child(SIGTERM); });
+    }
+    if (scenario.ends_with("aborted_in_throw"))
+        during_throw([] { await_signal_from_child(SIGABRT); });
 }
