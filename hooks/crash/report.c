@@ -167,7 +167,12 @@ static void put_thread(struct buffer *buffer, struct crash *crash)
 void sfc_write_report(struct crash *crash)
 {
     static char text[TEXT_SIZE];
-    struct buffer buffer = {.descriptor = STDERR_FILENO, .bytes = text, .capacity = sizeof text};
+    struct buffer buffer = {
+        .descriptor = STDERR_FILENO,
+        .bytes = text,
+        .capacity = sizeof text,
+        .may_give_up = true,
+    };
 
     put_cause(&buffer, crash);
     put_exception(&buffer, crash->is_in_terminate);

@@ -2,9 +2,11 @@
 #include "hooks/markup/buffer.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,13 +14,34 @@ enum {
     GROWTH = 64 * 1024,
     MAX_ESCAPED_LENGTH = 4096,
     DELETE = 0x7f,
+    PATIENCE_SECONDS = 5,
 };
 
-/* By system calls, since the thread could be cancelled in write() or poll(). */
-int sfc_write_all(int descriptor, const char *bytes, size_t size)
+/* Returns 0 once PIPE_BUF bytes can be written at once, or else an error number. */
+static int wait_for_room(int descriptor)
 {
+    struct pollfd watched = {.fd = descriptor, .events = POLLOUT};
+    struct timespec limit = {.tv_sec = PATIENCE_SECONDS};
+
+    if (syscall(SYS_ppoll, &watched, 1, &limit, NULL, 0) == 0)
+        return ETIMEDOUT;
+    /* SIGPIPE would change how the program ends. */
+    return watched.revents & (POLLERR | POLLHUP) ? EPIPE : 0;
+}
+
+/* By system calls, since the thread could be cancelled in write() or poll(). */
+int sfc_write_all(int descriptor, const char *bytes, size_t size, bool may_give_up)
+{
+    /* A file never stalls, and gets the text in one piece. */
+    bool is_wary = may_give_up && syscall(SYS_lseek, descriptor, 0, SEEK_CUR) < 0;
+
     while (size > 0) {
-        long count = syscall(SYS_write, descriptor, bytes, size);
+        int error = is_wary ? wait_for_room(descriptor) : 0;
+
+        if (error != 0)
+            return error;
+
+        long count = syscall(SYS_write, descriptor, bytes, is_wary ? MIN(size, PIPE_BUF) : size);
 
         if (count >= 0) {
             bytes += count;
@@ -35,7 +58,8 @@ int sfc_write_all(int descriptor, const char *bytes, size_t size)
 static void flush(struct buffer *buffer)
 {
     if (buffer->error == 0)
-        buffer->error = sfc_write_all(buffer->descriptor, buffer->bytes, buffer->size);
+        buffer->error =
+            sfc_write_all(buffer->descriptor, buffer->bytes, buffer->size, buffer->may_give_up);
     buffer->size = 0;
     buffer->was_written = true;
 }

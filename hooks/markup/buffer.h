@@ -15,6 +15,7 @@ struct buffer {
     int descriptor;
     char *bytes;
     size_t capacity;
+    bool may_give_up; /* on a pipe, socket or terminal that takes nothing for some seconds */
     size_t size;
     bool is_mapped;
     bool was_written; /* in part */
@@ -38,6 +39,6 @@ void sfc_put_escaped(struct buffer *buffer, const char *text);
 int sfc_buffer_close(struct buffer *buffer);
 
 /* Returns 0 or an error number. */
-int sfc_write_all(int descriptor, const char *bytes, size_t size);
+int sfc_write_all(int descriptor, const char *bytes, size_t size, bool may_give_up);
 
 #endif

@@ -127,11 +127,11 @@ static bool open_standard_files(const struct buffer *raw)
     return syscall(SYS_memfd_create, "raw trace", 0) == STDIN_FILENO &&
            syscall(SYS_memfd_create, "trace", 0) == STDOUT_FILENO &&
            syscall(SYS_dup, STDOUT_FILENO) == STDERR_FILENO &&
-           sfc_write_all(STDIN_FILENO, raw->bytes, raw->size) == 0 &&
+           sfc_write_all(STDIN_FILENO, raw->bytes, raw->size, false) == 0 &&
            syscall(SYS_lseek, STDIN_FILENO, 0, SEEK_SET) == 0;
 }
 
-static int copy_output(int destination)
+static int copy_output(int destination, bool may_give_up)
 {
     long size = syscall(SYS_lseek, STDOUT_FILENO, 0, SEEK_END);
     void *text = (void *)syscall(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, STDOUT_FILENO, 0);
@@ -139,7 +139,7 @@ static int copy_output(int destination)
     if (text == MAP_FAILED)
         return NO_NAMES;
 
-    int error = sfc_write_all(destination, text, size);
+    int error = sfc_write_all(destination, text, size, may_give_up);
 
     syscall(SYS_munmap, text, size);
     return error;
@@ -158,10 +158,10 @@ static int help(void *data)
     int status = run_child(become_command, job->command_stack, job);
 
     if (status == EXIT_SUCCESS)
-        return copy_output(destination);
+        return copy_output(destination, job->raw->may_give_up);
     /* Some file was refused. Give the names that there are, and the means to get the others. */
     if (status == EXIT_FAILURE)
-        copy_output(destination);
+        copy_output(destination, job->raw->may_give_up);
     return NO_NAMES;
 }
 

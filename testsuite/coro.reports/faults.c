@@ -1,4 +1,5 @@
 /* probe() crashes, or nearly does, in the way that SCENARIO names. What it prints is compared. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -407,12 +408,33 @@ static void stack_removed(void)
     overflow();
 }
 
-static void broken_pipe(void)
+/* Returns the end for reading. */
+static int send_errors_to_pipe(void)
 {
     int ends[2];
 
-    if (pipe(ends) == 0 && close(ends[0]) == 0 && dup2(ends[1], STDERR_FILENO) >= 0)
-        raise(SIGXCPU);
+    if (pipe(ends) != 0 || dup2(ends[1], STDERR_FILENO) < 0)
+        _exit(99);
+    return ends[0];
+}
+
+static void broken_pipe(void)
+{
+    close(send_errors_to_pipe());
+    raise(SIGXCPU);
+}
+
+static void broken_pipe_handler(void)
+{
+    close(send_errors_to_pipe());
+    handler_exits();
+}
+
+/* It holds less than the report of an overflow, and nobody reads it. */
+static void stalled_pipe(void)
+{
+    fcntl(send_errors_to_pipe(), F_SETPIPE_SZ, 4096);
+    overflow();
 }
 
 static volatile sig_atomic_t arrivals;
@@ -474,6 +496,8 @@ void probe(void)
         SCENARIO(small_stack_handler),
         SCENARIO(stack_removed),
         SCENARIO(broken_pipe),
+        SCENARIO(broken_pipe_handler),
+        SCENARIO(stalled_pipe),
         SCENARIO(group_signal),
     };
 
