@@ -153,11 +153,14 @@ static bool is_on(const stack_t *stack, uintptr_t address)
 
 static _Thread_local stack_t thread_stack __attribute__((tls_model("initial-exec")));
 
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+
 void sfc_note_thread_stack(void)
 {
     pthread_attr_t attributes;
 
-    if (thread_stack.ss_sp || pthread_getattr_np(pthread_self(), &attributes) != 0)
+    /* This allocates, and a new thread may get here before ThreadSanitizer is ready for that. */
+    if (__tsan_init || thread_stack.ss_sp || pthread_getattr_np(pthread_self(), &attributes) != 0)
         return;
     pthread_attr_getstack(&attributes, &thread_stack.ss_sp, &thread_stack.ss_size);
     pthread_attr_destroy(&attributes);
