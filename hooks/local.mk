@@ -75,7 +75,9 @@ hooks_libwrap_la_SOURCES = hooks/wrap.c hooks/crash/unlinked.c $(HOOKS_LIBC_STAN
 # static link, and the reader needs it.
 WRAP_OPTION = -Wl,--eh-frame-hdr,--undefined=sframe_coro_wrap$$(grep -o '__wrap_[A-Za-z_]*' \
 	'$(srcdir)/hooks/wrap.c' | sort -u | sed 's/^__wrap_/,--wrap=/' | tr -d '\n')$(WRAP_LIBC)
-WRAP_LIBC = ,--undefined=__wrap_kill,--undefined=__wrap_signal$$(cd '$(srcdir)' && \
+# A static program takes the reports even if it never calls for them, since its environment may.
+WRAP_KEPT = --undefined=__wrap_kill,--undefined=__wrap_signal,--undefined=sframe_coro_report_crashes
+WRAP_LIBC = ,$(WRAP_KEPT)$$(cd '$(srcdir)' && \
 	sed -n 's/^DECLARE_STAND_IN(\(.*\));/,--wrap=\1/p' $(HOOKS_LIBC_STAND_INS) | tr -d '\n')
 
 # The link flags name this stub, which has the library's soname and calls but no stand-ins. If the

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What the --wrap stand-ins call unless crash reports are linked into the same file. Either the
- * program has no use for them, or the shared library stands in as well, and does the work.
+ * What the --wrap stand-ins call unless crash reports are linked into the same file. If they are
+ * not, the shared library stands in as well, and does the work.
  */
 #include "hooks/crash/ending.h"
 #include "hooks/signals/actions.h"
