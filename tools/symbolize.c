@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <libiberty/libiberty.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "hooks/markup/wording.h"
 #include "inspect/markup/filter.h"
@@ -27,6 +28,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
     switch (key) {
     case 'e':
+        /* Not fatal, since the hooks name a file in /proc, which may not be mounted. */
+        if (access(argument, F_OK) != 0 && errno == ENOENT)
+            report_warning(argument, "there is no such file, so --exe has no effect");
         VECTOR_PUSH(&request->executables, argument);
         return 0;
     case OPTION_DEBUG_DIR:
