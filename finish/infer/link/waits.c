@@ -190,7 +190,8 @@ static void add_store(struct reading *reading, const struct event *store, int64_
         .enqueues = enqueues(reading, store),
     };
 
-    if (found.place == PLACE_GLOBAL)
+    /* A node that goes into an array is in a queue, whichever member has that offset too. */
+    if (found.place == PLACE_GLOBAL || (hop != NO_OFFSET && value_is_computed(store->left)))
         found.offset = 0;
     else if (found.place != PLACE_FRAME)
         found.frame_offset = offset_in_started_frame(reading, store->left);
