@@ -61,6 +61,8 @@ struct task {
     bool is_known; /* it has run, and has not been destroyed */
     bool is_freed;
     bool stopped_outside_body; /* it has suspended in its ramp, or inlined */
+    int stop_level;            /* the call in which it last suspended, */
+    unsigned long stop_call;   /* and that call's number */
     struct await awaits[MAX_AWAITERS];
     unsigned long last_spliced;  /* the number of that step */
     unsigned long awaited_since; /* orders the awaits */
@@ -76,6 +78,7 @@ enum activity {
 
 /* A native frame, known from the call that made it. */
 struct call {
+    unsigned long number;
     uintptr_t return_address;
     uintptr_t caller_sp;
     enum activity activity;

@@ -189,6 +189,12 @@ static const char *find_fault(struct hearing *hearing, int *level)
     return NULL;
 }
 
+/* Whether the call in which the task suspended is still there, further out than `level`. */
+static bool is_still_suspending(const struct truth *truth, const struct task *task, int level)
+{
+    return task->stop_level < level && truth->calls[task->stop_level].number == task->stop_call;
+}
+
 /* `whole`, or why the chain from this running call is not; `no_reason` if the trace is silent. */
 static const char *outcome_from(const struct hearing *hearing, int level)
 {
@@ -216,10 +222,13 @@ static const char *outcome_from(const struct hearing *hearing, int level)
         return outcome_from(hearing, joined);
     }
 
+    const struct task *awaiter = truth_awaiter(task, 0);
     uint32_t end = trace->frames[last].splice_end;
 
     /* The truth does not know which native frame such an awaiter has. */
-    if (end == SFRAME_CORO_END_JOINED && truth_awaiter(task, 0)->stopped_outside_body)
+    if (awaiter->stopped_outside_body &&
+        (end == SFRAME_CORO_END_JOINED ||
+         (end == SFRAME_CORO_END_COMPLETE && is_still_suspending(hearing->truth, awaiter, level))))
         return whole;
     if (!sframe_coro_end_is_loss(end))
         end = trace->end;

@@ -28,6 +28,7 @@ static bool creators_await;
 static struct task *last_run;
 static struct task *known_tasks[MAX_TASKS];
 static int task_count;
+static unsigned long call_count;
 static uintptr_t heap_start;
 
 static uintptr_t address_of(const struct oracle_mark *mark)
@@ -167,6 +168,8 @@ static void follow_task_mark(const struct step *step, const struct oracle_mark *
     case ORACLE_HANDS_OVER:
         call->activity = mark->event == ORACLE_SUSPENDS ? ACTIVITY_SUSPENDED : ACTIVITY_HANDED_OVER;
         task->line = operand;
+        task->stop_level = truth.depth - 1;
+        task->stop_call = truth.calls[task->stop_level].number;
         task->stopped_outside_body |= call == &unseen;
         break;
     default:
@@ -275,6 +278,7 @@ const struct truth *truth_follow(const struct step *step)
     if (step->return_address) {
         assert(truth.depth < MAX_CALLS);
         truth.calls[truth.depth] = (struct call){
+            .number = ++call_count,
             .return_address = step->return_address,
             .caller_sp = step->caller_sp,
         };
