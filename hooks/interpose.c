@@ -45,25 +45,8 @@ __attribute__((constructor)) static void find_real_functions(void)
         sfc_next(&next[index], NULL);
 }
 
-STAND_IN int backtrace(void **pcs, int max)
-{
-    backtrace_function *real = sfc_next(&next[BACKTRACE], CALLER);
-    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
-
-    if (count > 0 || !real)
-        return count;
-    JUMP_TO real(pcs, max);
-}
-
-STAND_IN int unw_backtrace(void **pcs, int max)
-{
-    backtrace_function *real = sfc_next(&next[UNW_BACKTRACE], CALLER);
-    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
-
-    if (count > 0 || !real)
-        return count;
-    JUMP_TO real(pcs, max);
-}
+DEFINE_BACKTRACE(backtrace, sfc_next(&next[BACKTRACE], CALLER))
+DEFINE_BACKTRACE(unw_backtrace, sfc_next(&next[UNW_BACKTRACE], CALLER))
 
 EXPORTED _Unwind_Reason_Code _Unwind_Backtrace(_Unwind_Trace_Fn callback, void *argument)
 {

@@ -51,6 +51,18 @@ struct unwinder {
  */
 SFRAME_CORO_API int sframe_coro_hook_backtrace(void **pcs, int max, bool can_decline);
 
+/* A stand-in for backtrace or unw_backtrace. The real function may be null. */
+#define DEFINE_BACKTRACE(name, real_function)                                                      \
+    STAND_IN int name(void **pcs, int max)                                                         \
+    {                                                                                              \
+        backtrace_function *real = real_function;                                                  \
+        int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);                            \
+                                                                                                   \
+        if (count > 0 || !real)                                                                    \
+            return count;                                                                          \
+        JUMP_TO real(pcs, max);                                                                    \
+    }
+
 /* _Unwind_Backtrace, with awaiters, from the frame whose stack pointer is `caller_sp`. */
 SFRAME_CORO_API _Unwind_Reason_Code sframe_coro_hook_unwind(const struct unwinder *unwinder,
                                                             _Unwind_Trace_Fn callback,

@@ -36,25 +36,8 @@ REPLACEABLE __typeof__(_Unwind_Backtrace) __wrap__Unwind_Backtrace;
 REPLACEABLE int __wrap_sframe_coro_exception_trace(void **pcs, int max);
 REPLACEABLE int __wrap_sframe_coro_exception_collect(uint64_t *pcs, uint8_t *marks, int max);
 
-STAND_IN int __wrap_backtrace(void **pcs, int max)
-{
-    backtrace_function *real = __real_backtrace;
-    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
-
-    if (count > 0 || !real)
-        return count;
-    JUMP_TO real(pcs, max);
-}
-
-STAND_IN int __wrap_unw_backtrace(void **pcs, int max)
-{
-    backtrace_function *real = __real_unw_backtrace;
-    int count = sframe_coro_hook_backtrace(pcs, max, real != NULL);
-
-    if (count > 0 || !real)
-        return count;
-    JUMP_TO real(pcs, max);
-}
+DEFINE_BACKTRACE(__wrap_backtrace, __real_backtrace)
+DEFINE_BACKTRACE(__wrap_unw_backtrace, __real_unw_backtrace)
 
 _Unwind_Reason_Code __wrap__Unwind_Backtrace(_Unwind_Trace_Fn callback, void *argument)
 {

@@ -18,12 +18,7 @@ SFC_INLINE bool sfc_is_at_coroutine(const struct sfc_chain *chain)
 /* Counts what is at chain->pointer. Returns false if it has been passed before. */
 SFC_INLINE bool sfc_count_hop(struct sfc_chain *chain)
 {
-    if (chain->pointer == chain->cycle_mark)
-        return false;
-    chain->length++;
-    if ((chain->length & (chain->length - 1)) == 0)
-        chain->cycle_mark = chain->pointer;
-    return true;
+    return link_count_hop(chain->pointer, &chain->cycle_mark, &chain->length);
 }
 
 /* The entry for a resume function, whose module is then the last one used. */

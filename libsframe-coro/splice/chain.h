@@ -4,12 +4,13 @@
 #define SPLICE_CHAIN_H
 
 #include "libsframe-coro/memory/space.h"
+#include "libsframe-coro/splice/link-step.h"
 
 struct chain {
     uint64_t pointer; /* to the next awaiter */
     /* For a node: its link, in the table of the module that holds `owner`. */
     uint64_t owner;
-    uint64_t cycle_mark; /* for Brent's test: renewed whenever `length` reaches a power of two */
+    uint64_t cycle_mark; /* for link_count_hop, as is `length` */
     uint32_t length;
     uint16_t link;
     uint8_t target;  /* enum coro_target */
@@ -47,12 +48,7 @@ static inline bool chain_is_at_coroutine(const struct chain *chain)
 /* Counts what is at chain->pointer. Returns false if it has been passed before. */
 static inline bool chain_count(struct chain *chain)
 {
-    if (chain->pointer == chain->cycle_mark)
-        return false;
-    chain->length++;
-    if ((chain->length & (chain->length - 1)) == 0)
-        chain->cycle_mark = chain->pointer;
-    return true;
+    return link_count_hop(chain->pointer, &chain->cycle_mark, &chain->length);
 }
 
 /* Returns false, and sets chain->end, if there is none. A cycle of coroutines is not noticed. */

@@ -22,6 +22,20 @@ enum step_result {
     STEP_IS_UNKNOWN,
 };
 
+/*
+ * Counts a hop to `pointer`. Returns false if it has been passed before, by Brent's test: the mark
+ * is renewed whenever the length reaches a power of two.
+ */
+static inline bool link_count_hop(uint64_t pointer, uint64_t *cycle_mark, uint32_t *length)
+{
+    if (pointer == *cycle_mark)
+        return false;
+    ++*length;
+    if ((*length & (*length - 1)) == 0)
+        *cycle_mark = pointer;
+    return true;
+}
+
 /* How many bytes the step needs from the pointer + step->offset. */
 static inline unsigned link_step_read_size(const struct coro_step *step)
 {
