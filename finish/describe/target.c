@@ -268,7 +268,8 @@ bool target_resolve(struct resolver *resolver, const struct stanza *stanza, enum
 
     if (!setting || !add_links(resolver, &links, link))
         return false;
-    resolver_remark(resolver, stanza, key, setting, target_phrase(&links));
+    if (!setting->formula.is_not_known)
+        resolver_remark(resolver, stanza, key, setting, target_phrase(&links));
     return true;
 }
 
