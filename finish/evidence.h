@@ -86,6 +86,7 @@ struct ending {
     bool is_obscure; /* unseen code gets the frame, or resumes something from elsewhere */
     bool calls_unseen_code;
     bool is_cut_short;     /* more steps might show more */
+    int32_t count_offset;  /* in the frame, of the pointer to a shared state's count; or 0 */
     place_list last_calls; /* the last that were passed over on the way to it */
 };
 

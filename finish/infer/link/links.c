@@ -163,11 +163,20 @@ static bool is_housekeeping(const struct wake *wake)
     return (wake->is_local && wake->kind != WAKE_RESUMES) || destroys_a_task(wake);
 }
 
+/* To release a shared state is to call a virtual function, which looks like a callback. */
+static bool only_releases_state(const struct ending *ending, const struct wake *wake)
+{
+    return ending->frees_frame && wake->kind != WAKE_RESUMES && wake->route.count > 0 &&
+           ending->count_offset != 0 && wake->route.loads[0].offset == ending->count_offset;
+}
+
 static void add_candidates(struct inference *inference, struct subject *subject,
                            const struct wake *wake)
 {
     bool is_handle = wake->kind != WAKE_CALLS;
 
+    if (subject->is_confirmed && only_releases_state(&subject->coroutine->evidence.ending, wake))
+        return;
     /* Every wait has its link already. */
     if (subject->is_confirmed && !inference->has_unexplained &&
         (wake->time > subject->confirmed_at || !is_handle))

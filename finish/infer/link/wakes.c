@@ -180,6 +180,26 @@ static bool repeats(const struct reading *reading, const struct event *event,
     return is_repeat;
 }
 
+/* A shared pointer has two words. The first leads to the waiter, and then the second is released.
+ */
+static bool releases_state(const struct reading *reading, const struct event *event,
+                           const struct wake *wake)
+{
+    if (wake->kind == WAKE_RESUMES || wake->route.count == 0)
+        return false;
+    for (const struct event *earlier = event_before(reading->history, event); earlier;
+         earlier = event_before(reading->history, earlier)) {
+        struct wake first;
+        struct value value;
+
+        if (earlier->kind == EVENT_CALL && read_wake(reading, earlier, &first, &value) &&
+            first.kind == WAKE_RESUMES && first.route.count > 1 &&
+            first.route.loads[0].offset + WORD_SIZE == wake->route.loads[0].offset)
+            return true;
+    }
+    return false;
+}
+
 static void add_wake(struct reading *reading, const struct event *event)
 {
     struct wake wake;
@@ -187,6 +207,8 @@ static void add_wake(struct reading *reading, const struct event *event)
 
     if (!read_wake(reading, event, &wake, &value) || repeats(reading, event, &wake))
         return;
+    if (releases_state(reading, event, &wake))
+        reading->ending->count_offset = wake.route.loads[0].offset;
 
     struct wake *known = find_equal(reading->ending, &wake);
 
