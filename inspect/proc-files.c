@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libiberty/libiberty.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/clock.h"
@@ -141,6 +143,11 @@ bool proc_is_alive(pid_t process)
 {
     /* A process gives up its memory before it turns into a zombie. */
     return proc_status_number(process, "VmSize") > 0;
+}
+
+bool proc_shares_parents_memory(pid_t process)
+{
+    return syscall(SYS_kcmp, process, proc_status_number(process, "PPid"), KCMP_VM, 0, 0) == 0;
 }
 
 bool proc_is_static(pid_t process)

@@ -42,6 +42,9 @@ bool proc_read_thread_times(int descriptor, struct thread_times *times);
 uint64_t proc_process_used_ns(pid_t process);
 bool proc_is_alive(pid_t process);
 
+/* As a child of vfork does until it calls exec. False if the kernel does not say. */
+bool proc_shares_parents_memory(pid_t process);
+
 /* Whether it started without a dynamic linker. */
 bool proc_is_static(pid_t process);
 

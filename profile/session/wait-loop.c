@@ -32,6 +32,9 @@ static void try_to_open(struct family *family, struct member *member)
 
     if (member->sampler || member->failures >= OPENING_TRIES)
         return;
+    /* Its parent's tasks would be counted twice. */
+    if (proc_shares_parents_memory((pid_t)member->pid))
+        return;
     member->sampler = wait_sampler_new(&family->tally, (pid_t)member->pid, &problem);
     if (!member->sampler && ++member->failures == OPENING_TRIES &&
         proc_is_alive((pid_t)member->pid))

@@ -1,6 +1,6 @@
 // Two kinds of request wait for timers, beside frames that have finished or were cancelled.
 // Usage: waits SECONDS HEAVY-MS HEAVY-CLIENTS LIGHT-MS LIGHT-CLIENTS [MODE]
-// MODE is scatter, arena, compute, unmap or exec.
+// MODE is scatter, arena, compute, unmap, exec or share.
 // It says "ready", begins at a line or the end of its input, and ends by printing how many
 // milliseconds each kind has waited.
 #include <cerrno>
@@ -14,8 +14,10 @@
 #include <functional>
 #include <map>
 #include <random>
+#include <sched.h>
 #include <string>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <vector>
 
@@ -178,12 +180,24 @@ void run_timers()
     }
 }
 
+// A child that uses this process's memory, as one of vfork does, until this one ends.
+void share_memory()
+{
+    alignas(16) static char stack[64 * 1024];
+    auto idle = [](void *) { return prctl(PR_SET_PDEATHSIG, SIGKILL) + pause(); };
+
+    if (clone(idle, std::end(stack), CLONE_VM | SIGCHLD, nullptr) < 0)
+        std::exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
     Kind heavy{Milliseconds(std::atof(argv[2])), {}};
     Kind light{Milliseconds(std::atof(argv[4])), {}};
 
     mode = argc > 6 ? argv[6] : "";
+    if (mode == "share")
+        share_memory();
     cancel_some();
     std::puts("ready");
     std::fflush(stdout);
