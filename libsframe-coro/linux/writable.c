@@ -128,7 +128,7 @@ static bool visit_page(struct workspace *work, const struct space *space, uint64
     if (target)
         return target->read(target->data, address, work->page, sizeof work->page) &&
                visit(context, address, work->page);
-    if (address - (uint64_t)work < sizeof *work || sfc_snapshot_owns(address) ||
+    if (address - (uint64_t)work < sizeof *work ||
         sfc_safe_read(&to, 1, &from, 1) < sizeof work->page)
         return true;
     return visit(context, address, work->page);

@@ -30,9 +30,13 @@ static struct snapshot {
     struct iovec from[BLOCK_COUNT + 1];
 } snapshots[SNAPSHOT_COUNT];
 
-/* The kernel pins each page that it writes to, which costs as much as ten blocks. */
+/*
+ * The kernel pins each page that it writes to, which costs as much as ten blocks. The copies are
+ * out of step with words, or a search of memory would take each copy of a frame for a coroutine.
+ */
 static struct copies {
-    _Alignas(SMALLEST_PAGE) uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
+    _Alignas(SMALLEST_PAGE) uint8_t misalignment[WORD_SIZE / 2];
+    uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
     uint8_t page[SMALLEST_PAGE];
 } copies[SNAPSHOT_COUNT];
 
@@ -278,9 +282,4 @@ void sfc_snapshot_publish(struct snapshot_claim *claim, bool is_final)
     add_to_history(snapshot, claim->used);
     claim->has_missed = false;
     claim->lock_count = seqlock_end_write(&snapshot->blocks.lock);
-}
-
-bool sfc_snapshot_owns(uint64_t page)
-{
-    return page - (uint64_t)copies < sizeof copies;
 }

@@ -53,9 +53,6 @@ static inline bool snapshot_peek(struct snapshot_claim *claim, uint64_t address,
 bool sfc_snapshot_read(struct snapshot_claim *claim, uint64_t address, void *buffer, size_t size,
                        uint64_t next);
 
-/* Whether this page holds nothing but such copies. */
-bool sfc_snapshot_owns(uint64_t page);
-
 /* Returns false if no snapshot is to be had. Otherwise it has the address, if that is readable. */
 bool sfc_snapshot_extend(struct snapshot_claim *claim, uint64_t address, uint64_t next);
 
