@@ -114,7 +114,9 @@ int main(int argc, char **argv)
             status = EXIT_FAILURE;
     }
     if (status == EXIT_SUCCESS && dump.choice.pattern.text && !dump.choice.has_matched) {
-        report_error(NULL, "no function matches '%s'; give a qualified name with no parameters",
+        report_error(NULL,
+                     "no function matches '%s'; give a qualified name with no parameters, "
+                     "and <*> after a template's",
                      dump.choice.pattern.text);
         status = EXIT_FAILURE;
     }
