@@ -17,6 +17,7 @@ typedef VECTOR(struct suspend_site) site_vector;
 struct numbering {
     uint64_t first;
     uint64_t step;
+    bool has_final_case; /* the dispatch has a case for the final suspend, reached or not */
 };
 
 static struct suspend_site *site_for(site_vector *sites, struct numbering numbering, uint64_t index)
@@ -34,10 +35,21 @@ static struct suspend_site *site_for(site_vector *sites, struct numbering number
     return &sites->items[position];
 }
 
-static bool is_new_case(const struct graph *graph, const site_vector *sites, uint32_t target)
+/* An index that has no case leads to a trap, which may lie in the cold part. */
+static bool is_case(const struct graph *graph, uint32_t target)
 {
-    if (target == NO_NODE || graph->nodes.items[target].instruction.control == CONTROL_TRAP)
+    if (target == NO_NODE)
         return false;
+
+    const struct node *node = &graph->nodes.items[target];
+
+    if (node->instruction.control == CONTROL_JUMP && node->edge_count == 1)
+        node = &graph->nodes.items[node_edge(graph, node, 0)->to];
+    return node->instruction.control != CONTROL_TRAP;
+}
+
+static bool is_new_case(const site_vector *sites, uint32_t target)
+{
     VECTOR_FOR_EACH (site, sites) {
         if (site->target == target)
             return false;
@@ -101,7 +113,14 @@ static site_vector list_sites(const struct flow *flow, const struct dispatch *di
 
         uint32_t target = dispatch_target(graph, dispatch, index);
 
-        if (!is_new_case(graph, &sites, target))
+        if (!is_case(graph, target)) {
+            /* A body that can only throw or abort never stores the final index. */
+            if (numbering.has_final_case && sites.count > 1 &&
+                VECTOR_LAST(&sites)->store == NO_NODE)
+                sites.count--;
+            break;
+        }
+        if (!is_new_case(&sites, target))
             break;
         site_for(&sites, numbering, index)->target = target;
     }
@@ -144,8 +163,8 @@ static void note_lines(struct function_lines *lines, struct coroutine *coroutine
 void points_find(const struct flow *flow, const struct dispatch *dispatch,
                  const struct node_phase *phases, struct coroutine *coroutine)
 {
-    const struct numbering for_gcc = {GCC_INITIAL_SUSPEND, GCC_INDEX_STEP};
-    const struct numbering for_clang = {0, 1};
+    const struct numbering for_gcc = {GCC_INITIAL_SUSPEND, GCC_INDEX_STEP, true};
+    const struct numbering for_clang = {0, 1, false};
     site_vector sites = list_sites(flow, dispatch, phases,
                                    coroutine->compiler == COMPILER_GCC ? for_gcc : for_clang);
     struct await_lines lines = {
