@@ -2,12 +2,15 @@
 """Suspended coroutines: their chains, and their variables."""
 
 import functools
+import re
 from typing import Any, Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
 from . import library
 from .library import Json
+
+_SECOND_BYTE = re.compile(r"\+1( at .*)?>$")
 
 
 def address_of(expression: str) -> int:
@@ -58,9 +61,26 @@ def _blocks_at(pc: int) -> Iterator[Any]:
         block = block.superblock
 
 
+def entry_of(block: Any) -> int:
+    return library.unsigned(block.function.value().address)
+
+
+def _starts_function(address: int) -> bool:
+    """Python is not told which blocks are inlined, but an address is never named after one."""
+    return bool(_SECOND_BYTE.search(gdb.format_address(address + 1)))  # type: ignore[attr-defined]
+
+
 def function_blocks(pc: int) -> List[Any]:
-    """Those of the inlined calls at a PC, innermost first, and last that of the function."""
-    return [block for block in _blocks_at(pc) if block.function]
+    """Those of the inlined calls at a PC, innermost first, and last that of the function.
+
+    GCC puts a lambda's block inside that of the function where it is written, which is left out.
+    """
+    blocks = [block for block in _blocks_at(pc) if block.function]
+    entries = [entry_of(block) for block in blocks]
+    for count, entry in enumerate(entries[:-1], 1):
+        if entry not in entries[count:] and _starts_function(entry):
+            return blocks[:count]
+    return blocks
 
 
 _roles: Dict[str, str] = {}

@@ -261,8 +261,8 @@ def pass_hidden_frames(upward: bool) -> None:
 def show_task(chain: Json) -> None:
     if not _setting.value:
         raise gdb.GdbError("This needs `set awaiter-frames on`; `coroutine locals` does not.")
-    if not plan.can_be_frame(chain["frames"][0]):
-        raise gdb.GdbError("That coroutine has no debug information that gdb can use; "
+    if not any(map(plan.can_be_frame, chain["frames"])):
+        raise gdb.GdbError("That task has no debug information that gdb can use; "
                            "see `coroutine backtrace`.")
     view.show_task(chain)
     (_nearest_shown(gdb.selected_frame(), upward=True) or gdb.selected_frame()).select()

@@ -7,6 +7,7 @@ The last is given the true caller. An awaiter that cannot be a frame stays a lab
 """
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Dict, List, Optional
 
 import gdb
@@ -53,7 +54,7 @@ def forget_sites(_event: object = None) -> None:
 def _function_at(pc: int) -> Optional[int]:
     """As gdb has it in the id of a frame that it unwinds by itself."""
     blocks = coroutines.function_blocks(pc)
-    return library.unsigned(blocks[-1].function.value().address) if blocks else None
+    return coroutines.entry_of(blocks[-1]) if blocks else None
 
 
 def _find_site(pc: int) -> Optional[_Site]:
@@ -70,21 +71,33 @@ def _find_site(pc: int) -> Optional[_Site]:
                  found["registers"], slot, found["bridge"])
 
 
+def _is_on_line(site: _Site, line: int) -> bool:
+    """Of the rows at one address, gdb 13 shows a statement's in a caller, and gdb 18 the last."""
+    pc = site.pc - 1
+    if coroutines.own_line(pc) != line:
+        return False
+    if site.slot or coroutines.inlined_calls_at(pc):
+        return True
+    rows = gdb.find_pc_line(pc).symtab.linetable()
+    *_, last = (row for row in takewhile(lambda row: row.pc <= pc, rows) if row.line)
+    return bool(last.line == line)
+
+
 def _site_on_line(pc: int, line: int) -> Optional[_Site]:
     """Of several lines at one address in optimized code, gdb may keep another than the co_await's.
 
     The frame then stands at other code of that line: if possible, where no other line starts too.
+    Where there is none, a label with the right line is better than a frame with a wrong one.
     """
     site = _find_site(pc)
-    if not site or not line or coroutines.own_line(site.pc - 1) == line:
+    if not site or not line or _is_on_line(site, line):
         return site
     rows = list(coroutines.function_blocks(site.pc - 1)[-1].function.symtab.linetable())
     shared = {row.pc for row in rows if row.line not in (0, line)}
     starts = [row.pc for row in rows if row.line == line and _function_at(row.pc) == site.function]
     starts.sort(key=lambda start: (start in shared, abs(start - pc)))
     return next((one for one in (_find_site(start + 1) for start in starts)
-                 if one and (one.registers or one.slot)
-                 and coroutines.own_line(one.pc - 1) == line), site)
+                 if one and (one.registers or one.slot) and _is_on_line(one, line)), None)
 
 
 def _site_of(awaiter: Json) -> Optional[_Site]:

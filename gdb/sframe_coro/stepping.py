@@ -114,7 +114,8 @@ class _Lines:
         self._entry = _entry_code(body)
         rows = [row for row in blocks[-1].function.symtab.linetable() if self._span_at(row.pc)]
         self._opening = max(blocks[-1].function.line, own_line(body["resume"]))
-        self._closing = max(own_line(row.pc) for row in rows)
+        # A body on one line may have no row of its own: gdb merges it with the code before.
+        self._closing = max((own_line(row.pc) for row in rows), default=self._opening)
         self.starts = {row.pc: row.line for row in rows
                        if self.is_written(row.line) and self._span_at(row.pc).get("runs")
                        and row.pc not in self._entry}
