@@ -79,22 +79,32 @@ long proc_status_number(pid_t id, const char *field)
     return number;
 }
 
-pid_list proc_threads(pid_t process)
+/* Closes the descriptor. */
+static pid_list ids_in_directory(int descriptor)
 {
-    int descriptor = proc_open(process, "task", O_RDONLY | O_DIRECTORY);
     DIR *directory = descriptor >= 0 ? fdopendir(descriptor) : NULL;
-    pid_list threads = {0};
+    pid_list ids = {0};
 
     if (!directory)
-        return threads;
+        return ids;
     for (const struct dirent *entry; (entry = readdir(directory));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
 
         if (id > 0)
-            VECTOR_PUSH(&threads, id);
+            VECTOR_PUSH(&ids, id);
     }
     closedir(directory);
-    return threads;
+    return ids;
+}
+
+pid_list proc_processes(void)
+{
+    return ids_in_directory(open("/proc", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+pid_list proc_threads(pid_t process)
+{
+    return ids_in_directory(proc_open(process, "task", O_RDONLY | O_DIRECTORY));
 }
 
 void proc_append_children(pid_list *list, pid_t process)

@@ -23,6 +23,7 @@ char *proc_read_of_thread(pid_t process, pid_t thread, const char *name, size_t 
 /* A number in /proc/ID/status, or 0. */
 long proc_status_number(pid_t id, const char *field);
 
+pid_list proc_processes(void);
 pid_list proc_threads(pid_t process);
 void proc_append_children(pid_list *list, pid_t process);
 

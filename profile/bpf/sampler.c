@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "inspect/proc-files.h"
 #include "profile/bpf/clocks.h"
 #include "profile/bpf/message.h"
 #include "profile/bpf/tick.skel.h"
@@ -212,6 +213,29 @@ static void prepare_for_command(struct kernel_sampler *sampler, const char *comm
     free(directories);
 }
 
+static bool has_running_thread(pid_t process)
+{
+    pid_list threads = proc_threads(process);
+    bool has = false;
+
+    VECTOR_FOR_EACH (thread, &threads)
+        has = has || proc_thread_state(process, *thread) == 'R';
+    VECTOR_FREE(&threads);
+    return has;
+}
+
+/* They would all need their tables at once, and each one's stacks be cut until its turn came. */
+static void prepare_for_busy_processes(struct kernel_sampler *sampler)
+{
+    pid_list processes = proc_processes();
+
+    VECTOR_FOR_EACH (process, &processes) {
+        if (has_running_thread(*process))
+            kernel_sampler_prepare_for(sampler, *process);
+    }
+    VECTOR_FREE(&processes);
+}
+
 static void release(struct kernel_sampler *sampler)
 {
     clocks_close(&sampler->clocks);
@@ -241,6 +265,8 @@ struct kernel_sampler *kernel_sampler_new(struct recording *recording, struct ke
         kernel_sampler_prepare_for(sampler, target.process ? target.process : getpid());
         if (target.command)
             prepare_for_command(sampler, target.command);
+        if (sampler->is_of_all)
+            prepare_for_busy_processes(sampler);
         if (clocks_open(&sampler->clocks, target, problem))
             return sampler;
     }
