@@ -23,6 +23,7 @@ enum {
 /* What the threads find out about one coroutine. */
 struct findings {
     bool may_have_copies;
+    bool is_never_inlined;
     uint64_t unit; /* the offset of its entry */
     bool is_first_in_unit;
     VECTOR(struct coroutine_call) calls; /* in its ramp; for the first, in its whole unit too */
@@ -213,6 +214,22 @@ static void search_unit(size_t position, void *context)
     interned_free(&job.world.terms);
 }
 
+/*
+ * A strong symbol has one definition, and GCC's body is private to the unit that has it. Once GCC
+ * inlines a function there, or anywhere under LTO, the function's entry gets an abstract origin.
+ */
+static bool is_never_inlined(const struct image *image, const struct coroutine *coroutine,
+                             Dwarf_Die *body)
+{
+    const struct symbol *symbol = image_symbol_at(image, coroutine->ramp);
+    Dwarf_Die ramp;
+
+    return coroutine->compiler == COMPILER_GCC && symbol && symbol->binding == STB_GLOBAL &&
+           dwarf_index_function(image->dwarf_index, coroutine->ramp, &ramp) &&
+           !dwarf_hasattr(&ramp, DW_AT_abstract_origin) &&
+           !dwarf_hasattr(body, DW_AT_abstract_origin);
+}
+
 static void examine_coroutine(size_t position, void *context)
 {
     const struct search *search = context;
@@ -230,6 +247,8 @@ static void examine_coroutine(size_t position, void *context)
         coroutine->compiler != COMPILER_NONE &&
         dwarf_index_function(image->dwarf_index, coroutine->resume, &body) &&
         (may_be_eager || dwarf_hasattr(&body, DW_AT_abstract_origin));
+    job.findings->is_never_inlined =
+        !job.findings->may_have_copies || is_never_inlined(image, coroutine, &body);
     if (dwarf_index_unit(image->dwarf_index, coroutine->resume, &unit))
         job.findings->unit = dwarf_dieoffset(&unit);
     interned_free(&job.world.terms);
@@ -253,6 +272,15 @@ static void add_wanted(struct search *search, const struct coroutine *coroutine)
         interned_index(&search->await_lines, &key, sizeof key);
         search->may_await[(uint32_t)key % LINE_FILTER_SIZE] |= key != 0;
     }
+}
+
+static bool may_find_copies(const struct search *search)
+{
+    for (size_t i = 0; i < search->model->coroutines.count; i++) {
+        if (!search->findings[i].is_never_inlined)
+            return true;
+    }
+    return false;
 }
 
 static void list_wanted(struct search *search)
@@ -293,8 +321,10 @@ void find_inlined_calls(const struct image *views, struct model *model)
         .views = views, .model = model, .findings = XCNEWVEC(struct findings, count)};
 
     parallel_for(count, examine_coroutine, &search);
-    list_wanted(&search);
-    parallel_for(count, search_unit, &search);
+    if (may_find_copies(&search)) {
+        list_wanted(&search);
+        parallel_for(count, search_unit, &search);
+    }
     take_calls(search.findings, model);
     free(search.findings);
     interned_free(&search.stems);
