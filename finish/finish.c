@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finish/finish.h"
 
+#include <malloc.h>
+
 #include "finish/analyse.h"
 #include "finish/code-stretches.h"
 #include "finish/emit/coro-table.h"
@@ -164,8 +166,27 @@ static enum finish_result finish_image(const struct finish_request *request,
     return result;
 }
 
+/*
+ * Each coroutine's analysis frees all that it took, and libdw takes and frees a block for each row
+ * of a line table. By default glibc would return the pages, fault them in again, and merge the
+ * small blocks only once they have left the cache.
+ */
+static void tune_allocator(void)
+{
+    enum {
+        MEBIBYTE = 1 << 20
+    };
+
+    mallopt(M_MXFAST, 0);
+    mallopt(M_TOP_PAD, 4 * MEBIBYTE);
+    mallopt(M_MMAP_THRESHOLD, 4 * MEBIBYTE);
+    mallopt(M_TRIM_THRESHOLD, 64 * MEBIBYTE);
+}
+
 enum finish_result finish_file(const struct finish_request *request, struct problem *problem)
 {
+    tune_allocator();
+
     struct descriptions *descriptions = descriptions_new();
     enum finish_result result = load_descriptions(descriptions, &request->user.runtimes, problem);
 
