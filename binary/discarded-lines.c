@@ -74,8 +74,9 @@ static struct bytes next_extended(struct line_program *program)
             bytes_u16(code);
             continue;
         }
-        for (unsigned left = program->operand_counts[opcode - 1]; left > 0; left--)
-            sfc_bytes_uleb128(code);
+        /* The operands are LEB128 numbers, and only their last bytes lack the highest bit. */
+        for (unsigned left = program->operand_counts[opcode - 1]; left > 0;)
+            left -= !(bytes_u8(code) & HIGHEST_BIT_OF_BYTE);
     }
     return bytes_take(code, sfc_bytes_uleb128(code));
 }

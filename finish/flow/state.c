@@ -151,8 +151,8 @@ static struct value address_of(const struct state *state, struct world *world,
     return address;
 }
 
-static struct value read_operand(const struct state *state, struct world *world,
-                                 const struct operand *operand)
+static inline struct value read_operand(const struct state *state, struct world *world,
+                                        const struct operand *operand)
 {
     enum term_kind extension = operand->is_signed ? TERM_SIGN_EXTEND : TERM_ZERO_EXTEND;
     struct value value;

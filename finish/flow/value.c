@@ -48,20 +48,16 @@ const struct term *value_term(const struct interned *terms, struct value value)
 static bool changes_nothing(const struct term *made_by, enum term_kind kind, struct value operand,
                             int64_t constant)
 {
-    if (kind == TERM_SHIFT_LEFT)
-        return constant == 0;
     if (kind != TERM_ZERO_EXTEND && kind != TERM_SIGN_EXTEND)
         return false;
-    if (constant >= WORD_SIZE)
-        return true;
     if (!made_by || operand.offset != 0 ||
         (made_by->kind != TERM_LOAD && made_by->kind != TERM_ZERO_EXTEND))
         return false;
     return kind == TERM_ZERO_EXTEND ? made_by->constant <= constant : made_by->constant < constant;
 }
 
-struct value value_apply(struct interned *terms, enum term_kind kind, struct value operand,
-                         int64_t constant)
+struct value value_compute(struct interned *terms, enum term_kind kind, struct value operand,
+                           int64_t constant)
 {
     const struct term *made_by = value_term(terms, operand);
     struct term term = {
@@ -72,7 +68,7 @@ struct value value_apply(struct interned *terms, enum term_kind kind, struct val
         .constant = constant,
     };
 
-    if (operand.term == TERM_UNKNOWN || changes_nothing(made_by, kind, operand, constant))
+    if (changes_nothing(made_by, kind, operand, constant))
         return operand;
     if (operand.term == TERM_ZERO && kind != TERM_LOAD)
         return value_constant(compute(kind, operand.offset, constant));

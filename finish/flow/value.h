@@ -89,9 +89,22 @@ static inline struct value term_operand(const struct term *term)
 /* The operation that made a value's term, or NULL. Good until the next value_apply. */
 const struct term *value_term(const struct interned *terms, struct value value);
 
+/* The part of value_apply that is not inline. */
+struct value value_compute(struct interned *terms, enum term_kind kind, struct value operand,
+                           int64_t constant);
+
 /* Unknown if the operand is, or if the expression has grown too deep to be of use. */
-struct value value_apply(struct interned *terms, enum term_kind kind, struct value operand,
-                         int64_t constant);
+static inline struct value value_apply(struct interned *terms, enum term_kind kind,
+                                       struct value operand, int64_t constant)
+{
+    bool extends = kind == TERM_ZERO_EXTEND || kind == TERM_SIGN_EXTEND;
+
+    /* Most operands are whole words and are not shifted. */
+    if (operand.term == TERM_UNKNOWN || (extends && constant >= WORD_SIZE) ||
+        (kind == TERM_SHIFT_LEFT && constant == 0))
+        return operand;
+    return value_compute(terms, kind, operand, constant);
+}
 
 /* The term at the bottom of the expression: the frame, the CFA, zero, an opaque one or unknown. */
 uint32_t value_root(const struct interned *terms, struct value value);
