@@ -101,8 +101,11 @@ void *interned_record(struct interned *set, const void *bytes, size_t size, size
     size_t number = interned_index(set, bytes, size);
     struct key *key = set->keys.items[number];
 
-    if (!key->record)
-        key->record = memset(obstack_alloc(set->room, record_size), 0, record_size);
+    if (!key->record) {
+        obstack_blank(set->room, record_size);
+        memset(obstack_base(set->room), 0, record_size);
+        key->record = obstack_finish(set->room);
+    }
     return key->record;
 }
 

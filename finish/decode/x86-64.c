@@ -593,12 +593,12 @@ bool decode_x86_64(const uint8_t *bytes, size_t size, uint64_t address,
     if (!decode_afresh(bytes, size, address, &memo))
         return false;
 
-    int key_length = memo.instruction.length - memo.displacement_size;
+    unsigned key_length = memo.instruction.length - memo.displacement_size;
 
     key = 1;
-    for (int i = 0; i < key_length; i++)
+    for (unsigned i = 0; i < key_length; i++)
         key = key << 8 | bytes[i];
-    table->key_lengths[bytes[0]] |= 1 << (key_length - 1);
+    table->key_lengths[bytes[0]] |= (1U << key_length) >> 1;
     keys[slot_of(key)] = key;
     memos[slot_of(key)] = memo;
     *instruction = memo.instruction;

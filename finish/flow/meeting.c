@@ -44,9 +44,9 @@ struct meeting *meeting_at(meeting_list *meetings, uint64_t address, uint32_t st
     const struct meeting *floor = VECTOR_FLOOR(meetings, address);
     size_t position = floor ? floor - meetings->items + 1 : 0;
 
-    for (size_t i = position; i-- > 0 && meetings->items[i].address == address;) {
-        if (meetings->items[i].stage == stage)
-            return &meetings->items[i];
+    for (size_t i = position; i > 0 && meetings->items[i - 1].address == address; i--) {
+        if (meetings->items[i - 1].stage == stage)
+            return &meetings->items[i - 1];
     }
     VECTOR_RESERVE(meetings, 1);
 

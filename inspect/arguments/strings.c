@@ -47,7 +47,7 @@ static char *quoted(const char *bytes, size_t length, bool is_cut)
         else
             end += sprintf(end, (uint8_t)bytes[i] < ' ' ? "\\x%02x" : "%c", bytes[i]);
     }
-    strcpy(end, is_cut ? "\"..." : "\"");
+    stpcpy(end, is_cut ? "\"..." : "\"");
     return text;
 }
 
@@ -59,7 +59,7 @@ static struct shown_value show_bytes(const char *bytes, uint64_t full_length)
     for (size_t i = 0; i < length; i++)
         plain[i] = (char)(bytes[i] ? bytes[i] : '?');
     if (length < full_length)
-        strcpy(plain + length, "...");
+        memcpy(plain + length, "...", sizeof "...");
     return (struct shown_value){quoted(bytes, length, length < full_length), owned_string(plain)};
 }
 

@@ -176,6 +176,8 @@ static void keep_those_held(const struct snapshot *snapshot, holder_list *holder
 {
     range_list targets = {0};
 
+    if (!holders->items)
+        return;
     VECTOR_SORT_BY_KEY(holders);
     VECTOR_FOR_EACH (holder, holders)
         VECTOR_PUSH(&targets, holder->range);

@@ -96,9 +96,9 @@ static void print_rails(FILE *out, char *rails, const struct branch *branch)
     size_t depth = branch->depth < DEEPEST_INDENT ? branch->depth : DEEPEST_INDENT;
     char *own = rails + (depth - 1) * LEVEL_WIDTH;
 
-    strcpy(own, branch->is_last ? LAST_BRANCH : OTHER_BRANCH);
+    memcpy(own, branch->is_last ? LAST_BRANCH : OTHER_BRANCH, LEVEL_WIDTH + 1);
     fputs(rails, out);
-    strcpy(own, branch->is_last ? "   " : "|  ");
+    memcpy(own, branch->is_last ? "   " : "|  ", LEVEL_WIDTH + 1);
 }
 
 void print_task_tree(FILE *out, const struct snapshot *snapshot)

@@ -74,7 +74,8 @@ static void add_chain(struct forest *forest, const struct chain *chain)
     for (; new_count < chain->count; new_count++) {
         struct node_key key = {.coroutine = coroutine_at(chain, new_count)};
 
-        if (key.coroutine && (parent = interned_find_record(&forest->nodes, &key, sizeof key)))
+        parent = key.coroutine ? interned_find_record(&forest->nodes, &key, sizeof key) : NULL;
+        if (parent)
             break;
     }
     for (size_t i = new_count; i-- > 0;) {

@@ -41,7 +41,9 @@ static int find_or_add_shape(const struct site *shape)
             continue;
         if (number >= 0)
             return number;
-        if (shape_count >= SHAPE_COUNT || (number = shape_count++) >= SHAPE_COUNT)
+        /* Tested first too, so that the count cannot grow for ever. */
+        number = shape_count < SHAPE_COUNT ? (int)shape_count++ : SHAPE_COUNT;
+        if (number >= SHAPE_COUNT)
             break;
         sfc_shapes[number] = *shape;
         atomic_store_explicit(place, number + 1, memory_order_release);

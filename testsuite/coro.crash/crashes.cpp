@@ -68,7 +68,7 @@ Fatal awaits(int rows)
 
 [[noreturn, gnu::noinline]] void give_up(const char *why)
 {
-    sink = *why;
+    sink = static_cast<unsigned char>(*why);
     abort();
 }
 

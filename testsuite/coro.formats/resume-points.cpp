@@ -58,6 +58,8 @@ Task in_a_switch(int n)
         sink = one + co_await leaf(n); // sees one
         break;
     }
+    default:
+        break;
     }
     co_return n;
 }

@@ -127,7 +127,7 @@ static bool choose_step(const struct samples *samples, uint8_t size, bool only_b
 {
     size_t most_refused = 0;
 
-    for (uint8_t operation = only_bits ? CORO_STEP_REQUIRE_BITS : CORO_STEP_REQUIRE;
+    for (unsigned operation = only_bits ? CORO_STEP_REQUIRE_BITS : CORO_STEP_REQUIRE;
          operation <= CORO_STEP_REFUSE_BITS; operation++) {
         for (size_t which = 0; which < samples->count; which++) {
             struct coro_step step = {operation, size, samples->values[which], 0};
