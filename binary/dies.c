@@ -28,16 +28,44 @@ struct die_walk *die_walk_start(struct die_walk *walk, const Dwarf_Die *root)
     return die_walk_next(walk);
 }
 
+/*
+ * Moves to the next sibling, if there is one. `end` is the null entry that ends the children, if it
+ * is known, and becomes the one that ends the siblings. It spares libdw a second pass over all the
+ * children, which it needs wherever DW_AT_sibling is lacking, as it always is with clang.
+ */
+static bool move_to_sibling(Dwarf_Die *die, uint8_t **end)
+{
+    Dwarf_Die next;
+    bool has_next;
+
+    if (*end && dwarf_die_addr_die(dwarf_cu_getdwarf(die->cu), *end + 1, &next) &&
+        next.cu == die->cu) {
+        has_next = *(uint8_t *)next.addr != 0;
+    } else {
+        next = (Dwarf_Die){0};
+
+        int status = libdw_checked(dwarf_siblingof(die, &next));
+
+        has_next = status == 0;
+        next.addr = status < 0 ? NULL : next.addr;
+    }
+    *end = next.addr && *(uint8_t *)next.addr == 0 ? next.addr : NULL;
+    if (has_next)
+        *die = next;
+    return has_next;
+}
+
 struct die_walk *die_walk_next(struct die_walk *walk)
 {
     bool descends = walk->descends && walk->die < &walk->path[DEEPEST_ENTRY];
+    uint8_t *end = NULL;
 
     walk->descends = false;
     if (descends && libdw_checked(dwarf_child(walk->die, walk->die + 1)) == 0) {
         walk->die++;
         return walk;
     }
-    while (walk->die > walk->path && libdw_checked(dwarf_siblingof(walk->die, walk->die)) != 0)
+    while (walk->die > walk->path && !move_to_sibling(walk->die, &end))
         walk->die--;
     return walk->die > walk->path ? walk : NULL;
 }
