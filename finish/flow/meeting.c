@@ -57,16 +57,28 @@ struct meeting *meeting_at(meeting_list *meetings, uint64_t address, uint32_t st
     return meeting;
 }
 
+static const struct cell *find_cell(const struct cell *first, const struct cell *end,
+                                    struct value address)
+{
+    for (const struct cell *cell = first; cell < end; cell++) {
+        if (value_equal(cell->address, address))
+            return cell;
+    }
+    return NULL;
+}
+
 /* `hint` is where the cell is likely to be. */
 static bool has_cell(const struct state *state, const struct cell *wanted, size_t hint)
 {
-    for (size_t i = 0; i < state->cell_count; i++) {
-        const struct cell *cell = &state->cells[(hint + i) % state->cell_count];
+    if (state->cell_count == 0)
+        return false;
 
-        if (value_equal(cell->address, wanted->address))
-            return value_equal(cell->value, wanted->value);
-    }
-    return false;
+    const struct cell *likely = &state->cells[hint % state->cell_count];
+    const struct cell *cell = find_cell(likely, state->cells + state->cell_count, wanted->address);
+
+    if (!cell)
+        cell = find_cell(state->cells, likely, wanted->address);
+    return cell && value_equal(cell->value, wanted->value);
 }
 
 struct novelty {

@@ -216,10 +216,8 @@ static bool choose_partial_step(const struct field_test *test, struct coro_step 
            field.offset == 0 && test->size > 1;
 }
 
-static bool is_loaded_from(const struct interned *terms, struct value value, struct value address)
+static bool is_load_of(const struct term *load, struct value address)
 {
-    const struct term *load = value_last_load(terms, value);
-
     return load && value_equal(term_operand(load), address);
 }
 
@@ -233,15 +231,23 @@ static bool tests_for_first(const struct interned *terms, const event_list *endi
     if (!requires_equality(event) || event->left.term == TERM_ZERO ||
         event->right.term == TERM_ZERO)
         return false;
+
+    const struct term *left = value_last_load(terms, event->left);
+    const struct term *right = value_last_load(terms, event->right);
+
     VECTOR_FOR_EACH (entry, ending) {
         const struct event *store = *entry;
-        struct value value = value_without_extension(terms, store->right);
-        bool is_count = is_loaded_from(terms, value, store->left) ? (int32_t)value.offset == -1
-                                                                  : value_is_computed(value);
 
-        if (store->kind == EVENT_STORE && store->left.term != TERM_FRAME && is_count &&
-            (is_loaded_from(terms, event->left, store->left) ||
-             is_loaded_from(terms, event->right, store->left)))
+        if (store->kind != EVENT_STORE || store->left.term == TERM_FRAME ||
+            !(is_load_of(left, store->left) || is_load_of(right, store->left)))
+            continue;
+
+        struct value value = value_without_extension(terms, store->right);
+        bool is_count = is_load_of(value_last_load(terms, value), store->left)
+                            ? (int32_t)value.offset == -1
+                            : value_is_computed(value);
+
+        if (is_count)
             return true;
     }
     return false;
@@ -290,8 +296,8 @@ void guards_find(struct world *world, struct history *history, const event_list 
         if (earlier->stage == event->stage && read_test(&world->terms, earlier, &tests[count]) &&
             history_requires(history, event, earlier))
             count++;
-        else if (tests_for_first(&world->terms, ending, earlier))
-            wake->lacks_guard |= history_requires(history, event, earlier);
+        else if (!wake->lacks_guard && tests_for_first(&world->terms, ending, earlier))
+            wake->lacks_guard = history_requires(history, event, earlier);
     }
     for (size_t i = 0; i < count; i++) {
         size_t first = 0;

@@ -112,8 +112,8 @@ static bool enqueues(const struct reading *reading, const struct event *store)
                 reading->wait->chain_offset = (int32_t)other->left.offset;
         }
         /* tail->next = node; tail = node. Or: *end++ = handle. */
-        if (value_is_fetched_through(terms, store->left, other->left) &&
-            (other->right.term == store->right.term || other->right.term == store->left.term)) {
+        if ((other->right.term == store->right.term || other->right.term == store->left.term) &&
+            value_is_fetched_through(terms, store->left, other->left)) {
             adds_to_list = true;
             if (other->right.term == TERM_FRAME)
                 reading->wait->chain_offset = (int32_t)(other->right.offset + store->left.offset);
