@@ -41,7 +41,7 @@ enum snapshot_part {
 
 /* The parameters of one coroutine. */
 struct arguments {
-    char *text; /* such as `id=7, path="/"`; NULL if it has none */
+    char *text; /* such as `id=7, path="/"`; NULL if none is worth a line */
     char *json; /* an object */
 };
 

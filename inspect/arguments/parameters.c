@@ -10,6 +10,7 @@
 
 #include "binary/symbols.h"
 #include "finish/describe/parameters.h"
+#include "inspect/frame-calls.h"
 #include "inspect/variables.h"
 #include "libsframe-coro/formats/coro-table.h"
 
@@ -97,6 +98,15 @@ static void place_by_code(struct parameter_finder *finder, const struct module *
     }
 }
 
+static bool is_template(const struct program *program, uint64_t resume)
+{
+    struct sframe_coro_frame frame = {.pc = resume, .marks = SFRAME_CORO_MARK_EXACT_PC};
+    struct source_calls calls = frame_calls(locate_frame(program, &frame));
+    const char *function = calls.items[calls.count - 1].function;
+
+    return function && strchr(function, '<');
+}
+
 static void list_parameters(struct parameter_finder *finder, const struct module *module,
                             uint64_t resume, struct parameters *parameters)
 {
@@ -109,6 +119,7 @@ static void list_parameters(struct parameter_finder *finder, const struct module
         !frame_layout_read(types, COMPILER_NONE, &frame))
         return;
     parameters->types = types;
+    parameters->is_of_template = is_template(finder->program, resume);
     if (variable_find(&frame.function, gcc_variables.frame, &gcc_frame)) {
         list_gcc_parameters(parameters, &frame, type_of(&gcc_frame).die);
     } else {

@@ -16,6 +16,7 @@ struct parameter {
 struct parameters {
     struct types *types; /* NULL if the coroutine has no debug information */
     VECTOR(struct parameter) list;
+    bool is_of_template;
 };
 
 struct parameter_finder {

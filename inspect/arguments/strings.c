@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "inspect/arguments/values.h"
+#include "support/text.h"
 
 enum {
     LONGEST_SHOWN = 200,
@@ -32,7 +33,8 @@ static const struct string_abi {
     {"std::__1::basic_string_view<char,*", 0, 8, false},
 };
 
-static char *quoted(const char *bytes, size_t length, bool is_cut)
+/* `printable` differs from `bytes` where those need an escape. */
+static char *quoted(const char *bytes, const char *printable, size_t length, bool is_cut)
 {
     char *text = xmalloc(length * strlen("\\x00") + sizeof "\"\"...");
     char *end = stpcpy(text, "\"");
@@ -45,7 +47,7 @@ static char *quoted(const char *bytes, size_t length, bool is_cut)
         if (found)
             end += sprintf(end, "\\%c", letters[found - special]);
         else
-            end += sprintf(end, (uint8_t)bytes[i] < ' ' ? "\\x%02x" : "%c", bytes[i]);
+            end += sprintf(end, bytes[i] != printable[i] ? "\\x%02x" : "%c", (uint8_t)bytes[i]);
     }
     stpcpy(end, is_cut ? "\"..." : "\"");
     return text;
@@ -54,13 +56,22 @@ static char *quoted(const char *bytes, size_t length, bool is_cut)
 static struct shown_value show_bytes(const char *bytes, uint64_t full_length)
 {
     size_t length = MIN(full_length, LONGEST_SHOWN);
-    char *plain = xcalloc(length + sizeof "...", 1);
+    bool is_cut = length < full_length;
+    char plain[LONGEST_SHOWN + sizeof "..."] = {0};
+    struct shown_value shown = {0};
 
     for (size_t i = 0; i < length; i++)
         plain[i] = (char)(bytes[i] ? bytes[i] : '?');
-    if (length < full_length)
-        memcpy(plain + length, "...", sizeof "...");
-    return (struct shown_value){quoted(bytes, length, length < full_length), owned_string(plain)};
+    shown.text = quoted(bytes, text_make_printable(plain), length, is_cut);
+    /* JSON has escapes for control characters, but none for bytes that are not UTF-8. */
+    for (size_t i = 0; i < length; i++) {
+        if ((uint8_t)bytes[i] < ' ')
+            plain[i] = bytes[i];
+    }
+    if (is_cut)
+        length = stpcpy(plain + length, "...") - plain;
+    shown.json = json_object_new_string_len(plain, (int)length);
+    return shown;
 }
 
 struct shown_value show_c_string(const struct value_reader *reader, uint64_t address)

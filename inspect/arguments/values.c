@@ -35,6 +35,7 @@ bool read_place(const struct value_reader *reader, struct place place, void *byt
 
 void add_shown_member(struct shown_value *object, const char *name, struct shown_value member)
 {
+    object->is_opaque = member.is_opaque && (!object->text || object->is_opaque);
     object->text = reconcat(object->text, object->text ? object->text : "",
                             object->text ? ", " : "", name, "=", member.text, NULL);
     json_object_object_add(object->json, name, member.json);
@@ -43,15 +44,16 @@ void add_shown_member(struct shown_value *object, const char *name, struct shown
 
 static struct shown_value shown_as_text(char *text)
 {
-    return (struct shown_value){text, json_object_new_string(text)};
+    return (struct shown_value){text, .json = json_object_new_string(text)};
 }
 
 static struct shown_value show_integer(uint64_t number, bool is_signed)
 {
     if (is_signed)
         return (struct shown_value){xasprintf("%" PRId64, (int64_t)number),
-                                    json_object_new_int64((int64_t)number)};
-    return (struct shown_value){xasprintf("%" PRIu64, number), json_object_new_uint64(number)};
+                                    .json = json_object_new_int64((int64_t)number)};
+    return (struct shown_value){xasprintf("%" PRIu64, number),
+                                .json = json_object_new_uint64(number)};
 }
 
 static struct shown_value show_float(uint64_t bits, uint64_t size)
@@ -67,8 +69,9 @@ static struct shown_value show_float(uint64_t bits, uint64_t size)
     char *text = xasprintf(size == sizeof narrow ? "%.7g" : "%.15g", number);
 
     /* JSON has no infinity. */
-    return isfinite(number) ? (struct shown_value){text, json_object_new_double_s(number, text)}
-                            : shown_as_text(text);
+    return isfinite(number)
+               ? (struct shown_value){text, .json = json_object_new_double_s(number, text)}
+               : shown_as_text(text);
 }
 
 static struct shown_value show_enumerator(Dwarf_Die *type, uint64_t bits, uint64_t size)
@@ -106,15 +109,18 @@ static struct shown_value show_scalar(const struct value_reader *reader, struct 
         return named;
     if (encoding == DW_ATE_boolean)
         return (struct shown_value){xstrdup(bits ? "true" : "false"),
-                                    json_object_new_boolean(bits != 0)};
+                                    .json = json_object_new_boolean(bits != 0)};
     if (encoding == DW_ATE_float)
         return show_float(bits, size);
     return show_integer(extend(bits, size, is_signed), is_signed);
 }
 
-static struct shown_value show_address(uint64_t address)
+static struct shown_value show_address(const char *mark, uint64_t address)
 {
-    return shown_as_text(xasprintf("0x%" PRIx64, address));
+    struct shown_value shown = shown_as_text(xasprintf("%s0x%" PRIx64, mark, address));
+
+    shown.is_opaque = true;
+    return shown;
 }
 
 static struct shown_value show_pointer(const struct value_reader *reader, struct type type,
@@ -128,7 +134,7 @@ static struct shown_value show_pointer(const struct value_reader *reader, struct
     bool is_text = type.stars == 1 && type.die.addr && die_is_named(&type.die, "char");
     struct shown_value text = is_text ? show_c_string(reader, address) : (struct shown_value){0};
 
-    return text.text ? text : show_address(address);
+    return text.text ? text : show_address("", address);
 }
 
 static bool holds_data(struct types *types, const struct member *member)
@@ -234,12 +240,12 @@ struct shown_value show_parameter(const struct value_reader *reader, Dwarf_Die *
     if (is_reference(parameter) && read_place(reader, place, &referent, sizeof referent)) {
         type.stars--;
         shown = show_object(reader, type, (struct place){.address = referent});
-        return shown.text ? shown : shown_as_text(xasprintf("@0x%" PRIx64, referent));
+        return shown.text ? shown : show_address("@", referent);
     }
     shown = show_object(reader, type, place);
     if (shown.text)
         return shown;
     if (place.variable->slots.count == 0)
-        return (struct shown_value){xstrdup("<optimized out>"), NULL};
-    return (struct shown_value){xstrdup("{...}"), json_object_new_object()};
+        return (struct shown_value){xstrdup("<optimized out>"), .is_opaque = true};
+    return (struct shown_value){xstrdup("{...}"), json_object_new_object(), .is_opaque = true};
 }

@@ -23,6 +23,7 @@ struct place {
 struct shown_value {
     char *text;
     json_object *json;
+    bool is_opaque; /* it shows addresses at most */
 };
 
 /* Always has a text. */

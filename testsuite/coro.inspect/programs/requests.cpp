@@ -96,7 +96,7 @@ int main(int count, char **)
         hang();
     }
     for (long id = 1; id <= 5; id++) {
-        std::string path = id == 4 ? "/a/\"long\"/path/that/is/on/the/heap\n" : "/";
+        std::string path = id == 4 ? "/a/\"long\"/path/that/is/on/the/heap\n\xff" : "/";
 
         tasks->push_back(serve(id, path, std::string_view("example.org", 7),
                                *new Request{id * 10, "ann", {}}, std::chrono::seconds(30)));
