@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "binary/names.h"
 #include "profile/writers/output.h"
 #include "profile/writers/pprof.pb-c.h"
 
@@ -81,7 +82,31 @@ static Pprof__Label id_label(struct profile *profile, const char *key, pid_t id)
     return text_label(profile, key, profile_add_text(profile, text));
 }
 
-/* Returns how many it has filled in. A task goes by its outermost coroutine's name. */
+static bool is_internal(const char *function)
+{
+    char *name = name_without_arguments(function);
+    bool is_in_detail = strstr(name, "::detail::");
+
+    free(name);
+    return is_in_detail;
+}
+
+/* The outermost coroutine's, unless that is a library's wrapper, which all its tasks would share.
+ */
+static uint32_t task_name(const struct profile *profile, const struct profile_stack *stack)
+{
+    for (size_t position = stack->task_depth - 1;; position--) {
+        const struct profile_location *location =
+            &profile->locations.items[stack->locations[position]];
+        uint32_t name = VECTOR_LAST(&location->calls)->function;
+
+        if (position == 0 || !location->frame.is_suspended ||
+            !is_internal(profile_text(profile, name)))
+            return name;
+    }
+}
+
+/* Returns how many it has filled in. */
 static size_t label_stack(struct profile *profile, const struct profile_stack *stack,
                           Pprof__Label labels[LABELS_MAX])
 {
@@ -92,12 +117,8 @@ static size_t label_stack(struct profile *profile, const struct profile_stack *s
         labels[count++] = id_label(profile, "process", stack->process);
     if (stack->thread)
         labels[count++] = id_label(profile, "thread", stack->thread);
-    if (stack->task_depth) {
-        const struct profile_location *outermost =
-            &profile->locations.items[stack->locations[stack->task_depth - 1]];
-
-        labels[count++] = text_label(profile, "task", VECTOR_LAST(&outermost->calls)->function);
-    }
+    if (stack->task_depth)
+        labels[count++] = text_label(profile, "task", task_name(profile, stack));
     return count;
 }
 
