@@ -205,7 +205,7 @@ static void report_waits(const struct recording *recording)
             "%.0f%% of the time is that of tasks in a pool or an unknown allocator; some of them "
             "may have ended, if it leaves freed memory as it was",
             100 * waits->unconfirmed_periods / recording->periods);
-    if (recording->samples > 0 && used > NOTABLE_GAP_SHARE * shown)
+    if (shown > 0 && used > NOTABLE_GAP_SHARE * shown)
         report_warning(
             NULL,
             "up to %.0f%% of the profile may be at the wrong place, since a running task can count "

@@ -76,6 +76,10 @@ static struct type operand_of(Dwarf_Die *step)
     DIE_FOR_EACH_CHILD (parameter, step) {
         if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
             continue;
+        /* A static one has no `this`, and its handle is not what is awaited. */
+        if (is_called(step, "await_suspend") &&
+            !dwarf_hasattr_integrate(&parameter, DW_AT_artificial))
+            break;
         operand.die = type_of(&parameter).die;
         if (!is_called(step, await_steps[0]))
             break;

@@ -25,8 +25,9 @@ static bool is_still_blocked(const struct program *process, const struct thread 
            now.registers.value[sp] == before->registers.value[sp];
 }
 
-static void sample_thread(struct wait_target *target, pid_t id, uint64_t weight_ns)
+static void sample_thread(struct thread_watch *watch, pid_t id)
 {
+    struct wait_target *target = watch->target;
     struct program *process = target->process;
     struct thread thread = {.id = id};
     struct trace trace = {0};
@@ -42,9 +43,13 @@ static void sample_thread(struct wait_target *target, pid_t id, uint64_t weight_
     const struct sframe_coro_frame *coroutine = innermost_coroutine(&trace);
 
     if (coroutine && is_still_blocked(process, &thread)) {
-        target_charge_stack(target, &trace, weight_ns, true);
+        target_charge_stack(target, &trace, watch->weight_ns, true);
+        target_note_stack(target, &trace, true, &watch->last);
         if (!coroutine->coroutine)
-            target->tally->recording->waits.twice_counted_ns += weight_ns;
+            target->tally->recording->waits.twice_counted_ns += watch->weight_ns;
+    } else if (!coroutine && sframe_coro_end_is_loss(trace.end)) {
+        /* The kernel does not give the frame pointer, so a coroutine may lie beyond the end. */
+        target->tally->recording->waits.twice_counted_ns += watch->weight_ns;
     }
     VECTOR_FREE(&trace.frames);
 }
@@ -62,7 +67,16 @@ bool watch_blocked_threads(struct thread_watch *watch)
 
         watch->weight_ns = now - MAX(watch->round_ns, target->started_ns);
         watch->round_ns = now;
+        watch->last.count = 0;
     }
-    sample_thread(target, target->process->threads.items[watch->next++].id, watch->weight_ns);
+    sample_thread(watch, target->process->threads.items[watch->next++].id);
     return true;
+}
+
+void thread_watch_settle(struct thread_watch *watch)
+{
+    target_charge_noted(watch->target, &watch->last,
+                        target_time_since(watch->target, watch->round_ns));
+    VECTOR_FREE(&watch->last);
+    *watch = (struct thread_watch){.target = watch->target};
 }

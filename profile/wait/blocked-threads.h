@@ -14,9 +14,13 @@ struct thread_watch {
     size_t next;
     uint64_t round_ns; /* when this round began */
     uint64_t weight_ns;
+    stack_charges last; /* of the latest round */
 };
 
 /* Samples one thread, and returns false once the round is over. */
 bool watch_blocked_threads(struct thread_watch *watch);
+
+/* Takes the latest round to have lasted until now, and starts afresh. */
+void thread_watch_settle(struct thread_watch *watch);
 
 #endif

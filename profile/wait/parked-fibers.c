@@ -2,7 +2,6 @@
 #include "profile/wait/parked-fibers.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "binary/symbols.h"
 #include "inspect/fibers/fibers.h"
@@ -42,12 +41,11 @@ static bool may_have_fibers(struct fiber_watch *watch)
     return watch->may_have_fibers;
 }
 
-static void charge(struct wait_target *target, const struct fiber *fiber, uint64_t since_ns,
-                   uint64_t now)
+static void keep_as_last(struct fiber_watch *watch, const struct snapshot *found)
 {
-    uint64_t weight_ns = now - MIN(now, MAX(since_ns, target->started_ns));
-
-    target_charge_stack(target, &fiber->trace, weight_ns, fiber->is_confirmed);
+    watch->last.count = 0;
+    VECTOR_FOR_EACH (fiber, &found->fibers)
+        target_note_stack(watch->target, &fiber->trace, fiber->is_confirmed, &watch->last);
 }
 
 /* Those outside the excerpt have been seen by no sample since the last survey. */
@@ -63,20 +61,19 @@ void fiber_watch_survey(struct fiber_watch *watch)
     fiber_watch_sample(watch);
 
     uint64_t now = target_now(target);
+    uint64_t weight_ns = target_time_since(target, watch->surveyed_ns);
 
     VECTOR_FOR_EACH (fiber, &found.fibers) {
         if (!excerpt_bytes_at(&watch->excerpt, fiber->context, sizeof(uint64_t)))
-            charge(target, fiber, watch->surveyed_ns, now);
+            target_charge_stack(target, &fiber->trace, weight_ns, fiber->is_confirmed);
     }
     if (target_is_there(target)) {
-        snapshot_free(&watch->last);
-        watch->last = found;
+        keep_as_last(watch, &found);
         watch->sampled_ns = now;
-    } else {
-        snapshot_free(&found);
     }
+    snapshot_free(&found);
     /* Many libraries could make fibers and make none. The surveys alone will do for those. */
-    watch->has_had_fibers |= watch->last.fibers.count > 0;
+    watch->has_had_fibers |= watch->last.count > 0;
     if (!watch->has_had_fibers)
         excerpt_free(&excerpt);
     excerpt_free(&watch->excerpt);
@@ -86,11 +83,10 @@ void fiber_watch_survey(struct fiber_watch *watch)
 
 static void charge_last(struct fiber_watch *watch)
 {
-    uint64_t now = target_now(watch->target);
+    struct wait_target *target = watch->target;
 
-    VECTOR_FOR_EACH (fiber, &watch->last.fibers)
-        charge(watch->target, fiber, watch->sampled_ns, now);
-    watch->sampled_ns = now;
+    target_charge_noted(target, &watch->last, target_time_since(target, watch->sampled_ns));
+    watch->sampled_ns = target_now(target);
 }
 
 /* A fiber that moves while it is copied has no trace that reaches its start, and is left out. */
@@ -106,8 +102,8 @@ void fiber_watch_sample(struct fiber_watch *watch)
         return;
     process->excerpt = &watch->excerpt;
     find_fibers(&found);
-    snapshot_free(&watch->last);
-    watch->last = found;
+    keep_as_last(watch, &found);
+    snapshot_free(&found);
     charge_last(watch);
     process->excerpt = NULL;
 }
@@ -115,7 +111,7 @@ void fiber_watch_sample(struct fiber_watch *watch)
 void fiber_watch_settle(struct fiber_watch *watch)
 {
     charge_last(watch);
-    snapshot_free(&watch->last);
+    VECTOR_FREE(&watch->last);
     excerpt_free(&watch->excerpt);
     interned_free(&watch->checked_files);
     *watch = (struct fiber_watch){.target = watch->target};

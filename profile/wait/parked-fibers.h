@@ -15,7 +15,7 @@ struct fiber_watch {
     bool may_have_fibers;
     bool has_had_fibers;
     struct excerpt excerpt;
-    struct snapshot last; /* the latest sample */
+    stack_charges last;   /* the latest sample */
     uint64_t surveyed_ns; /* these two are 0 at first */
     uint64_t sampled_ns;
 };

@@ -61,6 +61,7 @@ struct wait_sampler {
 static void settle(struct wait_sampler *sampler)
 {
     watch_settle(&sampler->pages);
+    thread_watch_settle(&sampler->threads);
     fiber_watch_settle(&sampler->fibers);
 }
 

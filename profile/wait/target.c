@@ -54,6 +54,13 @@ uint64_t target_now(const struct wait_target *target)
     return MIN(clock_ns(CLOCK_MONOTONIC), target->end_ns);
 }
 
+uint64_t target_time_since(const struct wait_target *target, uint64_t since_ns)
+{
+    uint64_t now = target_now(target);
+
+    return now - MIN(now, MAX(since_ns, target->started_ns));
+}
+
 void target_charge(struct wait_target *target, struct sighting *sighting, uint64_t weight_ns)
 {
     if (sighting->is_confirmed) {
@@ -73,32 +80,44 @@ void target_release(struct wait_target *target, struct sighting *sighting)
     sighting->held_ns = 0;
 }
 
-/* A coroutine that is on a stack looks suspended to those who read its frame. */
-static void take_back_coroutines(struct wait_target *target, const struct trace *trace,
-                                 uint64_t weight_ns)
+void target_note_stack(struct wait_target *target, const struct trace *trace, bool is_confirmed,
+                       stack_charges *charges)
 {
+    uint32_t chain = tally_chain(target->tally, target->process, target->program_name, trace);
     struct thread_view view;
 
+    VECTOR_PUSH(charges, (struct stack_charge){chain, .is_confirmed = is_confirmed});
     thread_view_init(&view, target->process, 0);
     VECTOR_FOR_EACH (frame, &trace->frames) {
         if (frame->kind != SFRAME_CORO_KIND_COROUTINE || !frame->coroutine)
             continue;
         trace_task(&target->trace, &view, frame->coroutine);
-        if (target->trace.frames.count > 0)
-            tally_take_back(
-                target->tally,
-                tally_chain(target->tally, target->process, target->program_name, &target->trace),
-                weight_ns);
+        if (target->trace.frames.count == 0)
+            continue;
+        chain = tally_chain(target->tally, target->process, target->program_name, &target->trace);
+        VECTOR_PUSH(charges, (struct stack_charge){chain, .is_taken_back = true});
+    }
+}
+
+void target_charge_noted(struct wait_target *target, const stack_charges *charges,
+                         uint64_t weight_ns)
+{
+    VECTOR_FOR_EACH (charge, charges) {
+        if (charge->is_taken_back)
+            tally_take_back(target->tally, charge->chain, weight_ns);
+        else
+            tally_add(target->tally, charge->chain, weight_ns, charge->is_confirmed);
     }
 }
 
 void target_charge_stack(struct wait_target *target, const struct trace *trace, uint64_t weight_ns,
                          bool is_confirmed)
 {
-    uint32_t chain = tally_chain(target->tally, target->process, target->program_name, trace);
+    stack_charges charges = {0};
 
-    tally_add(target->tally, chain, weight_ns, is_confirmed);
-    take_back_coroutines(target, trace, weight_ns);
+    target_note_stack(target, trace, is_confirmed, &charges);
+    target_charge_noted(target, &charges, weight_ns);
+    VECTOR_FREE(&charges);
 }
 
 bool target_is_there(struct wait_target *target)

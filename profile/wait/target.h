@@ -37,6 +37,15 @@ struct sighting {
 
 typedef VECTOR(struct sighting) sighting_list; /* by frame */
 
+/* A chain that a native stack's time goes to. It outlasts an exec, which addresses do not. */
+struct stack_charge {
+    uint32_t chain;
+    bool is_confirmed;
+    bool is_taken_back; /* a coroutine on the stack looks suspended to those who read its frame */
+};
+
+typedef VECTOR(struct stack_charge) stack_charges;
+
 /* Takes over the process. */
 struct wait_target target_open(struct program *process, struct tally *tally, uint64_t started_ns);
 void target_close(struct wait_target *target);
@@ -53,6 +62,9 @@ enum target_state target_refresh(struct wait_target *target);
 /* The time on the monotonic clock, which stands still once sampling has ended. */
 uint64_t target_now(const struct wait_target *target);
 
+/* How long ago a time was, or the start if that is later. */
+uint64_t target_time_since(const struct wait_target *target, uint64_t since_ns);
+
 void target_charge(struct wait_target *target, struct sighting *sighting, uint64_t weight_ns);
 
 /* Passes on the time that was held back, unless the last audit found the frame unreachable. */
@@ -61,6 +73,12 @@ void target_release(struct wait_target *target, struct sighting *sighting);
 /* For a parked fiber or a blocked thread. */
 void target_charge_stack(struct wait_target *target, const struct trace *trace, uint64_t weight_ns,
                          bool is_confirmed);
+
+/* The same in two steps. The first appends to `charges`; the second needs no process. */
+void target_note_stack(struct wait_target *target, const struct trace *trace, bool is_confirmed,
+                       stack_charges *charges);
+void target_charge_noted(struct wait_target *target, const stack_charges *charges,
+                         uint64_t weight_ns);
 
 /* False once the process has exited or has called exec. */
 bool target_is_there(struct wait_target *target);

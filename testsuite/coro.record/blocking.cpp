@@ -1,4 +1,5 @@
-// A task that has waited at a co_await for no time then blocks its thread for two seconds.
+// A task that has waited at a co_await for no time then blocks its thread until a line comes.
+#include <cstdio>
 #include <unistd.h>
 
 #include "task.hpp"
@@ -13,7 +14,17 @@ struct Park : std::suspend_always {
 [[gnu::noinline]] void blocking_query()
 {
     __builtin_unwind_init();
-    sleep(2);
+    std::puts("ready");
+    std::fflush(stdout);
+#ifdef HIDES_FRAME_POINTER
+    // Unlike getchar, read does not save it on the stack.
+    char letter;
+
+    if (read(STDIN_FILENO, &letter, 1) < 0)
+        _exit(1);
+#else
+    std::getchar();
+#endif
     __asm__ volatile("");
 }
 

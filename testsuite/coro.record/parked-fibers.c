@@ -1,4 +1,8 @@
-/* For 2 s, three fibers are parked under one function and one under another. Two have ended. */
+/*
+ * Three fibers are parked under one function and one under another. Two have ended. After a line of
+ * input it exits, or becomes the command that its arguments give.
+ */
+#include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -30,7 +34,7 @@ __attribute__((noipa)) static void ended(int number)
     leaf(number);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     void (*const entries[FIBERS])(int) = {heavy_parent, heavy_parent, heavy_parent,
                                           light_parent, ended,        ended};
@@ -48,5 +52,8 @@ int main(void)
             free(fibers[i].uc_stack.ss_sp);
         }
     }
-    sleep(2);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    return argc > 1 ? execvp(argv[1], argv + 1) : 0;
 }

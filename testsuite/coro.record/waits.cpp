@@ -2,7 +2,8 @@
 // Usage: waits SECONDS HEAVY-MS HEAVY-CLIENTS LIGHT-MS LIGHT-CLIENTS [MODE]
 // MODE is scatter, arena, compute, unmap, exec or share.
 // It says "ready", begins at a line or the end of its input, and ends by printing how many
-// milliseconds each kind has waited.
+// milliseconds each kind has waited. With 0 SECONDS, each client has one request that waits from
+// before "ready", and the line ends the program.
 #include <cerrno>
 #include <chrono>
 #include <cmath>
@@ -198,10 +199,19 @@ int main(int argc, char **argv)
     mode = argc > 6 ? argv[6] : "";
     if (mode == "share")
         share_memory();
+
+    bool holds_still = std::atof(argv[1]) == 0;
+
+    for (int i = 0; holds_still && i < std::atoi(argv[3]); i++)
+        heavy_parent(heavy);
+    for (int i = 0; holds_still && i < std::atoi(argv[5]); i++)
+        light_parent(light);
     cancel_some();
     std::puts("ready");
     std::fflush(stdout);
     std::getchar();
+    if (holds_still)
+        return 0;
     end = Clock::now() + std::chrono::milliseconds(std::lround(1000 * std::atof(argv[1])));
     for (int i = 0; i < std::atoi(argv[3]); i++)
         rest_and_repeat(heavy_parent, heavy);
