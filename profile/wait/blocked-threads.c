@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "inspect/fibers/fibers.h"
+#include "inspect/proc-files.h"
 #include "inspect/process.h"
 
 static const struct sframe_coro_frame *innermost_coroutine(const struct trace *trace)
@@ -15,14 +16,16 @@ static const struct sframe_coro_frame *innermost_coroutine(const struct trace *t
     return NULL;
 }
 
-static bool is_still_blocked(const struct program *process, const struct thread *before)
+static long count_sleeps(pid_t id)
 {
-    struct thread now = {.id = before->id};
-    unsigned sp = process->machine->stack_pointer;
+    return proc_status_number(id, "voluntary_ctxt_switches");
+}
 
-    return process_read_blocked_registers(process, &now) &&
-           now.registers.pc == before->registers.pc &&
-           now.registers.value[sp] == before->registers.value[sp];
+/* A thread that has run meanwhile may be back in the same place, with its stack rewritten twice. */
+static bool is_still_blocked(const struct program *process, pid_t id, long sleeps)
+{
+    return process_read_blocked_registers(process, &(struct thread){.id = id}) &&
+           count_sleeps(id) == sleeps;
 }
 
 static void sample_thread(struct thread_watch *watch, pid_t id)
@@ -32,6 +35,7 @@ static void sample_thread(struct thread_watch *watch, pid_t id)
     struct thread thread = {.id = id};
     struct trace trace = {0};
     struct thread_view view;
+    long sleeps = count_sleeps(id);
 
     if (!process_read_blocked_registers(process, &thread))
         return;
@@ -42,12 +46,13 @@ static void sample_thread(struct thread_watch *watch, pid_t id)
 
     const struct sframe_coro_frame *coroutine = innermost_coroutine(&trace);
 
-    if (coroutine && is_still_blocked(process, &thread)) {
+    if (coroutine && is_still_blocked(process, id, sleeps)) {
         target_charge_stack(target, &trace, watch->weight_ns, true);
         target_note_stack(target, &trace, true, &watch->last);
         if (!coroutine->coroutine)
             target->tally->recording->waits.twice_counted_ns += watch->weight_ns;
-    } else if (!coroutine && sframe_coro_end_is_loss(trace.end)) {
+    } else if (!coroutine && sframe_coro_end_is_loss(trace.end) &&
+               is_still_blocked(process, id, sleeps)) {
         /* The kernel does not give the frame pointer, so a coroutine may lie beyond the end. */
         target->tally->recording->waits.twice_counted_ns += watch->weight_ns;
     }
