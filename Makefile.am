@@ -4,6 +4,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir) -I$(srcdir)/libsframe-coro/include \
 	-I$(srcdir)/bpf/include $(LIBBPF_CFLAGS) $(ELFUTILS_CFLAGS) $(INIH_CFLAGS) $(JSON_CFLAGS) $(PPROF_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+# libtool compiles with -fPIC, under which GCC would inline no function that has external linkage.
+FINISHER_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
 
 # Each folder's fragment adds to these.
 bin_PROGRAMS =

@@ -1,4 +1,5 @@
 noinst_LTLIBRARIES += binary/libbinary.la
+binary_libbinary_la_CFLAGS = $(FINISHER_CFLAGS)
 binary_libbinary_la_SOURCES = \
 	binary/calls.c binary/calls.h \
 	binary/compressed.c binary/compressed.h \

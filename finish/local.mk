@@ -7,6 +7,7 @@ finish_libdecode_la_SOURCES = \
 	finish/decode/x86-64.c
 
 noinst_LTLIBRARIES += finish/libfinish.la
+finish_libfinish_la_CFLAGS = $(FINISHER_CFLAGS)
 finish_libfinish_la_SOURCES = \
 	finish/analyse.c finish/analyse.h \
 	finish/code-stretches.c finish/code-stretches.h \
