@@ -151,23 +151,32 @@ static struct value address_of(const struct state *state, struct world *world,
     return address;
 }
 
+static struct value extended(struct world *world, const struct operand *operand, struct value value)
+{
+    return value_apply(&world->terms, operand->is_signed ? TERM_SIGN_EXTEND : TERM_ZERO_EXTEND,
+                       value, operand->size);
+}
+
+static struct value read_memory(const struct state *state, struct world *world,
+                                const struct operand *operand)
+{
+    return extended(world, operand,
+                    load(state, world, address_of(state, world, operand), operand->size));
+}
+
 static inline struct value read_operand(const struct state *state, struct world *world,
                                         const struct operand *operand)
 {
-    enum term_kind extension = operand->is_signed ? TERM_SIGN_EXTEND : TERM_ZERO_EXTEND;
-    struct value value;
-
     switch (operand->kind) {
     case OPERAND_CONSTANT:
         return value_constant(operand->constant);
     case OPERAND_REGISTER:
-        value = state->registers[operand->base];
-        value = value_apply(&world->terms, extension, value, operand->size);
-        return value_apply(&world->terms, TERM_SHIFT_LEFT, value, operand->shift);
+        return value_apply(&world->terms, TERM_SHIFT_LEFT,
+                           extended(world, operand, state->registers[operand->base]),
+                           operand->shift);
     case OPERAND_MEMORY:
     case OPERAND_VECTOR:
-        value = load(state, world, address_of(state, world, operand), operand->size);
-        return value_apply(&world->terms, extension, value, operand->size);
+        return read_memory(state, world, operand);
     default:
         return (struct value){0};
     }

@@ -126,10 +126,13 @@ static bool choose_step(const struct samples *samples, uint8_t size, bool only_b
                         struct coro_step *best)
 {
     size_t most_refused = 0;
+    size_t failing = 0;
 
+    for (size_t i = 0; i < samples->count; i++)
+        failing += !samples->passes[i];
     for (unsigned operation = only_bits ? CORO_STEP_REQUIRE_BITS : CORO_STEP_REQUIRE;
          operation <= CORO_STEP_REFUSE_BITS; operation++) {
-        for (size_t which = 0; which < samples->count; which++) {
+        for (size_t which = 0; which < samples->count && most_refused < failing; which++) {
             struct coro_step step = {operation, size, samples->values[which], 0};
             bool is_sound =
                 operation < CORO_STEP_REQUIRE_BITS || __builtin_popcount(step.value) == 1;
