@@ -46,7 +46,7 @@ static void library_at_a_dead_ones_address()
 // The same function in the program, whose frame is as large as that of small.so.
 namespace own
 {
-#include "plugin.c"
+#include "plugin.c" // NOLINT(bugprone-suspicious-include): it has to be the very same source
 }
 
 // dlclose unmaps a library before the loader forgets it. A trace that comes in between must leave
