@@ -23,8 +23,8 @@ enum {
 /* What the threads find out about one coroutine. */
 struct findings {
     bool may_have_copies;
-    bool is_never_inlined;
-    uint64_t unit; /* the offset of its entry */
+    bool has_named_copies; /* if it has any: a copy is known only by its linkage name */
+    uint64_t unit;         /* the offset of its entry */
     bool is_first_in_unit;
     VECTOR(struct coroutine_call) calls; /* in its ramp; for the first, in its whole unit too */
 };
@@ -214,22 +214,6 @@ static void search_unit(size_t position, void *context)
     interned_free(&job.world.terms);
 }
 
-/*
- * A strong symbol has one definition, and GCC's body is private to the unit that has it. Once GCC
- * inlines a function there, or anywhere under LTO, the function's entry gets an abstract origin.
- */
-static bool is_never_inlined(const struct image *image, const struct coroutine *coroutine,
-                             Dwarf_Die *body)
-{
-    const struct symbol *symbol = image_symbol_at(image, coroutine->ramp);
-    Dwarf_Die ramp;
-
-    return coroutine->compiler == COMPILER_GCC && symbol && symbol->binding == STB_GLOBAL &&
-           dwarf_index_function(image->dwarf_index, coroutine->ramp, &ramp) &&
-           !dwarf_hasattr(&ramp, DW_AT_abstract_origin) &&
-           !dwarf_hasattr(body, DW_AT_abstract_origin);
-}
-
 static void examine_coroutine(size_t position, void *context)
 {
     const struct search *search = context;
@@ -247,8 +231,9 @@ static void examine_coroutine(size_t position, void *context)
         coroutine->compiler != COMPILER_NONE &&
         dwarf_index_function(image->dwarf_index, coroutine->resume, &body) &&
         (may_be_eager || dwarf_hasattr(&body, DW_AT_abstract_origin));
-    job.findings->is_never_inlined =
-        !job.findings->may_have_copies || is_never_inlined(image, coroutine, &body);
+    job.findings->has_named_copies =
+        job.findings->may_have_copies && (coroutine->compiler == COMPILER_CLANG ||
+                                          coroutine->ramp || die_text(&body, DW_AT_linkage_name));
     if (dwarf_index_unit(image->dwarf_index, coroutine->resume, &unit))
         job.findings->unit = dwarf_dieoffset(&unit);
     interned_free(&job.world.terms);
@@ -277,7 +262,7 @@ static void add_wanted(struct search *search, const struct coroutine *coroutine)
 static bool may_find_copies(const struct search *search)
 {
     for (size_t i = 0; i < search->model->coroutines.count; i++) {
-        if (!search->findings[i].is_never_inlined)
+        if (search->findings[i].has_named_copies)
             return true;
     }
     return false;
