@@ -49,10 +49,16 @@ static struct interval *piece_at(const interval_vector *pieces, uint64_t address
     return address < end ? VECTOR_FLOOR(pieces, address) : NULL;
 }
 
+/* The pieces leave no gaps, and one of them ends at `end`. */
+static struct interval *piece_after(struct interval *piece, uint64_t end)
+{
+    return piece->end < end ? piece + 1 : NULL;
+}
+
 static void claim_for_span(interval_vector *pieces, uint32_t coroutine, const struct span *span)
 {
     for (struct interval *piece = piece_at(pieces, span->start, span->end); piece;
-         piece = piece_at(pieces, piece->end, span->end)) {
+         piece = piece_after(piece, span->end)) {
         piece->coroutine = coroutine;
         piece->span = span;
     }
@@ -61,7 +67,7 @@ static void claim_for_span(interval_vector *pieces, uint32_t coroutine, const st
 static void claim_for_anchor(interval_vector *pieces, const struct anchor_span *span)
 {
     for (struct interval *piece = piece_at(pieces, span->start, span->end); piece;
-         piece = piece_at(pieces, piece->end, span->end)) {
+         piece = piece_after(piece, span->end)) {
         if (!piece->anchor || piece->anchor->origin == CORO_ORIGIN_NONE)
             piece->anchor = &span->anchor;
     }
