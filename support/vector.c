@@ -2,10 +2,17 @@
 #include "support/vector.h"
 
 #include <libiberty/libiberty.h>
+#include <sys/param.h>
+
+/* The least that a vector starts with. */
+enum {
+    FIRST_COUNT = 4,
+    FIRST_BYTES = 128,
+};
 
 void *vector_grow(void *items, size_t *capacity, size_t item_size)
 {
-    *capacity = *capacity ? *capacity * 2 : 4;
+    *capacity = *capacity ? *capacity * 2 : MAX(FIRST_COUNT, FIRST_BYTES / item_size);
     return vector_resize(items, *capacity, item_size);
 }
 

@@ -7,8 +7,8 @@
 #include "finish/flow/callee.h"
 
 enum {
-    SHORT_INSTRUCTION = 3
-}; /* in bytes */
+    SHORT_INSTRUCTION = 2 /* in bytes; so short that the room left over takes a cold part */
+};
 
 /* The first node at or after an address in the part, or the node after the part's last. */
 static uint32_t first_node_from(const struct graph *graph, const struct graph_part *part,
