@@ -92,6 +92,15 @@ static int32_t offset_in_started_frame(const struct reading *reading, struct val
     return NO_OFFSET;
 }
 
+static bool points_to(const struct reading *reading, struct value pointer, struct value target)
+{
+    VECTOR_FOR_EACH (entry, &reading->stores) {
+        if (value_equal((*entry)->left, pointer) && value_equal((*entry)->right, target))
+            return true;
+    }
+    return false;
+}
+
 static bool enqueues(const struct reading *reading, const struct event *store)
 {
     const struct interned *terms = &reading->world->terms;
@@ -118,6 +127,10 @@ static bool enqueues(const struct reading *reading, const struct event *store)
             if (other->right.term == TERM_FRAME)
                 reading->wait->chain_offset = (int32_t)(other->right.offset + store->left.offset);
         }
+        /* The same, where the queue has just grown: end = block; *end++ = handle. */
+        if (value_equal(other->right, value_plus(store->left, WORD_SIZE)) &&
+            is_allocated(reading, store->left.term) && points_to(reading, other->left, store->left))
+            adds_to_list = true;
     }
     return adds_to_list;
 }
@@ -176,6 +189,20 @@ static void add_statuses(struct reading *reading, struct value address)
     }
 }
 
+/* False if the wait has it already. */
+static bool keep_store(struct wait *wait, const struct handle_store *store)
+{
+    for (size_t i = 0; i < wait->store_count; i++) {
+        if (memcmp(&wait->stores[i], store, sizeof *store) == 0)
+            return false;
+    }
+    if (wait->store_count < MAX_HANDLE_STORES)
+        wait->stores[wait->store_count++] = *store;
+    else
+        wait->escapes = true;
+    return true;
+}
+
 static void add_store(struct reading *reading, const struct event *store, int64_t addend,
                       int64_t hop)
 {
@@ -199,15 +226,7 @@ static void add_store(struct reading *reading, const struct event *store, int64_
         find_key(reading, store->right, &found);
     wait->enqueues |= found.enqueues;
     wait->is_scheduled |= hop == NO_OFFSET && (found.enqueues || found.place == PLACE_GLOBAL);
-    for (size_t i = 0; i < wait->store_count; i++) {
-        if (memcmp(&wait->stores[i], &found, sizeof found) == 0)
-            return;
-    }
-    if (wait->store_count < MAX_HANDLE_STORES)
-        wait->stores[wait->store_count++] = found;
-    else
-        wait->escapes = true;
-    if (found.place != PLACE_GLOBAL)
+    if (keep_store(wait, &found) && found.place != PLACE_GLOBAL)
         add_statuses(reading, store->left);
 }
 
@@ -225,6 +244,54 @@ static void add_node_stores(struct reading *reading, const struct event *inner, 
             (store->left.term != node.term || is_suspending(reading, store)))
             add_store(reading, store, addend, (int64_t)hop);
     }
+}
+
+static bool is_body(const struct reading *reading, struct value code)
+{
+    const struct symbol *symbol =
+        code.term == TERM_ZERO ? image_symbol_at(reading->world->image, code.offset) : NULL;
+
+    return symbol && is_body_name(symbol->name);
+}
+
+/* The offset of another frame inside this one, if the event fills or resumes one; or else 0. */
+static int64_t inner_frame_of(const struct reading *reading, const struct event *event)
+{
+    if (event->kind == EVENT_STORE && event->left.term == TERM_FRAME &&
+        is_body(reading, event->right))
+        return event->left.offset;
+    if (event->kind == EVENT_CALL && event->right.term == TERM_FRAME &&
+        is_body(reading, event->left))
+        return event->right.offset;
+    return 0;
+}
+
+/* clang may put a child's frame inside its parent's, so a store there may fill the child's link. */
+static void add_inner_frame_store(struct reading *reading, const struct event *store,
+                                  int64_t addend)
+{
+    int64_t start = 0;
+
+    VECTOR_FOR_EACH (entry, &reading->events) {
+        int64_t inner = inner_frame_of(reading, *entry);
+
+        if (inner > start && inner + FRAME_HEADER_SIZE <= store->left.offset)
+            start = inner;
+    }
+    if (start == 0)
+        return;
+
+    int32_t offset = (int32_t)(store->left.offset - start);
+    struct handle_store found = {
+        .offset = offset,
+        .addend = (int32_t)addend,
+        .hop = NO_OFFSET,
+        .key_offset = NO_OFFSET,
+        .frame_offset = offset,
+        .place = PLACE_NEW,
+    };
+
+    keep_store(reading->wait, &found);
 }
 
 /* The coroutine's own variables point into its frame too, but not at its start or its promise. */
@@ -289,6 +356,8 @@ void wait_find(const struct world *world, struct history *history, bool has_inde
             wait->is_scheduled = true;
         } else if (event->kind == EVENT_STORE && !is_returned(&reading, event)) {
             add_store(&reading, event, value.offset, NO_OFFSET);
+            if (event->left.term == TERM_FRAME)
+                add_inner_frame_store(&reading, event, value.offset);
             if (event->left.term != TERM_ZERO)
                 add_node_stores(&reading, event, value.offset);
         }
