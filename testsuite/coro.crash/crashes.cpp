@@ -184,10 +184,11 @@ Fatal loads_null(int)
     co_return *nowhere + 1; // @null_load
 }
 
+// For AArch64, GCC's line table gives the faulting instruction the line of the closing brace.
 [[gnu::noinline]] static int load()
 {
     return *nowhere; // @load
-}
+} // @load
 
 // GCC sees which registers the callee leaves alone, and keeps the frame in one of those.
 Fatal calls_small_callee(int)

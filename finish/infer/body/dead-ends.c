@@ -109,8 +109,9 @@ static bool may_change_unseen(const struct search *search, uint32_t current)
 {
     const struct node *node = &search->graph->nodes.items[current];
     bool stores_through_pointer = node->stores_elsewhere && !node->stores_lasting_data;
+    bool may_store = node->stores_elsewhere || node_is_call(node);
 
-    return lacks_frame(node) && (!search->is_dead_end[current] || stores_through_pointer);
+    return lacks_frame(node) && (search->is_dead_end[current] ? stores_through_pointer : may_store);
 }
 
 static struct facts after(const struct search *search, uint32_t current)
