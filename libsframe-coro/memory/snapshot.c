@@ -34,11 +34,13 @@ static struct snapshot {
  * The kernel pins each page that it writes to, which costs as much as ten blocks. The copies are
  * out of step with words, or a search of memory would take each copy of a frame for a coroutine.
  */
-static struct copies {
+static struct {
     _Alignas(SMALLEST_PAGE) uint8_t misalignment[WORD_SIZE / 2];
-    uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
-    uint8_t page[SMALLEST_PAGE];
-} copies[SNAPSHOT_COUNT];
+    struct copy {
+        uint8_t blocks[BLOCK_COUNT][BLOCK_SIZE];
+        uint8_t page[SMALLEST_PAGE];
+    } of[SNAPSHOT_COUNT];
+} copies;
 
 static _Atomic unsigned snapshots_given;
 /* From 1. A thread keeps to one, and so has it in its processor's cache. */
@@ -81,7 +83,7 @@ static void keep_blocks(struct snapshot *snapshot, unsigned count)
 /* Fills the blocks from `first` on, and the page unless it is 0. Drops what is unreadable. */
 INLINE void fetch(struct snapshot *snapshot, unsigned first, uint64_t page)
 {
-    struct copies *copy = &copies[snapshot - snapshots];
+    struct copy *copy = &copies.of[snapshot - snapshots];
     size_t blocks_size = (size_t)(snapshot->count - first) * BLOCK_SIZE;
     struct iovec to[] = {{copy->blocks[first], blocks_size}, {copy->page, SMALLEST_PAGE}};
     size_t span_count = 0;
@@ -128,7 +130,7 @@ static bool fetch_as_before(struct snapshot *snapshot, uint64_t address)
 /* There must be room for a block. */
 static void fetch_anew(struct snapshot *snapshot, uint64_t address, uint64_t next)
 {
-    struct copies *copy = &copies[snapshot - snapshots];
+    struct copy *copy = &copies.of[snapshot - snapshots];
     uint64_t page = round_down(address, SMALLEST_PAGE);
     uint64_t next_page = round_down(next, SMALLEST_PAGE);
 
@@ -185,7 +187,7 @@ static bool lock_any(struct snapshot_claim *claim)
             continue;
         if (!snapshot->blocks.data)
             snapshot->count = BLOCK_COUNT;
-        snapshot->blocks.data = copies[snapshot - snapshots].blocks[0];
+        snapshot->blocks.data = copies.of[snapshot - snapshots].blocks[0];
         snapshot->page = NO_START;
         keep_blocks(snapshot, 0);
         *claim = (struct snapshot_claim){.blocks = &snapshot->blocks};
