@@ -148,6 +148,20 @@ Elf *debug_file_by_build_id(const struct debug_search *search, const void *id, s
     return first_wanted(&candidates, &(struct wanted){.id = id, .id_size = size});
 }
 
+Elf *debug_file_shared(const struct debug_search *search, const char *link, const void *id,
+                       size_t size)
+{
+    Elf *found = debug_file_by_build_id(search, id, size);
+    /* Debian names it from the root and RPM from the debug file, but both put it in this folder. */
+    const char *name = strstr(link, "/.dwz/");
+    path_list candidates = {0};
+
+    if (found || !name)
+        return found;
+    add_in_debug_directories(&candidates, search, name + 1);
+    return first_wanted(&candidates, &(struct wanted){.id = id, .id_size = size});
+}
+
 static Elf *find_by_link(const struct debug_search *search, const char *path, const char *link,
                          const struct wanted *wanted)
 {

@@ -29,6 +29,10 @@ bool elf_has_build_id(Elf *elf, const void *id, size_t size);
 /* The debug file that has this build ID, or NULL. Release it with elf_end. */
 Elf *debug_file_by_build_id(const struct debug_search *search, const void *id, size_t size);
 
+/* The file into which dwz moved what several debug files share, from their .gnu_debugaltlink. */
+Elf *debug_file_shared(const struct debug_search *search, const char *link, const void *id,
+                       size_t size);
+
 /* The debug file of `elf`, which was loaded from `path`: by build ID, then by .gnu_debuglink. */
 Elf *debug_file_find(const struct debug_search *search, Elf *elf, const char *path);
 

@@ -211,7 +211,7 @@ void image_read_dwarf(struct image *image, bool needs_variables)
     ssize_t size = image->dwarf ? dwelf_dwarf_gnu_debugaltlink(image->dwarf, &name, &id) : 0;
 
     if (size > 0)
-        image->shared_elf = debug_file_by_build_id(&image->search, id, size);
+        image->shared_elf = debug_file_shared(&image->search, name, id, size);
     decompress_sections(image, image->shared_elf);
     finish_opening_dwarf(image);
     if (size > 0 && !dwarf_getalt(image->dwarf))
