@@ -83,12 +83,14 @@ static bool destroys_whole(struct types *types, const struct type *type, Dwarf_D
  * When it optimises, clang gives no location for an object that stays whole in the frame. But it
  * gives the object's place as the location of `this` in the inlined destructor.
  */
-static void add_slot_by_destructor(struct types *types, const struct frame_layout *frame,
-                                   struct frame_variable *variable)
+void frame_layout_guess_slot(struct types *types, const struct frame_layout *frame,
+                             struct frame_variable *variable)
 {
     struct frame_variable found = {0};
     Dwarf_Die self;
 
+    if (variable->slots.count > 0 || !type_is_class(&variable->type))
+        return;
     DIE_WALK (walk, &frame->function) {
         walk.descends = die_is_scope(walk.die);
         if (walk.descends && destroys_whole(types, &variable->type, walk.die, &self))
@@ -105,7 +107,7 @@ static void add_slot_by_destructor(struct types *types, const struct frame_layou
     VECTOR_FREE(&found.slots);
 }
 
-bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
+bool frame_layout_variable(const struct frame_layout *frame, const char *name,
                            struct frame_variable *variable)
 {
     Dwarf_Die function = frame->function;
@@ -125,8 +127,6 @@ bool frame_layout_variable(struct types *types, const struct frame_layout *frame
     }
     if (is_member && variable->slots.count == 0)
         VECTOR_PUSH(&variable->slots, (struct frame_slot){0, UINT64_MAX, (int64_t)member.offset});
-    if (variable->slots.count == 0 && type_is_class(&variable->type))
-        add_slot_by_destructor(types, frame, variable);
     return true;
 }
 

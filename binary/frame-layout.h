@@ -45,7 +45,14 @@ bool frame_layout_read(struct types *types, enum compiler compiler, struct frame
 frame_local_list frame_layout_locals(const struct frame_layout *frame);
 
 /* Finds a parameter or a local by its name. The caller frees the slots. */
-bool frame_layout_variable(struct types *types, const struct frame_layout *frame, const char *name,
+bool frame_layout_variable(const struct frame_layout *frame, const char *name,
                            struct frame_variable *variable);
+
+/*
+ * Gives an object that has no slot the place of the only one of its class that the coroutine is
+ * seen to destroy. That may be another object, so what is read there has to be checked.
+ */
+void frame_layout_guess_slot(struct types *types, const struct frame_layout *frame,
+                             struct frame_variable *variable);
 
 #endif

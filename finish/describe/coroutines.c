@@ -36,8 +36,9 @@ static bool look_up_variable(struct resolver *resolver, const struct path_scope 
     struct found_variables *found = scope->context;
     struct frame_variable variable;
 
-    if (!frame_layout_variable(resolver->types, resolver->frame, first->name, &variable))
+    if (!frame_layout_variable(resolver->frame, first->name, &variable))
         return lvalue_enter_member(resolver, lvalue, first->name);
+    frame_layout_guess_slot(resolver->types, resolver->frame, &variable);
     if (found->reads_code)
         resolver->needs_suspension |=
             parameter_add_slots(resolver->image, &resolver->ramps, resolver->coroutine,

@@ -50,7 +50,7 @@ static void add_parameter(struct parameters *parameters, const struct frame_layo
 
     if (parameter.name && variable_role(parameter.name) == VARIABLE_USERS &&
         strcmp(parameter.name, GCC_CLOSURE_PARAMETER) != 0 &&
-        frame_layout_variable(parameters->types, frame, parameter.name, &parameter.variable))
+        frame_layout_variable(frame, parameter.name, &parameter.variable))
         VECTOR_PUSH(&parameters->list, parameter);
 }
 
