@@ -92,7 +92,7 @@ def compile_program(compiler: str, directory: Path, coroutines: int) -> list[Pat
     def assemble(unit: int) -> Path:
         name = f"unit{unit:03}"
         return translate(compiler, directory / f"{name}.s", first.replace(FIRST_UNIT, name), ".o",
-                         "-c")
+                         "-c", "-w")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         units = list(pool.map(assemble, range(coroutines // COROUTINES_IN_UNIT)))

@@ -62,7 +62,8 @@ def compare_threads(program: Path) -> None:
             for _ in range(ROUNDS):
                 server.longest_stop()
                 seconds, _, output = measure([*command, "-p", server.pid])
-                assert output.count("wait_for_events") >= 62 * 9, output
+                copies = 62 if "(62 with this stack)" in output else 1
+                assert output.count("wait_for_events") * copies >= 62 * 9, output
                 totals.append(seconds * 1000)
                 stops.append(server.longest_stop())
             print(f"{name:22}{statistics.median(totals):10.0f}{statistics.median(stops):12.1f}")
