@@ -70,6 +70,9 @@ static bool read_wake(const struct reading *reading, const struct event *event, 
             (event->left.term == TERM_FRAME && event->stage == STAGE_RUNNING) ||
             value_is_fetched_through(terms, event->right, event->left))
             return false;
+        /* An object that is made to point at itself, as a mark that it is done, goes nowhere. */
+        if (event->left.term == event->right.term)
+            return false;
         break;
     case EVENT_ARGUMENT:
         break;
