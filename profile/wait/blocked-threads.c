@@ -28,6 +28,17 @@ static bool is_still_blocked(const struct program *process, pid_t id, long sleep
            count_sleeps(id) == sleeps;
 }
 
+static void charge_and_keep(struct thread_watch *watch, const struct trace *trace)
+{
+    stack_charges charges = {0};
+
+    target_note_stack(watch->target, trace, true, &charges);
+    target_charge_noted(watch->target, &charges, watch->weight_ns);
+    VECTOR_FOR_EACH (charge, &charges)
+        VECTOR_PUSH(&watch->last, *charge);
+    VECTOR_FREE(&charges);
+}
+
 static void sample_thread(struct thread_watch *watch, pid_t id)
 {
     struct wait_target *target = watch->target;
@@ -47,8 +58,7 @@ static void sample_thread(struct thread_watch *watch, pid_t id)
     const struct sframe_coro_frame *coroutine = innermost_coroutine(&trace);
 
     if (coroutine && is_still_blocked(process, id, sleeps)) {
-        target_charge_stack(target, &trace, watch->weight_ns, true);
-        target_note_stack(target, &trace, true, &watch->last);
+        charge_and_keep(watch, &trace);
         if (!coroutine->coroutine)
             target->tally->recording->waits.twice_counted_ns += watch->weight_ns;
     } else if (!coroutine && sframe_coro_end_is_loss(trace.end) &&

@@ -70,7 +70,7 @@ void target_charge(struct wait_target *target, struct sighting *sighting, uint64
 /* Passes on the time that was held back, unless the last audit found the frame unreachable. */
 void target_release(struct wait_target *target, struct sighting *sighting);
 
-/* For a parked fiber or a blocked thread. */
+/* For a native stack that waits, such as a parked fiber. */
 void target_charge_stack(struct wait_target *target, const struct trace *trace, uint64_t weight_ns,
                          bool is_confirmed);
 
