@@ -35,6 +35,7 @@ bpf/sframe-coro-walker.bpf.h: bpf/join-headers.awk $(WALKER_PARTS)
 
 noinst_LTLIBRARIES += bpf/libloader.la bpf/libwhole.la
 bpf_libloader_la_SOURCES = \
+	bpf/loader/background.c bpf/loader/background.h \
 	bpf/loader/cells.c bpf/loader/cells.h \
 	bpf/loader/file.c bpf/loader/file.h \
 	bpf/loader/loader.c \

@@ -99,7 +99,7 @@ struct sframe_coro_bpf_file {
     uint64_t lowest_address; /* as linked. Add a frame's offset to get its PC as linked */
     const uint8_t *build_id;
     size_t build_id_size;
-    bool is_left_out; /* its tables did not fit, so traces end in it */
+    bool is_left_out; /* set once its tables are found not to fit; traces end in it */
 };
 
 /*
@@ -122,7 +122,7 @@ void sframe_coro_bpf_free(struct sframe_coro_bpf *loader);
 
 /*
  * Pass every trace to this. If it lacks tables, they are loaded for later traces, and its last
- * frame gets its file.
+ * frame gets its file. The loader starts a thread for a large file, so that this returns quickly.
  */
 void sframe_coro_bpf_complete(struct sframe_coro_bpf *loader, struct sframe_coro_bpf_trace *trace);
 

@@ -7,13 +7,13 @@
 void *sfc_cells_take(struct cells *cells, struct sfc_array *array, size_t count, size_t stride)
 {
     size_t needed = howmany(count * stride, SFC_CELL_SIZE);
-    uint32_t first = cells->used;
+    unsigned first = atomic_load(cells->used);
 
-    if (needed > cells->count - first) {
-        cells->is_full = true;
-        return NULL;
-    }
-    cells->used += needed;
+    do {
+        cells->is_full |= needed > cells->count - first;
+        if (cells->is_full)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(cells->used, &first, first + needed));
     *array = (struct sfc_array){.offset = first * SFC_CELL_SIZE, .count = count, .stride = stride};
     return &cells->memory[first];
 }
@@ -35,7 +35,7 @@ uint32_t sfc_cells_add_site(struct cells *cells, const struct sfc_site *site)
     uint32_t *recent = &cells->recent_sites[hash_of(site) % RECENT_SITES];
     struct sfc_array place;
 
-    if (*recent < cells->used && memcmp(&cells->memory[*recent], site, sizeof *site) == 0)
+    if (memcmp(&cells->memory[*recent], site, sizeof *site) == 0)
         return *recent;
 
     struct sfc_site *cell = sfc_cells_take(cells, &place, 1, sizeof *site);

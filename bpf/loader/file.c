@@ -83,7 +83,6 @@ struct sfc_file sfc_write_tables(struct cells *cells, const struct elf_file *fil
 {
     const struct coro_table *table = &file->module.coro;
     struct sfc_file written = file->layout;
-    uint32_t used_before = cells->used;
 
     cells->is_full = false;
     sfc_write_rows(cells, &file->module, &written);
@@ -93,7 +92,6 @@ struct sfc_file sfc_write_tables(struct cells *cells, const struct elf_file *fil
         copy_points(cells, table, &written);
     }
     if (cells->is_full) {
-        cells->used = used_before;
         written = file->layout;
         written.is_left_out = true;
     }

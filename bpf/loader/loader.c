@@ -4,6 +4,9 @@
  *
  * stat does not always tell a file's identity as the walker sees it: overlayfs and btrfs give other
  * numbers. So the loader maps the file too, and has the walker identify that mapping.
+ *
+ * A file can be opened only while a process has it mapped, and a large file's tables take longer to
+ * write than many processes live. So those are written in the background.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -18,21 +21,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bpf/loader/file.h"
+#include "bpf/loader/background.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
 enum {
     BUILD_ID_MAX = 64,
     FAILURES_KEPT = 64,
+    LARGE_EH_FRAME = 512 << 10,
+    PENDING_MAX = 16,
     PROC_PATH_MAX = PATH_MAX + 64,
 };
 
 struct known_file {
     struct sframe_coro_bpf_file description;
-    struct sfc_file tables;
+    struct sfc_file tables;       /* only its layout and number, while `load` runs */
+    struct background_load *load; /* or NULL */
     uint8_t build_id[BUILD_ID_MAX];
     char path[];
+};
+
+/* A file whose tables the walker gets once they are written. */
+struct pending_file {
+    struct sframe_coro_bpf_identity identity;
+    struct known_file *known;
 };
 
 /* A file that could not be reached through a process, which is not tried again at each trace. */
@@ -48,6 +60,10 @@ struct sframe_coro_bpf {
     sframe_coro_bpf_listener *listener;
     void *listener_data;
     struct cells cells;
+    atomic_uint cells_used;
+    bool may_defer; /* in the call that is under way */
+    unsigned pending_count;
+    struct pending_file pending[PENDING_MAX];
     unsigned file_count;
     struct known_file *files[SFRAME_CORO_BPF_FILES_MAX];
     unsigned failure_count;
@@ -79,13 +95,13 @@ static int identify(const struct sframe_coro_bpf *loader, const void *mapped,
 }
 
 /* Annotating a file keeps its build ID, but adds a segment. */
-static const struct known_file *find_copy(const struct sframe_coro_bpf *loader,
-                                          const struct elf_file *file)
+static struct known_file *find_copy(const struct sframe_coro_bpf *loader,
+                                    const struct elf_file *file)
 {
     size_t size = file->notes.build_id_size;
 
     for (unsigned index = 0; size > 0 && index < loader->file_count; index++) {
-        const struct known_file *known = loader->files[index];
+        struct known_file *known = loader->files[index];
 
         if (known->description.build_id_size == size &&
             memcmp(known->build_id, file->notes.build_id, size) == 0 &&
@@ -96,30 +112,88 @@ static const struct known_file *find_copy(const struct sframe_coro_bpf *loader,
     return NULL;
 }
 
-static const struct known_file *add_file(struct sframe_coro_bpf *loader,
-                                         const struct source *source, const struct elf_file *file)
+static void set_tables(struct known_file *known, struct sfc_file tables)
+{
+    tables.number = known->tables.number;
+    known->tables = tables;
+    known->load = NULL;
+    known->description.is_left_out = tables.is_left_out;
+}
+
+static void wait_for_tables(struct known_file *known)
+{
+    if (known->load)
+        set_tables(known, sfc_background_finish(known->load));
+}
+
+static bool has_room_to_defer(const struct sframe_coro_bpf *loader)
+{
+    return loader->may_defer && loader->pending_count < PENDING_MAX;
+}
+
+static struct known_file *add_file(struct sframe_coro_bpf *loader, const struct source *source,
+                                   const struct elf_file *file)
 {
     size_t path_size = strlen(source->path) + 1;
     size_t id_size = file->notes.build_id_size <= BUILD_ID_MAX ? file->notes.build_id_size : 0;
-    struct known_file *known =
-        loader->file_count < SFRAME_CORO_BPF_FILES_MAX ? malloc(sizeof *known + path_size) : NULL;
+    struct known_file *known = loader->file_count < SFRAME_CORO_BPF_FILES_MAX
+                                   ? calloc(1, sizeof *known + path_size)
+                                   : NULL;
 
     if (!known)
         return NULL;
     memcpy(known->path, source->path, path_size);
     if (id_size > 0)
         memcpy(known->build_id, file->notes.build_id, id_size);
-    known->tables = sfc_write_tables(&loader->cells, file);
+    known->tables = file->layout;
     known->description = (struct sframe_coro_bpf_file){
         .path = known->path,
         .lowest_address = file->layout.lowest_address,
         .build_id = known->build_id,
         .build_id_size = id_size,
-        .is_left_out = known->tables.is_left_out,
     };
     loader->files[loader->file_count++] = known;
     known->tables.number = loader->file_count;
+    if (has_room_to_defer(loader) && file->module.eh_frame.size > LARGE_EH_FRAME)
+        known->load = sfc_background_start(&loader->cells, source->descriptor, source->size);
+    if (!known->load)
+        set_tables(known, sfc_write_tables(&loader->cells, file));
     return known;
+}
+
+static struct known_file *find_pending(const struct sframe_coro_bpf *loader,
+                                       const struct sframe_coro_bpf_identity *identity)
+{
+    for (unsigned index = 0; index < loader->pending_count; index++) {
+        if (memcmp(&loader->pending[index].identity, identity, sizeof *identity) == 0)
+            return loader->pending[index].known;
+    }
+    return NULL;
+}
+
+static void publish_finished(struct sframe_coro_bpf *loader)
+{
+    for (unsigned index = loader->pending_count; index-- > 0;) {
+        struct pending_file *file = &loader->pending[index];
+
+        if (file->known->load && !sfc_background_is_done(file->known->load))
+            continue;
+        wait_for_tables(file->known);
+        bpf_map_update_elem(loader->files_map, &file->identity, &file->known->tables, BPF_ANY);
+        *file = loader->pending[--loader->pending_count];
+    }
+}
+
+/* Gives the walker a file's tables, now or once they are written. */
+static int publish(struct sframe_coro_bpf *loader, const struct sframe_coro_bpf_identity *identity,
+                   struct known_file *known)
+{
+    if (known->load && has_room_to_defer(loader)) {
+        loader->pending[loader->pending_count++] = (struct pending_file){*identity, known};
+        return 0;
+    }
+    wait_for_tables(known);
+    return bpf_map_update_elem(loader->files_map, identity, &known->tables, BPF_ANY);
 }
 
 static int load_mapped(struct sframe_coro_bpf *loader, const struct source *source)
@@ -132,19 +206,22 @@ static int load_mapped(struct sframe_coro_bpf *loader, const struct source *sour
 
     if (error || bpf_map_lookup_elem(loader->files_map, &identity, &tables) == 0)
         return error;
-    if (sfc_elf_file_open(&file, source->bytes, source->size)) {
-        const struct known_file *known = find_copy(loader, &file);
 
-        if (!known)
-            known = add_file(loader, source, &file);
-        if (!known)
-            return -ENOMEM;
-        tables = known->tables;
-    }
-    error = bpf_map_update_elem(loader->files_map, &identity, &tables, BPF_ANY);
+    struct known_file *known = find_pending(loader, &identity);
+
+    if (known)
+        return loader->may_defer ? 0 : publish(loader, &identity, known);
+    if (!sfc_elf_file_open(&file, source->bytes, source->size))
+        return bpf_map_update_elem(loader->files_map, &identity, &tables, BPF_ANY);
+    known = find_copy(loader, &file);
+    if (!known)
+        known = add_file(loader, source, &file);
+    if (!known)
+        return -ENOMEM;
+    error = publish(loader, &identity, known);
     if (loader->file_count > count_before && loader->listener)
-        loader->listener(loader->listener_data, tables.number, source->process, source->descriptor,
-                         sframe_coro_bpf_file(loader, tables.number));
+        loader->listener(loader->listener_data, known->tables.number, source->process,
+                         source->descriptor, &known->description);
     return error;
 }
 
@@ -254,21 +331,33 @@ int sframe_coro_bpf_load_process(struct sframe_coro_bpf *loader, int process)
     return 0;
 }
 
+static bool look_up(const struct sframe_coro_bpf *loader,
+                    const struct sframe_coro_bpf_identity *identity, struct sfc_file *tables)
+{
+    const struct known_file *known = find_pending(loader, identity);
+
+    if (known)
+        *tables = known->tables;
+    return known || bpf_map_lookup_elem(loader->files_map, identity, tables) == 0;
+}
+
 static bool find_lacking(struct sframe_coro_bpf *loader, const struct sframe_coro_bpf_trace *trace,
                          struct sfc_file *tables)
 {
     struct failure failure = {trace->lacking, trace->pid};
 
-    if (bpf_map_lookup_elem(loader->files_map, &trace->lacking, tables) == 0)
+    if (look_up(loader, &trace->lacking, tables))
         return true;
     for (unsigned index = 0; index < FAILURES_KEPT; index++) {
         if (memcmp(&loader->failures[index], &failure, sizeof failure) == 0)
             return false;
     }
+    loader->may_defer = true;
     /* The first thread may have ended before this one, and then shows no mappings. */
     if (sframe_coro_bpf_load_process(loader, (int)trace->tid) != 0)
         sframe_coro_bpf_load_process(loader, (int)trace->pid);
-    if (bpf_map_lookup_elem(loader->files_map, &trace->lacking, tables) == 0)
+    loader->may_defer = false;
+    if (look_up(loader, &trace->lacking, tables))
         return true;
     loader->failures[loader->failure_count++ % FAILURES_KEPT] = failure;
     return false;
@@ -278,6 +367,7 @@ void sframe_coro_bpf_complete(struct sframe_coro_bpf *loader, struct sframe_coro
 {
     struct sfc_file tables;
 
+    publish_finished(loader);
     if (!trace->lacks_tables)
         return;
 
@@ -330,7 +420,8 @@ static int connect_to_walker(struct sframe_coro_bpf *loader, struct bpf_object *
         return -errno;
     loader->cells.memory = memory;
     loader->cells.count = count;
-    loader->cells.used = 1;
+    loader->cells.used = &loader->cells_used;
+    loader->cells_used = 1;
     return 0;
 }
 
@@ -373,9 +464,11 @@ void sframe_coro_bpf_free(struct sframe_coro_bpf *loader)
 {
     if (!loader)
         return;
+    for (unsigned index = 0; index < loader->file_count; index++) {
+        wait_for_tables(loader->files[index]);
+        free(loader->files[index]);
+    }
     if (loader->cells.memory)
         munmap(loader->cells.memory, (size_t)loader->cells.count * SFC_CELL_SIZE);
-    for (unsigned index = 0; index < loader->file_count; index++)
-        free(loader->files[index]);
     free(loader);
 }

@@ -74,11 +74,8 @@ static struct sample_frame locate(struct kernel_sampler *sampler,
 
     struct loaded_file *loaded = &sampler->files.items[walked->file - 1];
 
-    if (loaded->module == SAMPLE_NO_MODULE) {
+    if (loaded->module == SAMPLE_NO_MODULE)
         loaded->module = profile_add_module(&sampler->recording->profile, loaded->object);
-        if (file->is_left_out)
-            VECTOR_PUSH(&sampler->recording->files_left_out, loaded->object);
-    }
     frame.module = loaded->module;
     frame.address =
         file->lowest_address + walked->offset - !(walked->marks & SFRAME_CORO_MARK_EXACT_PC);
@@ -289,6 +286,17 @@ void kernel_sampler_prepare_for(struct kernel_sampler *sampler, pid_t process)
     sframe_coro_bpf_load_process(sampler->loader, process);
 }
 
+static void list_files_left_out(struct kernel_sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->files.count; i++) {
+        const struct loaded_file *loaded = &sampler->files.items[i];
+
+        if (loaded->module != SAMPLE_NO_MODULE &&
+            sframe_coro_bpf_file(sampler->loader, i + 1)->is_left_out)
+            VECTOR_PUSH(&sampler->recording->files_left_out, loaded->object);
+    }
+}
+
 void kernel_sampler_finish(struct kernel_sampler *sampler)
 {
     if (!sampler->is_of_all)
@@ -296,5 +304,6 @@ void kernel_sampler_finish(struct kernel_sampler *sampler)
     clocks_close(&sampler->clocks);
     kernel_sampler_drain(sampler);
     sampler->recording->lost_samples = sampler->tick->bss->lost_samples;
+    list_files_left_out(sampler);
     release(sampler);
 }
