@@ -22,6 +22,7 @@ struct watched_page {
     uint64_t read_ns;
     uint64_t changed_ns;
     sighting_list sightings;
+    bool is_new; /* it has been read only by the scan that found it */
 };
 
 static hashval_t hash_page(const void *page)
@@ -64,6 +65,7 @@ static void look_at(struct wait_target *target, struct watched_page *page, struc
     if (!target_read_page(target, page->address, &page->sightings, &has_changed))
         return;
     charge(target, page, rate);
+    page->is_new = false;
     if (has_changed)
         page->changed_ns = page->read_ns;
 }
@@ -148,14 +150,15 @@ static void try_page(const struct block_scan *scan, uint64_t address, bool had_f
     struct page_watch *watch = scan->watch;
     struct watched_page *page = XNEW(struct watched_page);
 
-    *page = (struct watched_page){address, scan->last_ns, scan->last_ns, {0}};
+    *page = (struct watched_page){address, .read_ns = scan->last_ns, .changed_ns = scan->last_ns};
     look_at(watch->target, page, NULL);
     if (!had_frames && page->sightings.count == 0) {
         free_page(page);
         return;
     }
     *htab_find_slot(watch->pages, page, INSERT) = page;
-    watch->discoveries += page->sightings.count > 0 && !is_first(scan);
+    page->is_new = page->sightings.count > 0 && !is_first(scan);
+    watch->discoveries += page->is_new;
     /* What was there at the start may have been there for ever. */
     VECTOR_PUSH(is_first(scan) ? &watch->steady.pages : &watch->changing.pages, page);
 }
@@ -164,6 +167,9 @@ static void try_page(const struct block_scan *scan, uint64_t address, bool had_f
  * A finished frame may leave one of its pointers, and another frame is likely to take its place.
  * Reading new pages takes time, in which short tasks move. To read only the pages where they were
  * would miss those, so after one new page the others of these words are read too.
+ *
+ * The pages that the last scan found were chosen for having tasks. If the process ended before they
+ * were read again, those tasks would count until then, and so would the ones that this scan finds.
  */
 static void search_words(void *context, struct words words)
 {
@@ -174,11 +180,15 @@ static void search_words(void *context, struct words words)
 
     for (size_t end = PAGE_WORDS; end <= words.count; end += PAGE_WORDS) {
         uint64_t page = word_address(words, end - PAGE_WORDS);
+        struct watched_page *watched = htab_find(scan->watch->pages, &page);
         bool had_frames = next < end;
 
         if (had_frames)
             next = frame_finder_next_pointer(finder, words, end);
-        if ((had_frames || is_outdated) && !htab_find(scan->watch->pages, &page)) {
+        if (watched && watched->is_new) {
+            look_at(scan->watch->target, watched, NULL);
+            is_outdated = true;
+        } else if (!watched && (had_frames || is_outdated)) {
             try_page(scan, page, had_frames);
             is_outdated = !is_first(scan);
         }

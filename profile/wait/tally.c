@@ -75,24 +75,30 @@ uint32_t tally_chain(struct tally *tally, const struct program *process, uint32_
     return number;
 }
 
-void tally_take_back(struct tally *tally, uint32_t chain, uint64_t weight_ns)
+/* A group of sightings adds the square of its whole weight. */
+static double variance_of(struct weight weight)
+{
+    return (double)weight.ns * (double)weight.ns * (1.0 + weight.companions);
+}
+
+void tally_take_back(struct tally *tally, uint32_t chain, struct weight weight)
 {
     struct tally_node *node = &tally->nodes.items[chain];
 
-    node->inner_ns += (double)weight_ns;
-    node->variance += (double)weight_ns * (double)weight_ns;
+    node->inner_ns += (double)weight.ns;
+    node->variance += variance_of(weight);
 }
 
-void tally_add(struct tally *tally, uint32_t chain, uint64_t weight_ns, bool is_confirmed)
+void tally_add(struct tally *tally, uint32_t chain, struct weight weight, bool is_confirmed)
 {
     struct tally_node *node = &tally->nodes.items[chain];
 
     node->sightings++;
-    node->total_ns += (double)weight_ns;
-    node->unconfirmed_ns += is_confirmed ? 0 : (double)weight_ns;
-    node->variance += (double)weight_ns * (double)weight_ns;
+    node->total_ns += (double)weight.ns;
+    node->unconfirmed_ns += is_confirmed ? 0 : (double)weight.ns;
+    node->variance += variance_of(weight);
     if (node->awaiter != NO_NODE)
-        tally_take_back(tally, node->awaiter, weight_ns);
+        tally_take_back(tally, node->awaiter, weight);
     else
         tally->recording->samples++; /* a running count, for the status line */
 }

@@ -64,7 +64,8 @@ uint64_t target_time_since(const struct wait_target *target, uint64_t since_ns)
 void target_charge(struct wait_target *target, struct sighting *sighting, uint64_t weight_ns)
 {
     if (sighting->is_confirmed) {
-        tally_add(target->tally, sighting->chain, weight_ns, true);
+        tally_add(target->tally, sighting->chain, (struct weight){weight_ns, sighting->companions},
+                  true);
     } else {
         sighting->held_ns += weight_ns;
         target->needs_audit |= sighting->held_ns > AUDITED_WAIT_NS;
@@ -76,7 +77,8 @@ void target_release(struct wait_target *target, struct sighting *sighting)
     if (sighting->is_unreachable)
         target->tally->recording->waits.unreachable_ns += sighting->held_ns;
     else if (sighting->held_ns > 0)
-        tally_add(target->tally, sighting->chain, sighting->held_ns, false);
+        tally_add(target->tally, sighting->chain,
+                  (struct weight){sighting->held_ns, sighting->companions}, false);
     sighting->held_ns = 0;
 }
 
@@ -104,9 +106,10 @@ void target_charge_noted(struct wait_target *target, const stack_charges *charge
 {
     VECTOR_FOR_EACH (charge, charges) {
         if (charge->is_taken_back)
-            tally_take_back(target->tally, charge->chain, weight_ns);
+            tally_take_back(target->tally, charge->chain, (struct weight){.ns = weight_ns});
         else
-            tally_add(target->tally, charge->chain, weight_ns, charge->is_confirmed);
+            tally_add(target->tally, charge->chain, (struct weight){.ns = weight_ns},
+                      charge->is_confirmed);
     }
 }
 
@@ -333,6 +336,8 @@ bool target_read_page(struct wait_target *target, uint64_t page, sighting_list *
         is_read = read_checked(target, page, &first, &second);
     if (is_read && *has_changed)
         replace_sightings(target, last, &second);
+    VECTOR_FOR_EACH (sighting, last)
+        sighting->companions = *has_changed ? last->count - 1 : 0;
     VECTOR_FREE(&first);
     VECTOR_FREE(&second);
     return is_read;

@@ -30,6 +30,7 @@ struct wait_target {
 struct sighting {
     uint64_t frame;
     uint32_t chain;
+    uint32_t companions; /* the others in its page, if that had changed at the last reading */
     bool is_confirmed;   /* by the allocator, or because it would show its destruction */
     bool is_unreachable; /* at the last audit */
     uint64_t held_ns;    /* the time of one that is not confirmed, since that audit */
