@@ -98,6 +98,24 @@ static bool read_constant(const struct image *image, uint64_t address, unsigned 
     return !bytes.failed;
 }
 
+/* GCC at -Os loads 32 bits to get at a 16-bit field, such as the suspend index. */
+static struct value load_widened(const struct state *state, struct world *world,
+                                 struct value address, unsigned size)
+{
+    if (!state->remembers_all_memory || size >= WORD_SIZE)
+        return (struct value){0};
+    for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
+        if (value_equal(cell->address, address) && cell->value.term == TERM_ZERO) {
+            struct value whole = value_apply(&world->terms, TERM_LOAD, address, size);
+            uint64_t mask = extend(UINT64_MAX, cell->size, false);
+
+            return value_plus(value_apply(&world->terms, TERM_AND, whole, (int64_t)~mask),
+                              cell->value.offset & mask);
+        }
+    }
+    return (struct value){0};
+}
+
 static struct value load(const struct state *state, struct world *world, struct value address,
                          unsigned size)
 {
@@ -108,7 +126,9 @@ static struct value load(const struct state *state, struct world *world, struct 
         int64_t skipped = address.offset - cell->address.offset;
         struct value value = cell->value;
 
-        if (skipped < 0 || skipped + size > cell->size || (skipped && value.term != TERM_ZERO))
+        if (skipped < 0 || skipped + size > cell->size)
+            return load_widened(state, world, address, size);
+        if (skipped && value.term != TERM_ZERO)
             return (struct value){0};
         if (skipped)
             value.offset = (uint64_t)value.offset >> (skipped * CHAR_BIT);
@@ -187,6 +207,9 @@ static struct value bit_operation(struct world *world, enum term_kind kind, stru
 {
     if (right.term != TERM_ZERO)
         return (struct value){0};
+    /* These are the shortest ways to write -1 and 0. */
+    if ((kind == TERM_OR && right.offset == -1) || (kind == TERM_AND && right.offset == 0))
+        return right;
     return value_apply(&world->terms, kind, left, right.offset);
 }
 

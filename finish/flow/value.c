@@ -56,6 +56,24 @@ static bool changes_nothing(const struct term *made_by, enum term_kind kind, str
     return kind == TERM_ZERO_EXTEND ? made_by->constant <= constant : made_by->constant < constant;
 }
 
+/* Finds the low `size` bytes of a value, where a mask has cleared all that is not known of them. */
+static bool find_low_bytes(const struct interned *terms, struct value value, unsigned size,
+                           uint64_t *number)
+{
+    const struct term *term = value_term(terms, value);
+    uint64_t operand = 0;
+
+    if (!term || term->kind == TERM_LOAD || term->kind == TERM_SHIFT_RIGHT)
+        return false;
+
+    bool is_cleared = term->kind == TERM_AND && extend(term->constant, size, false) == 0;
+
+    if (!is_cleared && !find_low_bytes(terms, term_operand(term), size, &operand))
+        return false;
+    *number = compute(term->kind, operand, term->constant) + value.offset;
+    return true;
+}
+
 struct value value_compute(struct interned *terms, enum term_kind kind, struct value operand,
                            int64_t constant)
 {
@@ -67,11 +85,15 @@ struct value value_compute(struct interned *terms, enum term_kind kind, struct v
         .operand_offset = operand.offset,
         .constant = constant,
     };
+    uint64_t low;
 
     if (changes_nothing(made_by, kind, operand, constant))
         return operand;
     if (operand.term == TERM_ZERO && kind != TERM_LOAD)
         return value_constant(compute(kind, operand.offset, constant));
+    if ((kind == TERM_ZERO_EXTEND || kind == TERM_SIGN_EXTEND) &&
+        find_low_bytes(terms, operand, constant, &low))
+        return value_constant(compute(kind, low, constant));
     if (term.depth > MAX_TERM_DEPTH)
         return (struct value){0};
     return (struct value){FIRST_COMPUTED_TERM + interned_index(terms, &term, sizeof term), 0};

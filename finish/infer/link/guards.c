@@ -288,25 +288,13 @@ static void add_guard(struct world *world, const event_list *ending, const struc
     wake->guard_count += wake->guard_count < MAX_GUARDS;
 }
 
-/*
- * Where the suspend index cannot be followed, a frame that destroys itself seems to run its body
- * once more. What the body tests on that impossible path is no condition of the wake.
- */
-static bool finishes_again(const struct event *event)
-{
-    return event->kind == EVENT_STORE && event->stage == STAGE_FINISHED &&
-           value_equal(event->left, (struct value){TERM_FRAME, 0}) &&
-           value_equal(event->right, value_constant(0));
-}
-
 void guards_find(struct world *world, struct history *history, const event_list *ending,
                  const struct event *event, struct wake *wake)
 {
     struct field_test tests[MAX_TESTS];
     size_t count = 0;
 
-    for (const struct event *earlier = event;
-         earlier && !finishes_again(earlier) && count < MAX_TESTS;
+    for (const struct event *earlier = event; earlier && count < MAX_TESTS;
          earlier = event_before(history, earlier)) {
         if (earlier->stage == event->stage && read_test(&world->terms, earlier, &tests[count]) &&
             history_requires(history, event, earlier))
