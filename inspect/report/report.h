@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Prints a snapshot, with names and lines. doc/hangs.md describes both forms. */
+/* Prints a snapshot, with names and lines. doc/stack.md describes both forms. */
 #ifndef INSPECT_REPORT_H
 #define INSPECT_REPORT_H
 
