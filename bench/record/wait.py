@@ -2,8 +2,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What `sframe-coro record --wait -p` costs a busy server with 10,000 tasks in a 1 GiB heap.
 
-Needs g++, and sframe-coro on PATH. Usage: wait.py [ROUNDS]
+It is measured twice: with the server and its client free to use every processor, and with both
+kept off one processor that the recorder has to itself.
+
+Needs g++, two processors, and sframe-coro on PATH. Usage: wait.py [ROUNDS]
 """
+import os
 import signal
 import statistics
 import subprocess
@@ -34,11 +38,16 @@ def used_seconds(process: int) -> float:
     return int(Path(f"/proc/{process}/schedstat").read_text().split()[0]) / 1e9
 
 
-def record(server: "subprocess.Popen[str]", profile: Path) -> tuple[Figures, Figures, float, str]:
+def on_processors(processors: set[int]) -> list[str]:
+    return ["taskset", "-c", ",".join(map(str, processors))]
+
+
+def record(server: "subprocess.Popen[str]", profile: Path,
+           processors: set[int]) -> tuple[Figures, Figures, float, str]:
     """The first and later figures, the recorder's later share of a processor, and its summary."""
     command = ["sframe-coro", "record", "--wait", "-o", str(profile), "-p", str(server.pid)]
     # As from another terminal. Linux may share out processors by session.
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True,
+    with subprocess.Popen(on_processors(processors) + command, stderr=subprocess.PIPE, text=True,
                           start_new_session=True) as recorder:
         first = measure(server, FIRST_SECONDS)
         used = used_seconds(recorder.pid)
@@ -54,13 +63,14 @@ def change(figures: Figures, before: Figures, after: Figures) -> list[float]:
     return [200 * now / (one + other) - 100 for now, one, other in zip(figures, before, after)]
 
 
-def compare(server: "subprocess.Popen[str]", profile: Path, rounds: int) -> None:
+def compare(server: "subprocess.Popen[str]", profile: Path, rounds: int,
+            processors: set[int]) -> None:
     changes: dict[str, list[list[float]]] = {f"first {FIRST_SECONDS} s": [], "after that": []}
     shares = []
     measure(server, 0)
     before = measure(server, PLAIN_SECONDS)
     for _ in range(rounds):
-        first, later, share, said = record(server, profile)
+        first, later, share, said = record(server, profile, processors)
         after = measure(server, PLAIN_SECONDS)
         for results, figures in zip(changes.values(), (first, later)):
             results.append(change(figures, before, after))
@@ -77,14 +87,21 @@ def compare(server: "subprocess.Popen[str]", profile: Path, rounds: int) -> None
 
 
 def main() -> None:
+    rounds = int(sys.argv[1]) if sys.argv[1:] else 5
+    every = os.sched_getaffinity(0)
+    spare = {max(every)}
     with tempfile.TemporaryDirectory() as directory:
         program = Path(directory) / "server"
         flag = subprocess.check_output(["sframe-coro", "flags"], text=True).strip()
         source = Path(__file__).with_name("server.cpp")
         subprocess.run(["g++", "-std=c++20", "-O2", "-g", flag, source, "-o", program], check=True)
-        with subprocess.Popen([program, str(TASKS), str(HEAP_MIB)], stdin=subprocess.PIPE,
-                              stdout=subprocess.PIPE, text=True) as server:
-            compare(server, Path(directory) / "out.folded", int(sys.argv[1]) if sys.argv[1:] else 5)
+        for name, for_server, for_recorder in (("shared processors", every, every),
+                                               ("a spare processor", every - spare, spare)):
+            command = on_processors(for_server) + [str(program), str(TASKS), str(HEAP_MIB)]
+            print(f"With {name}:")
+            with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                  text=True) as server:
+                compare(server, Path(directory) / "out.folded", rounds, for_recorder)
 
 
 if __name__ == "__main__":
