@@ -47,7 +47,7 @@ void recording_add(struct recording *recording, const struct sample *sample)
     recording->periods += sample->periods;
     recording->samples_after_pause += sample->follows_pause != 0;
     recording->by_source[sample->source]++;
-    if (sframe_coro_end_is_loss(sample->trace_end))
+    if (sample->trace_end == SAMPLE_END_NOT_LOADED || sframe_coro_end_is_loss(sample->trace_end))
         recording->short_stacks[sample->trace_end]++;
     if (sframe_coro_end_is_loss(sample->splice_end))
         recording->short_splices[sample->splice_end]++;
@@ -76,7 +76,9 @@ static void report_losses(const char *label, const uint64_t counts[UINT8_MAX + 1
     for (uint32_t end = 0; end <= UINT8_MAX; end++) {
         if (counts[end] == 0)
             continue;
-        fprintf(stderr, "  %s: %" PRIu64 " (%s)\n", label, counts[end], loss_reason(end));
+        fprintf(stderr, "  %s: %" PRIu64 " (%s)\n", label, counts[end],
+                end == SAMPLE_END_NOT_LOADED ? "the file's tables were not loaded yet"
+                                             : loss_reason(end));
         is_empty = false;
     }
     if (is_empty)
@@ -238,9 +240,6 @@ void recording_report(const struct recording *recording, const char *output)
     report_losses("stacks that ended early", recording->short_stacks);
     if (recording->splices)
         report_losses("stacks that may lack awaiters", recording->short_splices);
-    if (recording->early_samples > 0)
-        fprintf(stderr, "  taken before their files' tables were loaded: %" PRIu64 " samples\n",
-                recording->early_samples);
     warn_of_gaps(recording);
     warn_of_missing_stacks(recording);
     if (recording->splices)

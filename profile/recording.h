@@ -40,7 +40,6 @@ struct recording {
     uint64_t samples;
     uint64_t lost_samples;
     uint64_t samples_after_pause;
-    uint64_t early_samples; /* taken before the kernel had the tables of one of their files */
     VECTOR(const struct object_file *) files_left_out; /* the kernel had no room for their tables */
     uint64_t periods;
     uint64_t filtered_periods; /* of those, what --focus and --ignore left out */

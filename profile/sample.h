@@ -22,6 +22,11 @@ enum tick_source {
     TICK_SOURCE_COUNT,
 };
 
+/* Beside enum sframe_coro_end: the kernel did not yet have the tables of one of its files. */
+enum {
+    SAMPLE_END_NOT_LOADED = UINT8_MAX
+};
+
 struct sample_frame {
     uint64_t address : SAMPLE_ADDRESS_BITS; /* as linked; inside the call or the co_await */
     uint64_t module : SAMPLE_MODULE_BITS;

@@ -110,7 +110,6 @@ static int take_message(void *data, void *bytes, size_t size)
 
     memcpy(&message, bytes, MIN(size, sizeof message));
     sframe_coro_bpf_complete(sampler->loader, &message.trace);
-    sampler->recording->early_samples += trace->lacks_tables;
 
     memset(&sample, 0, offsetof(struct sample, frames));
     memcpy(sample.program, message.program, sizeof sample.program);
@@ -119,7 +118,7 @@ static int take_message(void *data, void *bytes, size_t size)
     sample.periods = message.periods;
     sample.follows_pause = message.periods > 1;
     sample.source = TICKS_BPF;
-    sample.trace_end = trace->trace_end;
+    sample.trace_end = trace->lacks_tables ? SAMPLE_END_NOT_LOADED : trace->trace_end;
     sample.splice_end = trace->splice_end;
     add_kernel_frames(sampler->recording, &message, &sample);
     if (sample.depth + trace->depth > SAMPLE_DEPTH_MAX)
