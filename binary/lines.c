@@ -131,6 +131,23 @@ static Dwarf_Line *row_at(struct function_lines *lines, uint64_t address)
     return dwarf_lineendsequence(row, &ends_sequence) == 0 && !ends_sequence ? row : NULL;
 }
 
+/* Whether the last statement among the rows at the address of `last` is on another line. */
+static bool statement_differs(const struct function_lines *lines, size_t last,
+                              struct source_line line)
+{
+    Dwarf_Addr address = 0;
+    bool is_statement;
+
+    dwarf_lineaddr(dwarf_onesrcline(lines->rows, last), &address);
+    for (size_t end = last + 1; end > 0 && row_is_beyond(lines, end - 1, address - 1); end--) {
+        Dwarf_Line *row = dwarf_onesrcline(lines->rows, end - 1);
+
+        if (dwarf_linebeginstatement(row, &is_statement) == 0 && is_statement)
+            return !source_line_equal(line_of_row(row), line);
+    }
+    return false;
+}
+
 struct source_place function_lines_place(struct function_lines *lines, uint64_t address)
 {
     const struct inlined_call *call = VECTOR_FLOOR(&lines->calls, address);
@@ -141,7 +158,7 @@ struct source_place function_lines_place(struct function_lines *lines, uint64_t 
     Dwarf_Line *row = row_at(lines, address);
     struct source_place place = {.line = line_of_row(row)};
 
-    dwarf_linebeginstatement(row, &place.is_statement);
+    place.is_disputed = row && statement_differs(lines, lines->next_row - 1, place.line);
     return place;
 }
 

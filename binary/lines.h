@@ -15,8 +15,8 @@ struct source_line {
 struct source_place {
     struct source_line line;
     const char *inlined; /* the name of the function inlined here, or NULL */
-    /* Where rows share an address, gdb takes a statement's and other symbolizers the last. */
-    bool is_statement;
+    /* Where rows share an address, gdb takes the last statement's, and others the last of all. */
+    bool is_disputed;
 };
 
 /* One stretch of a call that was inlined directly into the function. */

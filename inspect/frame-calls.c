@@ -24,6 +24,21 @@ struct located_frame locate_frame(const struct program *program,
     };
 }
 
+static bool is_suspended(const struct sframe_coro_frame *frame)
+{
+    return frame->kind == SFRAME_CORO_KIND_AWAITER && frame->coroutine;
+}
+
+uint64_t frame_shown_pc(struct located_frame located)
+{
+    uint64_t pc = located.frame->pc;
+    uint64_t rounded = located.file && is_suspended(located.frame)
+                           ? object_file_round_up(located.file, pc - located.bias)
+                           : 0;
+
+    return rounded ? rounded + located.bias : pc;
+}
+
 struct source_calls frame_calls(struct located_frame located)
 {
     static const struct source_call unknown;
@@ -34,7 +49,7 @@ struct source_calls frame_calls(struct located_frame located)
 
     struct frame_site site = {
         .address = frame_lookup_address(frame) - located.bias,
-        .is_suspended = frame->kind == SFRAME_CORO_KIND_AWAITER && frame->coroutine,
+        .is_suspended = is_suspended(frame),
         .has_no_line = frame->marks & SFRAME_CORO_MARK_NO_LINE,
     };
 
@@ -45,7 +60,7 @@ static const char *awaited_at(struct located_frame located)
 {
     const struct sframe_coro_frame *frame = located.frame;
 
-    if (!located.file || frame->kind != SFRAME_CORO_KIND_AWAITER || !frame->coroutine ||
+    if (!located.file || !is_suspended(frame) ||
         frame->marks & SFRAME_CORO_MARK_NO_LINE)
         return NULL;
     return object_file_awaited(located.file, frame_lookup_address(frame) - located.bias);

@@ -19,6 +19,12 @@ struct located_frame {
 struct located_frame locate_frame(const struct program *program,
                                   const struct sframe_coro_frame *frame);
 
+/*
+ * The address to print. An awaiter's may lie within an instruction, where a debugger cannot stand
+ * and a breakpoint would corrupt the code, so it is printed as the end of that instruction.
+ */
+uint64_t frame_shown_pc(struct located_frame located);
+
 /* The calls that a frame stands for, innermost first: at least one, though it may say nothing. */
 struct source_calls frame_calls(struct located_frame located);
 

@@ -6,7 +6,6 @@
  */
 #include "inspect/debugger/frames.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -78,30 +77,6 @@ void add_caller(json_object *object, struct program *program, const struct sfram
         json_object_object_del(object, "caller");
     free(rules);
     dwarf_cfi_end(cfi);
-}
-
-uint64_t round_up_to_instruction(struct object_file *file, uint64_t pc)
-{
-    const struct image *image = object_file_symbols(file);
-    const struct symbol *function = image_symbol_containing(image, pc - 1);
-    ZydisDecodedInstruction instruction;
-    ZydisDecoder decoder;
-    uint64_t address;
-
-    if (image->machine->instruction_alignment > 1)
-        return roundup(pc, image->machine->instruction_alignment);
-    if (!function)
-        return 0;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    for (address = function->address; address < pc; address += instruction.length) {
-        size_t size;
-        const uint8_t *code = image_bytes_at(image, address, &size);
-
-        if (!code ||
-            !ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, size, &instruction)))
-            return 0;
-    }
-    return address;
 }
 
 uint64_t bridge_pc(const struct image *image)
@@ -210,7 +185,7 @@ void add_site(json_object *object, const struct program *program, uint64_t pc)
     if (!module || !module_open_table(module, &table))
         return;
 
-    uint64_t end = round_up_to_instruction(module->file, pc - module->bias);
+    uint64_t end = object_file_round_up(module->file, pc - module->bias);
 
     site.address = end - 1;
     if (!end || !object_file_function(module->file, site.address, &site.function))

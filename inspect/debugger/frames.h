@@ -26,12 +26,6 @@ void add_site(json_object *object, const struct program *program, uint64_t pc);
 /* For each coroutine of a chain, appends the address of a word that holds it, or 0. */
 void append_holders(json_object *holders, struct program *program, json_object *chain);
 
-/*
- * A resume point may lie within an instruction, where a breakpoint would corrupt the code. This is
- * where that instruction ends, or 0 if there is no telling. Both are link-time addresses.
- */
-uint64_t round_up_to_instruction(struct object_file *file, uint64_t pc);
-
 /* An address outside all code, for a frame that leads from the heap back down to the stack. */
 uint64_t bridge_pc(const struct image *image);
 

@@ -61,7 +61,7 @@ static void add_points(struct stand_in *out, struct object_file *file, uint32_t 
         const struct coro_point *point = coro_table_entry(&table, CORO_PART_POINTS, i);
         uint64_t pc = coro_table_address(&table, point->pc);
 
-        pc = is_located_from_cfa(out->image, &table, pc) ? round_up_to_instruction(file, pc) : 0;
+        pc = is_located_from_cfa(out->image, &table, pc) ? object_file_round_up(file, pc) : 0;
         if (pc)
             add_symbol(out, name, pc);
     }

@@ -18,7 +18,6 @@ void print_text(FILE *out, const char *before, const char *text)
 
 void print_place(FILE *out, const struct located_frame *located, const struct source_call *call)
 {
-    uint64_t pc = located->frame->pc;
     char *function = name_abbreviated(call->function ? call->function : "??");
 
     print_text(out, "", function);
@@ -29,13 +28,13 @@ void print_place(FILE *out, const struct located_frame *located, const struct so
             fprintf(out, ":%d", call->line);
     } else if (located->file) {
         print_text(out, " in ", located->file->path);
-        fprintf(out, "+%#" PRIx64, pc - located->bias);
+        fprintf(out, "+%#" PRIx64, frame_shown_pc(*located) - located->bias);
     }
 }
 
 void print_call(FILE *out, const struct located_frame *located, const struct source_call *call)
 {
-    fprintf(out, "0x%0*" PRIx64 " ", located->is_32_bit ? 8 : 12, located->frame->pc);
+    fprintf(out, "0x%0*" PRIx64 " ", located->is_32_bit ? 8 : 12, frame_shown_pc(*located));
     print_place(out, located, call);
 }
 

@@ -27,12 +27,13 @@ static void add_unless_zero(json_object *object, const char *key, uint64_t numbe
 static void add_walk(json_object *object, const struct program *program,
                      const struct sframe_coro_frame *frame)
 {
-    const struct module *module = program_module_at(program, frame_lookup_address(frame));
+    struct located_frame located = locate_frame(program, frame);
+    uint64_t pc = frame_shown_pc(located);
 
-    add_address(object, "pc", frame->pc);
+    add_address(object, "pc", pc);
     add_address(object, "sp", frame->sp);
-    add_text(object, "module", module ? module->file->path : NULL);
-    add_address(object, "module_pc", module ? frame->pc - module->bias : 0);
+    add_text(object, "module", located.file ? located.file->path : NULL);
+    add_address(object, "module_pc", located.file ? pc - located.bias : 0);
     add_text(object, "kind", sframe_coro_kind_name(frame->kind));
     add_boolean(object, "anchor", frame->marks & SFRAME_CORO_MARK_ANCHOR);
     add_address(object, "coroutine", frame->coroutine);
@@ -178,7 +179,8 @@ static json_object *branch_object(const struct snapshot *snapshot, const struct 
                                   size_t position)
 {
     const struct task_state *state = &branch->state;
-    struct source_calls calls = frame_calls(locate_frame(snapshot->program, branch->frame));
+    struct located_frame located = locate_frame(snapshot->program, branch->frame);
+    struct source_calls calls = frame_calls(located);
     const struct source_call *call = &calls.items[calls.count - 1];
     json_object *object = json_object_new_object();
 
@@ -189,7 +191,7 @@ static json_object *branch_object(const struct snapshot *snapshot, const struct 
     add_text(object, "function", call->function);
     add_text(object, "file", call->file);
     add_unless_zero(object, "line", call->line);
-    add_address(object, "pc", branch->frame->pc);
+    add_address(object, "pc", frame_shown_pc(located));
     add_text(object, "awaits", state->awaited);
     add_unless_zero(object, "thread", state->thread);
     add_unless_zero(object, "fiber", state->fiber);

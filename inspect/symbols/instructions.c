@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "inspect/symbols/instructions.h"
 
+#include <sys/param.h>
+
+#include "binary/symbols.h"
+
 enum {
     /* AArch64 with BTI and pointer authentication has the longest: bti, adrp, ldr, add, aut, br. */
     LONGEST_PLT_ENTRY = 6
@@ -14,6 +18,25 @@ bool image_instruction_at(const struct image *image, uint64_t address,
 
     return bytes && image->machine->note_object &&
            decoder_for(image->machine->number)(bytes, available, address, instruction);
+}
+
+uint64_t image_next_boundary(const struct image *image, uint64_t pc, uint64_t known)
+{
+    const struct symbol *function = image_symbol_containing(image, pc - 1);
+    struct instruction instruction;
+
+    if (image->machine->instruction_alignment > 1)
+        return roundup(pc, image->machine->instruction_alignment);
+    if (!function)
+        return 0;
+
+    uint64_t address = known <= pc ? MAX(known, function->address) : function->address;
+
+    for (; address < pc; address += instruction.length) {
+        if (!image_instruction_at(image, address, &instruction))
+            return 0;
+    }
+    return address;
 }
 
 /* `constants` has the value of each register, or 0. */

@@ -10,6 +10,12 @@
 bool image_instruction_at(const struct image *image, uint64_t address,
                           struct instruction *instruction);
 
+/*
+ * The first address from `pc` on at which an instruction ends, or 0 if there is no telling. `known`
+ * is another such address, or 0. It spares decoding a long function from its start every time.
+ */
+uint64_t image_next_boundary(const struct image *image, uint64_t pc, uint64_t known);
+
 /* Where a call goes: to `address`, or if that is 0 to what the pointer at `slot` holds. */
 struct call_destination {
     uint64_t address;

@@ -8,6 +8,7 @@
 
 #include "hooks/markup/wording.h"
 #include "inspect/symbols/awaited.h"
+#include "inspect/symbols/instructions.h"
 #include "support/interned.h"
 
 struct answer {
@@ -23,6 +24,8 @@ struct lookups {
     bool has_relocations;
     struct types types;      /* zeroed until the DWARF has been read */
     struct interned answers; /* by address */
+    struct interned rounded; /* what object_file_round_up gave, by PC */
+    uint64_t last_rounded;
 };
 
 struct symbolizer {
@@ -55,6 +58,7 @@ void symbolizer_free(struct symbolizer *symbolizer)
         if (lookups->types.scopes)
             types_free(&lookups->types);
         interned_free(&lookups->answers);
+        interned_free(&lookups->rounded);
         free(lookups);
         object_file_close(*file);
     }
@@ -156,6 +160,24 @@ const char *object_file_symbol_at(struct object_file *file, uint64_t address)
     const struct symbol *symbol = image_symbol_containing(object_file_symbols(file), address);
 
     return symbol ? symbol->name : NULL;
+}
+
+uint64_t object_file_round_up(struct object_file *file, uint64_t pc)
+{
+    const struct image *image = object_file_symbols(file);
+    struct lookups *lookups = file->lookups;
+
+    pthread_mutex_lock(&lookups->lock);
+
+    uint64_t *kept = interned_record(&lookups->rounded, &pc, sizeof pc, sizeof *kept);
+
+    if (!*kept)
+        *kept = lookups->last_rounded = image_next_boundary(image, pc, lookups->last_rounded);
+
+    uint64_t rounded = *kept;
+
+    pthread_mutex_unlock(&lookups->lock);
+    return rounded;
 }
 
 static void read_dwarf_once(struct object_file *file)

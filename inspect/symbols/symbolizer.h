@@ -51,6 +51,12 @@ const struct image *object_file_symbols(struct object_file *file);
 /* The symbol of the function that holds `address`, or NULL. It reads no DWARF. */
 const char *object_file_symbol_at(struct object_file *file, uint64_t address);
 
+/*
+ * A resume point may lie within an instruction. This is where that instruction ends, or 0 if there
+ * is no telling. Both are link-time addresses. It reads no DWARF.
+ */
+uint64_t object_file_round_up(struct object_file *file, uint64_t pc);
+
 /* The DW_TAG_subprogram that holds `address`. Use it only while no other thread looks up. */
 bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function);
 

@@ -21,8 +21,8 @@ enum inlining {
 enum merit {
     MERIT_INLINING,
     MERIT_BOTH_SIDES, /* the PC itself has the line too */
+    MERIT_UNDISPUTED, /* gdb finds the same line */
     MERIT_BLOCK_DEPTH,
-    MERIT_STATEMENT,
     MERIT_BOUNDARY, /* an instruction starts at it */
     MERIT_COUNT,
 };
@@ -90,8 +90,8 @@ static struct choice choice_at(const struct placed_code *code, uint32_t number)
         .pc = is_within ? node_end(node) - 1 : node_end(node),
         .merits[MERIT_INLINING] = inlining_of(place),
         .merits[MERIT_BOTH_SIDES] = has_alike || is_within,
+        .merits[MERIT_UNDISPUTED] = !place->is_disputed,
         .merits[MERIT_BLOCK_DEPTH] = MIN(depth, UINT8_MAX),
-        .merits[MERIT_STATEMENT] = place->is_statement,
         .merits[MERIT_BOUNDARY] = !is_within,
     };
 }
