@@ -44,6 +44,7 @@ inspect_libinspect_la_SOURCES = \
 	inspect/markup/element.c inspect/markup/element.h \
 	inspect/markup/filter.c inspect/markup/filter.h \
 	inspect/markup/layout.c inspect/markup/layout.h \
+	inspect/markup/quoting.c inspect/markup/quoting.h \
 	inspect/report/frame-text.c inspect/report/frame-text.h \
 	inspect/report/json.c \
 	inspect/report/like-stacks.c inspect/report/like-stacks.h \

@@ -10,11 +10,13 @@
 #include "binary/names.h"
 #include "hooks/markup/wording.h"
 #include "inspect/frame-calls.h"
+#include "inspect/markup/quoting.h"
 #include "inspect/report/frame-text.h"
 #include "support/text.h"
 
 struct filter {
     FILE *out;
+    FILE *escaping_out; /* leads to `out` */
     struct layout *layout;
     uint64_t last_number; /* of a frame, in the log */
     unsigned inlined;     /* how many numbers this trace's inlined calls have taken */
@@ -22,6 +24,8 @@ struct filter {
     const char *line; /* it ends with a NUL, and may hold others */
     const char *line_end;
     const char *copied; /* what precedes this has been dealt with */
+    struct quoting quoting;
+    bool is_quoted; /* the element at hand */
 };
 
 static bool is_blank(const char *start, const char *end)
@@ -29,6 +33,11 @@ static bool is_blank(const char *start, const char *end)
     while (start < end && ISSPACE(*start))
         start++;
     return start == end;
+}
+
+static FILE *replacement_out(const struct filter *filter)
+{
+    return filter->is_quoted ? filter->escaping_out : filter->out;
 }
 
 /* Copies what precedes the element, and passes over the element itself. */
@@ -89,13 +98,20 @@ static struct located_frame locate(struct filter *filter, const struct sframe_co
     return located;
 }
 
-/* An inlined call gets a line like its frame's: the same ending, and the same time stamp. */
-static char *line_break_for(const struct filter *filter, const struct element *element)
+/*
+ * What goes between a frame's calls, once its element and marks have been consumed. Only a frame
+ * that ends its line may add lines: they have the same ending, and the same time stamp.
+ */
+static char *call_separator(const struct filter *filter, size_t prefix_size)
 {
-    bool is_crlf = filter->line_end[-1] == '\n' && filter->line_end[-2] == '\r';
-    int prefix = filter->copied == filter->line ? (int)(element->start - filter->line) : 0;
+    if (filter->is_quoted)
+        return xstrdup("\n");
+    if (!is_blank(filter->copied, filter->line_end))
+        return xstrdup(" ");
 
-    return xasprintf("%s%.*s", is_crlf ? "\r\n" : "\n", prefix, filter->line);
+    bool is_crlf = filter->line_end[-1] == '\n' && filter->line_end[-2] == '\r';
+
+    return xasprintf("%s%.*s", is_crlf ? "\r\n" : "\n", (int)prefix_size, filter->line);
 }
 
 /* bt:NUMBER:LOCATION */
@@ -112,12 +128,16 @@ static void replace_frame(struct filter *filter, const struct element *element)
     filter->last_number = number;
 
     struct located_frame located = locate(filter, &frame);
-    char *line_break = line_break_for(filter, element);
+    size_t prefix_size = filter->copied == filter->line ? element->start - filter->line : 0;
 
     consume(filter, element);
     consume_marks(filter, &frame);
-    filter->inlined += print_frame(filter->out, number + filter->inlined, &located, line_break) - 1;
-    free(line_break);
+
+    char *separator = call_separator(filter, prefix_size);
+
+    filter->inlined +=
+        print_frame(replacement_out(filter), number + filter->inlined, &located, separator) - 1;
+    free(separator);
 }
 
 /* pc:LOCATION */
@@ -131,7 +151,7 @@ static void replace_location(struct filter *filter, const struct element *elemen
     struct located_frame located = locate(filter, &frame);
 
     consume(filter, element);
-    print_call(filter->out, &located, frame_calls(located).items);
+    print_call(replacement_out(filter), &located, frame_calls(located).items);
 }
 
 /* symbol:NAME. The symbol of a type's name stands for the type. */
@@ -145,7 +165,7 @@ static void replace_symbol(struct filter *filter, const struct element *element)
     char *name = text_make_printable(name_demangled(element->fields[1]));
 
     consume(filter, element);
-    fputs(starts_with(name, type_name) ? name + strlen(type_name) : name, filter->out);
+    fputs(starts_with(name, type_name) ? name + strlen(type_name) : name, replacement_out(filter));
     free(name);
 }
 
@@ -170,9 +190,13 @@ static void filter_line(struct filter *filter, const char *line, size_t size)
     filter->line = line;
     filter->line_end = line + size;
     filter->copied = line;
+    filter->quoting = quoting_start(line, filter->line_end);
     for (; element_find(line, filter->line_end, &element); line = element.end) {
         const char *tag = element.fields[0];
 
+        filter->is_quoted = quoting_covers(&filter->quoting, element.start);
+        if (filter->is_quoted && strcmp(tag, "module") == 0 && element.fields[2][0])
+            quoting_unescape(element.fields[2]);
         if (strcmp(tag, "bt") == 0)
             replace_frame(filter, &element);
         else if (strcmp(tag, "pc") == 0)
@@ -188,7 +212,7 @@ static void filter_line(struct filter *filter, const char *line, size_t size)
 
 void markup_filter(FILE *in, FILE *out, struct layout *layout)
 {
-    struct filter filter = {.out = out, .layout = layout};
+    struct filter filter = {.out = out, .escaping_out = quoting_open(out), .layout = layout};
     struct stat input;
     char *line = NULL;
     size_t capacity = 0;
@@ -199,5 +223,6 @@ void markup_filter(FILE *in, FILE *out, struct layout *layout)
     layout_reset(layout);
     for (ssize_t size; !ferror(out) && (size = getline(&line, &capacity, in)) > 0;)
         filter_line(&filter, line, size);
+    fclose(filter.escaping_out);
     free(line);
 }

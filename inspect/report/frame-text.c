@@ -47,7 +47,7 @@ static void print_marks(FILE *out, const struct sframe_coro_frame *frame)
 }
 
 size_t print_frame(FILE *out, uint64_t number, const struct located_frame *located,
-                   const char *line_break)
+                   const char *separator)
 {
     struct source_calls calls = frame_calls(*located);
 
@@ -55,7 +55,7 @@ size_t print_frame(FILE *out, uint64_t number, const struct located_frame *locat
         fprintf(out, "#%-2" PRIu64 " ", number + i);
         print_call(out, located, &calls.items[i]);
         if (i + 1 < calls.count)
-            fprintf(out, " [inlined]%s", line_break);
+            fprintf(out, " [inlined]%s", separator);
     }
     print_marks(out, located->frame);
     return calls.count;

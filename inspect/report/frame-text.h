@@ -16,8 +16,8 @@ void print_place(FILE *out, const struct located_frame *located, const struct so
 /* "0x55d0c4a012f3 read_config at app.cpp:12" */
 void print_call(FILE *out, const struct located_frame *located, const struct source_call *call);
 
-/* Each of the frame's calls, numbered, with `line_break` between them. Returns how many. */
+/* Each of the frame's calls, numbered, with `separator` between them. Returns how many. */
 size_t print_frame(FILE *out, uint64_t number, const struct located_frame *located,
-                   const char *line_break);
+                   const char *separator);
 
 #endif
