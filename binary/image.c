@@ -55,6 +55,7 @@ void image_close(struct image *image)
     VECTOR_FREE(&image->segments);
     VECTOR_FREE(&image->symbols);
     VECTOR_FREE(&image->tls_symbols);
+    VECTOR_FREE(&image->clones);
     VECTOR_FREE(&image->functions);
     VECTOR_FREE(&image->relocations);
     *image = (struct image){0};

@@ -23,6 +23,14 @@ struct symbol {
     uint32_t section;
 };
 
+/* The functions of one coroutine. An address is 0 if it is not known. */
+struct clones {
+    uint64_t resume;
+    uint64_t destroy;
+    uint64_t ramp;             /* known under clang only */
+    const struct symbol *body; /* the resume function's */
+};
+
 /* Code that one FDE covers. */
 struct function {
     uint64_t start;
@@ -63,6 +71,7 @@ struct image {
     bool has_symbol_table; /* false: `symbols` holds the dynamic ones alone */
     VECTOR(struct symbol) symbols;
     VECTOR(struct symbol) tls_symbols;
+    VECTOR(struct clones) clones;
     relocation_list relocations;       /* the dynamic ones */
     VECTOR(struct function) functions; /* by whoever decodes .eh_frame */
 

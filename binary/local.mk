@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += binary/libbinary.la
 binary_libbinary_la_CFLAGS = $(FINISHER_CFLAGS)
 binary_libbinary_la_SOURCES = \
 	binary/calls.c binary/calls.h \
+	binary/clones.c binary/clones.h \
 	binary/compressed.c binary/compressed.h \
 	binary/debug-file.c binary/debug-file.h \
 	binary/dies.c binary/dies.h \

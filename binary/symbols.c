@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "binary/symbols.h"
 
-#include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "binary/lowering.h"
 #include "binary/read-failure.h"
 
 struct symbol_table {
@@ -234,19 +232,4 @@ bool image_pointer_at(const struct image *image, uint64_t address, uint64_t *val
     if (available >= sizeof *value)
         memcpy(value, bytes, sizeof *value);
     return available >= sizeof *value;
-}
-
-const struct symbol *image_ramp_of(const struct image *image, uint64_t resume)
-{
-    const struct symbol *body = image_symbol_containing(image, resume);
-    struct stem stem;
-
-    if (!body || compiler_of_body(body->name, &stem) != COMPILER_CLANG)
-        return NULL;
-
-    char *name = xstrndup(stem.text, stem.length);
-    const struct symbol *ramp = image_symbol_named(image, name);
-
-    free(name);
-    return ramp;
 }

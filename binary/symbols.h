@@ -23,9 +23,6 @@ const struct symbol *image_symbol_containing(const struct image *image, uint64_t
 /* A function or a variable, whatever version its symbol has. */
 const struct symbol *image_symbol_named(const struct image *image, const char *name);
 
-/* The function that makes the frame, for a resume function of clang's. */
-const struct symbol *image_ramp_of(const struct image *image, uint64_t resume);
-
 /* The link-time value of a pointer in the image; false if it points into another module. */
 bool image_pointer_at(const struct image *image, uint64_t address, uint64_t *value);
 

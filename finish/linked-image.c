@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finish/linked-image.h"
 
+#include "binary/clones.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,6 +72,7 @@ bool image_read_linked(struct image *image, struct problem *problem)
         return false;
     image_find_debug_file(image);
     image_read_symbols(image);
+    image_read_clones(image);
     image_read_dwarf(image, true);
     if (image_is_supported(image)) {
         list_functions(image);

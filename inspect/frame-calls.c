@@ -60,8 +60,7 @@ static const char *awaited_at(struct located_frame located)
 {
     const struct sframe_coro_frame *frame = located.frame;
 
-    if (!located.file || !is_suspended(frame) ||
-        frame->marks & SFRAME_CORO_MARK_NO_LINE)
+    if (!located.file || !is_suspended(frame) || frame->marks & SFRAME_CORO_MARK_NO_LINE)
         return NULL;
     return object_file_awaited(located.file, frame_lookup_address(frame) - located.bias);
 }

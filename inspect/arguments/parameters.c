@@ -8,7 +8,7 @@
 #include <libiberty/libiberty.h>
 #include <string.h>
 
-#include "binary/symbols.h"
+#include "binary/clones.h"
 #include "finish/describe/parameters.h"
 #include "inspect/frame-calls.h"
 #include "inspect/variables.h"
@@ -81,8 +81,7 @@ static void place_by_code(struct parameter_finder *finder, const struct module *
 {
     const struct image *image = &module->file->image;
     const struct coro_coroutine *entry = sfc_coro_find_coroutine(table, resume);
-    const struct symbol *ramp = image_ramp_of(image, resume);
-    struct coroutine coroutine = {.resume = resume, .ramp = ramp ? ramp->address : 0};
+    struct coroutine coroutine = {.resume = resume, .ramp = image_ramp_of(image, resume)};
     struct inlined_ramps *ramps =
         interned_record(&finder->ramps, &module->start, sizeof module->start, sizeof *ramps);
     Dwarf_Die body;

@@ -59,6 +59,7 @@ struct jmp_buf_layout {
 
 /* Code is recognized by its bytes, which works without symbols. */
 struct fiber_machine {
+    uint16_t number; /* e_machine */
     /* Those whose looks prove the least come first. */
     const struct context_type *types[CONTEXT_TYPE_COUNT];
     struct jmp_buf_layout jmp_buf;

@@ -6,7 +6,7 @@
  */
 #include "inspect/fibers/fibers.h"
 
-#include <elf.h>
+#include <libiberty/libiberty.h>
 #include <sys/param.h>
 
 #include "inspect/fibers/contexts.h"
@@ -35,9 +35,13 @@ struct fiber_search {
 /* NULL for a machine whose contexts are not known. */
 static const struct fiber_machine *fiber_machine_of(const struct program *program)
 {
-    if (program->machine->number == EM_X86_64)
-        return &x86_64_fibers;
-    return program->machine->number == EM_AARCH64 ? &aarch64_fibers : NULL;
+    static const struct fiber_machine *const known[] = {&x86_64_fibers, &aarch64_fibers};
+
+    for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+        if (known[i]->number == program->machine->number)
+            return known[i];
+    }
+    return NULL;
 }
 
 static uint64_t stack_pointer_of(const struct fiber *fiber, const struct program *program)

@@ -7,10 +7,10 @@
 
 #include <libiberty/libiberty.h>
 
+#include "binary/clones.h"
 #include "binary/frame-layout.h"
 #include "binary/lines.h"
 #include "binary/names.h"
-#include "binary/symbols.h"
 #include "inspect/symbols/own-calls.h"
 #include "support/text.h"
 
@@ -262,10 +262,10 @@ static char *name_makers(const struct await_site *site)
 /* clang may leave the start of a co_await in the ramp, and its end in the resume function. */
 static void add_calls_of_ramp(const struct image *image, uint64_t resume, own_call_list *calls)
 {
-    const struct symbol *symbol = image_ramp_of(image, resume);
+    uint64_t address = image_ramp_of(image, resume);
     Dwarf_Die ramp;
 
-    if (symbol && dwarf_index_function(image->dwarf_index, symbol->address, &ramp))
+    if (address && dwarf_index_function(image->dwarf_index, address, &ramp))
         list_own_calls(image, &ramp, calls);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "binary/clones.h"
 #include "hooks/markup/wording.h"
 #include "inspect/symbols/awaited.h"
 #include "inspect/symbols/instructions.h"
@@ -21,7 +22,7 @@ struct answer {
 struct lookups {
     pthread_mutex_t lock; /* libdw fills its caches with no lock of its own */
     bool has_symbols;
-    bool has_relocations;
+    bool has_relocations;    /* and clones */
     struct types types;      /* zeroed until the DWARF has been read */
     struct interned answers; /* by address */
     struct interned rounded; /* what object_file_round_up gave, by PC */
@@ -198,8 +199,10 @@ bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die 
 static struct types *read_types_once(struct object_file *file)
 {
     read_dwarf_once(file);
-    if (!file->lookups->has_relocations)
+    if (!file->lookups->has_relocations) {
         image_read_relocations(&file->image);
+        image_read_clones(&file->image);
+    }
     file->lookups->has_relocations = true;
     return &file->lookups->types;
 }

@@ -60,7 +60,7 @@ uint64_t object_file_round_up(struct object_file *file, uint64_t pc);
 /* The DW_TAG_subprogram that holds `address`. Use it only while no other thread looks up. */
 bool object_file_function(struct object_file *file, uint64_t address, Dwarf_Die *function);
 
-/* Likewise. The file's symbols and relocations have been read too. */
+/* Likewise. The file's symbols, clones and relocations have been read too. */
 struct types *object_file_types(struct object_file *file);
 
 #endif

@@ -130,6 +130,7 @@ static bool ignores_result(const struct program *program, uint64_t pc)
 }
 
 const struct fiber_machine aarch64_fibers = {
+    .number = EM_AARCH64,
     .types = {&aarch64_ucontext, &jmp_buf_type, &aarch64_fcontext},
     .jmp_buf.pc = 11,
     .jmp_buf.registers = {{19, 0},

@@ -84,6 +84,7 @@ static bool ignores_result(const struct program *program, uint64_t pc)
 }
 
 const struct fiber_machine x86_64_fibers = {
+    .number = EM_X86_64,
     .types = {&x86_64_ucontext, &jmp_buf_type, &x86_64_fcontext},
     .jmp_buf.pc = 7,
     .jmp_buf.guard_rotation = 17,
