@@ -286,6 +286,22 @@ bool type_first_argument(struct types *types, const struct type *type, struct ty
     return false;
 }
 
+size_t type_pack_size(struct types *types, const struct type *type)
+{
+    Dwarf_Die die = type->die;
+    size_t size = 0;
+
+    if (!type_is_class(type) || !find_definition(types, &die))
+        return 0;
+    DIE_FOR_EACH_CHILD (child, &die) {
+        if (dwarf_tag(&child) == DW_TAG_GNU_template_parameter_pack) {
+            DIE_FOR_EACH_CHILD (argument, &child)
+                size++;
+        }
+    }
+    return size;
+}
+
 /* Exact only above FRAME_HEADER_SIZE, which takes `alignas` or a vector type somewhere within. */
 static uint64_t large_alignment(Dwarf_Die *die, int *budget)
 {

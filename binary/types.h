@@ -57,6 +57,8 @@ bool type_is_handle(const struct type *type); /* a coroutine_handle */
 const char *type_name(struct types *types, const struct type *type);
 bool type_size(struct types *types, const struct type *type, uint64_t *size);
 bool type_first_argument(struct types *types, const struct type *type, struct type *argument);
+/* How many arguments are in the parameter pack of a class; 0 if the debug information has none. */
+size_t type_pack_size(struct types *types, const struct type *type);
 
 /* Never NULL, and lives as long as `types`. What is not a class has no members. */
 const struct layout *type_layout(struct types *types, const struct type *type);

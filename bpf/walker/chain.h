@@ -122,7 +122,7 @@ SFC_GLOBAL int sfc_run_step(struct sfc_walk *walk, struct sfc_chain *chain, uint
     unsigned size = link_step_read_size(step);
 
     walk->word = 0;
-    if (size > 0 && !sfc_read(walk, chain->pointer + step->offset, size))
+    if (size > 0 && !sfc_read(walk, link_step_address(step, first, chain->pointer), size))
         return SFRAME_CORO_END_UNREADABLE;
     switch (link_step_apply(step, first, walk->word, &chain->pointer)) {
     case STEP_GOES_ON:

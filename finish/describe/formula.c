@@ -161,9 +161,27 @@ static bool parse_path(struct parser *parser, struct path *path)
     return is_sound;
 }
 
+static bool parse_comparand(struct parser *parser, struct guard *condition, uint32_t *addend)
+{
+    bool is_pack = accept_call(parser, "sizeof...");
+
+    condition->comparand = is_pack ? COMPARAND_PACK_SIZE : COMPARAND_WORD;
+    if (!parse_path(parser, &condition->other) || (is_pack && !parse_closing(parser, ")")))
+        return false;
+    if (accept(parser, "+")) {
+        if (!parse_number(parser, addend))
+            return false;
+    } else if (!is_pack && condition->other.steps.count == 1) {
+        condition->comparand = COMPARAND_ENUMERATOR;
+    }
+    return condition->is_equal || condition->comparand != COMPARAND_WORD ||
+           fail(parser->problem, "two paths can be compared only with `==`");
+}
+
 static bool parse_condition(struct parser *parser, struct guard *condition)
 {
     uint32_t number = 0;
+    bool is_sound = true;
 
     if (!parse_path(parser, &condition->path))
         return false;
@@ -175,11 +193,11 @@ static bool parse_condition(struct parser *parser, struct guard *condition)
     else if (accept(parser, "true"))
         number = 1;
     else if (is_name_part(*parser->at) && !ISDIGIT(*parser->at))
-        return parse_name(parser, &condition->enumerator);
-    else if (!parse_number(parser, &number))
-        return false;
+        is_sound = parse_comparand(parser, condition, &number);
+    else
+        is_sound = parse_number(parser, &number);
     condition->value = number;
-    return true;
+    return is_sound;
 }
 
 /* A member may be called `suspended` too, so look at what follows. */
@@ -244,7 +262,7 @@ void formula_free(struct formula *formula)
         path_free(&route->path);
         VECTOR_FOR_EACH (condition, &route->conditions) {
             path_free(&condition->path);
-            free(condition->enumerator);
+            path_free(&condition->other);
         }
         VECTOR_FREE(&route->conditions);
     }

@@ -4,7 +4,8 @@
  *
  *   formula   = "none" | "not known" | route { "or" route }
  *   route     = path [ "if" condition { "and" condition } ]
- *   condition = path ( "==" | "!=" ) constant | "suspended"
+ *   condition = path ( "==" | "!=" ) value | "suspended"
+ *   value     = constant | ( path | "sizeof...(" path ")" ) [ "+" number ]
  *   path      = ( name | "pthread_key(" name ")" ) { step }
  *   step      = "." name | "->" name | "[" number "]" | ".as(" type ")" | ".clear_bits(" number ")"
  *   type      = "decltype(" name "())" | any text with balanced parentheses
@@ -35,10 +36,19 @@ struct path {
     VECTOR(struct path_step) steps; /* at least one */
 };
 
+/* What a condition's path is compared with, once `value` has been added. */
+enum comparand {
+    COMPARAND_ZERO,
+    COMPARAND_ENUMERATOR, /* that `other` names */
+    COMPARAND_WORD,       /* at `other` */
+    COMPARAND_PACK_SIZE,  /* of the class that `other` is or points at */
+};
+
 struct guard {
     struct path path;
     bool is_equal;
-    char *enumerator; /* or NULL, to compare with `value` */
+    enum comparand comparand;
+    struct path other;
     uint16_t value;
 };
 

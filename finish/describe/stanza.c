@@ -171,7 +171,10 @@ static bool has_one_start(const struct formula *formula)
         if (strcmp(first_name(&route->path), start) != 0)
             return false;
         VECTOR_FOR_EACH (condition, &route->conditions) {
-            if (strcmp(first_name(&condition->path), start) != 0)
+            bool has_other = condition->comparand >= COMPARAND_WORD;
+
+            if (strcmp(first_name(&condition->path), start) != 0 ||
+                (has_other && strcmp(first_name(&condition->other), start) != 0))
                 return false;
         }
     }

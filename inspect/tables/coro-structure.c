@@ -143,7 +143,7 @@ static const char *check_step(const struct coro_table *table, const void *entry,
 
     (void)table;
     (void)previous;
-    if (step->operation > CORO_STEP_RESTART)
+    if (step->operation > CORO_STEP_REQUIRE_WORD)
         return "has an unknown operation";
     return compares && !is_field_size(step->size) ? "compares an impossible size" : NULL;
 }

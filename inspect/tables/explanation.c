@@ -52,6 +52,11 @@ static void append_step(char **text, const struct coro_step *step)
     case CORO_STEP_RESTART:
         text_append(text, "go back to the first pointer");
         break;
+    case CORO_STEP_REQUIRE_WORD:
+        text_append(text,
+                    "go on if that is %u more than the word at offset %d of the first pointer",
+                    step->value, step->offset);
+        break;
     default:
         append_test(text, step);
     }

@@ -142,6 +142,16 @@ static void append_condition(const struct naming *naming, const struct position 
     free(subject);
 }
 
+static void append_comparison(const struct naming *naming, const struct position *at,
+                              const struct coro_step *step, char **conditions)
+{
+    char *other = name_bytes(naming, &(struct position){0}, step->offset, POINTER_SIZE).name;
+
+    text_append(conditions, "%s %s is %s + %u", *conditions ? " and" : ", if",
+                at->name ? at->name : "the frame", other, step->value);
+    free(other);
+}
+
 static void append_link(const struct naming *naming, const struct coro_table *table,
                         const struct coro_link *link, char **text)
 {
@@ -158,6 +168,8 @@ static void append_link(const struct naming *naming, const struct coro_table *ta
         } else if (step->operation == CORO_STEP_RESTART) {
             free(at.name);
             at = (struct position){0};
+        } else if (step->operation == CORO_STEP_REQUIRE_WORD) {
+            append_comparison(naming, &at, step, &conditions);
         } else if (step->operation != CORO_STEP_MASK && step->operation != CORO_STEP_CHECK) {
             append_condition(naming, &at, step, &conditions);
         }

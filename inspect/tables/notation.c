@@ -174,6 +174,8 @@ static char *step_text(const struct coro_step *step)
         return xasprintf("%s waits %#x", step->value ? "require" : "check", (unsigned)step->offset);
     case CORO_STEP_RESTART:
         return xstrdup("restart");
+    case CORO_STEP_REQUIRE_WORD:
+        return xasprintf("require == u64 at first%+d + %u", step->offset, step->value);
     default:
         return xasprintf("require u%u at %+d %s %u", step->size * 8U, step->offset,
                          step->operation == CORO_STEP_REQUIRE ? "==" : "!=", step->value);

@@ -230,6 +230,8 @@ enum coro_operation {
     /* Unless p is a coroutine at a wait in `offset`: doubt if `value` is 0, and else nothing. */
     CORO_STEP_CHECK,
     CORO_STEP_RESTART, /* p = the link's first pointer */
+    /* Nothing unless p is `value` more than the word at the link's first pointer + offset. */
+    CORO_STEP_REQUIRE_WORD,
 };
 
 struct coro_step {

@@ -112,7 +112,8 @@ static enum sframe_coro_end run_step(struct space *space, const struct coro_step
     unsigned size = link_step_read_size(step);
     uint64_t loaded = 0;
 
-    if (size > 0 && !space_read_linked(space, *pointer + step->offset, size, 0, &loaded))
+    if (size > 0 &&
+        !space_read_linked(space, link_step_address(step, first, *pointer), size, 0, &loaded))
         return SFRAME_CORO_END_UNREADABLE;
     switch (link_step_apply(step, first, loaded, pointer)) {
     case STEP_GOES_ON:

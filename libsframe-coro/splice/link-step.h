@@ -36,11 +36,19 @@ static inline bool link_count_hop(uint64_t pointer, uint64_t *cycle_mark, uint32
     return true;
 }
 
-/* How many bytes the step needs from the pointer + step->offset. */
+/* Where the step reads. `first` is the pointer that the link started from. */
+static inline uint64_t link_step_address(const struct coro_step *step, uint64_t first,
+                                         uint64_t pointer)
+{
+    return (step->operation == CORO_STEP_REQUIRE_WORD ? first : pointer) + step->offset;
+}
+
+/* How many bytes it needs from there. */
 static inline unsigned link_step_read_size(const struct coro_step *step)
 {
     switch (step->operation) {
     case CORO_STEP_LOAD:
+    case CORO_STEP_REQUIRE_WORD:
         return sizeof(uint64_t);
     case CORO_STEP_REQUIRE:
     case CORO_STEP_REFUSE:
@@ -59,7 +67,7 @@ static inline enum step_result link_step_test(const struct coro_step *step, bool
     return passes ? STEP_GOES_ON : STEP_GIVES_NOTHING;
 }
 
-/* `first` is the pointer that the link started from, and `loaded` holds those bytes. */
+/* `loaded` holds those bytes. */
 static inline enum step_result link_step_apply(const struct coro_step *step, uint64_t first,
                                                uint64_t loaded, uint64_t *pointer)
 {
@@ -86,6 +94,8 @@ static inline enum step_result link_step_apply(const struct coro_step *step, uin
     case CORO_STEP_RESTART:
         *pointer = first;
         return STEP_GOES_ON;
+    case CORO_STEP_REQUIRE_WORD:
+        return link_step_test(step, *pointer == loaded + step->value);
     default:
         return STEP_IS_UNKNOWN;
     }

@@ -221,7 +221,7 @@ struct Two {
     static long get() { return 2; }
 };
 
-// No step of a link compares two variables, so with this total the winner's chain is cut too.
+// Inference does not compare two variables, so with this total the winner's chain is cut too.
 struct Variable {
     static inline volatile long total_ = 2;
 

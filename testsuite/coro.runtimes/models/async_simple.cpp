@@ -1,10 +1,17 @@
 // A helper hands its task's result to a lambda, which has captured the join. The lambda of a race
-// keeps the joiner's handle after it has lost, so that chain is cut.
+// keeps the joiner's handle after it has lost, even when the joiner has gone on to another race.
 // expect: leaf helper all
-// expect: leaf helper
+// expect: leaf helper vector
 // expect: loser helper
+// expect: leaf late helper vector
+// expect: leaf helper arguments
+// expect: loser helper
+// expect: leaf late helper arguments
+// expect: cut helper
+#include <memory>
 #include <sframe-coro.h>
 #include <utility>
+#include <vector>
 
 #include "model.h"
 
@@ -26,12 +33,16 @@ template <class Operand> struct LazyBase {
     }
 };
 
+using MakeTask = Task (*)();
+
+struct CountEvent {
+    size_t _count;
+    Handle _awaitingCoro;
+};
+
 struct CollectAll : std::suspend_always {
-    Task (*operand)();
-    struct {
-        long _count = 1;
-        Handle _awaitingCoro;
-    } _event;
+    MakeTask operand;
+    CountEvent _event{1, {}};
 
     void await_suspend(Handle joiner)
     {
@@ -44,21 +55,48 @@ struct CollectAll : std::suspend_always {
     }
 };
 
-int finished_count;
-
-struct CollectAny : std::suspend_always {
-    Task (*first)();
-    Task (*second)();
+struct CollectAnyOfVector : std::suspend_always {
+    const std::vector<MakeTask> &operands;
 
     void await_suspend(Handle joiner)
     {
-        auto finish = [c = joiner](int) {
-            if (finished_count++ == 0)
-                c.resume();
-        };
+        auto event = std::make_shared<CountEvent>(CountEvent{operands.size() + 1, {}});
 
-        LazyBase<Task>::start(first(), finish);
-        LazyBase<Task>::start(second(), finish);
+        for (MakeTask operand : operands) {
+            LazyBase<Task>::start(operand(), [size = operands.size(), c = joiner, e = event](int) {
+                if (e->_count-- == size + 1)
+                    c.resume();
+            });
+        }
+    }
+};
+
+template <class... Results> struct CollectAnyOfArguments : std::suspend_always {
+    MakeTask *operands;
+    int result = 0;
+
+    void await_suspend(Handle joiner)
+    {
+        auto event = std::make_shared<CountEvent>(CountEvent{sizeof...(Results) + 1, {}});
+
+        for (size_t i = 0; i < sizeof...(Results); i++) {
+            LazyBase<Task>::start(operands[i](), [this, c = joiner, e = event](int value) {
+                if (e->_count-- == sizeof...(Results) + 1) {
+                    result = value;
+                    c.resume();
+                }
+            });
+        }
+    }
+};
+
+// No form of the description fits this one.
+struct CollectAnyOfAnotherVersion : std::suspend_always {
+    MakeTask operand;
+
+    void await_suspend(Handle joiner)
+    {
+        LazyBase<Task>::start(operand(), [c = joiner](int) { c.resume(); });
     }
 };
 
@@ -66,14 +104,15 @@ struct CollectAny : std::suspend_always {
 
 using namespace async_simple::coro::detail;
 
-bool trace_says_that_it_is_cut()
+void check_end(sframe_coro_end expected)
 {
     sframe_coro_cursor cursor;
     uint64_t pcs[64];
 
     sframe_coro_start(&cursor, nullptr);
     sframe_coro_collect(&cursor, pcs, nullptr, 64);
-    return sframe_coro_splice_end(&cursor) == SFRAME_CORO_END_NO_LINK;
+    if (sframe_coro_splice_end(&cursor) != expected)
+        abort();
 }
 
 Task leaf()
@@ -87,17 +126,44 @@ Task loser()
 {
     co_await Park();
     probe(); // @loser
-    if (!trace_says_that_it_is_cut())
-        abort();
+    check_end(SFRAME_CORO_END_COMPLETE);
     paused = parked;
+    co_return 1;
+}
+
+// Wins its race, but first lets the loser of the one before run.
+Task late_winner()
+{
+    co_await Unpark();
+    co_return co_await leaf(); // @late
+}
+
+Task idler()
+{
+    co_await std::suspend_always();
+    co_return 1;
+}
+
+Task cut()
+{
+    co_await Pause();
+    probe(); // @cut
+    check_end(SFRAME_CORO_END_NO_LINK);
     co_return 1;
 }
 
 Task top()
 {
-    co_await CollectAll{{}, leaf, {}}; // @all
-    co_await CollectAny{{}, leaf, loser};
-    co_await Unpark();
+    std::vector<MakeTask> races[2];
+
+    races[0] = {leaf, loser};
+    races[1] = {late_winner, idler};
+    co_await CollectAll{{}, leaf}; // @all
+    for (auto &operands : races)
+        co_await CollectAnyOfVector{{}, operands}; // @vector
+    for (auto &operands : races)
+        co_await CollectAnyOfArguments<int, int>{{}, operands.data()}; // @arguments
+    co_await CollectAnyOfAnotherVersion{{}, cut};
     co_return 1;
 }
 
