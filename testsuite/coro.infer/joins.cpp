@@ -3,6 +3,9 @@
 // expect: leaf latched with_latch top main
 // expect: leaf detached with_detached top main
 // expect: leaf detached with_detached top main
+// expect: leaf to_one with_spare_count top main
+// expect: leaf to_one with_spare_count top main
+// expect: leaf to_one with_spare_count top main
 // expect: leaf plain with_plain top main
 // expect: leaf plain with_plain top main
 // expect: leaf notifying with_listener top main
@@ -100,6 +103,33 @@ struct Both : std::suspend_always {
 Task with_detached()
 {
     co_await Both{}; // @with_detached
+}
+
+// The count has one to spare, so the last to arrive finds 2, as the first in a race of two does.
+struct Three : std::suspend_always {
+    long count_ = 4;
+    Handle joiner_;
+
+    void await_suspend(Handle waiting);
+};
+
+Detached to_one(Task task, Three &three)
+{
+    co_await task; // @to_one
+    if (--three.count_ == 1)
+        three.joiner_.resume();
+}
+
+void Three::await_suspend(Handle waiting)
+{
+    joiner_ = waiting;
+    for (int i = 0; i < 3; i++)
+        to_one(leaf(), *this);
+}
+
+Task with_spare_count()
+{
+    co_await Three{}; // @with_spare_count
 }
 
 // The helper is an ordinary task that nobody awaits.
@@ -261,6 +291,7 @@ Task top()
 {
     Task joins[] = {with_latch(),
                     with_detached(),
+                    with_spare_count(),
                     with_plain(),
                     with_listener(),
                     with_race<Any>(),

@@ -278,6 +278,13 @@ static void add_guard(struct world *world, const event_list *ending, const struc
     if ((is_on_route && guard.test.value >= WORD_SIZE) ||
         !note_updates(&world->terms, ending, tests, &guard))
         return;
+    /*
+     * A count that wakes the awaiter as it leaves 2 may pick the first of two operands, or the last
+     * of many with one more for the joiner. Either way the awaiter waits until it is lower.
+     */
+    if (guard.picks_first && guard.test.value == LAST_COUNT + 1)
+        guard.test = (struct coro_step){CORO_STEP_REQUIRE_BITS, guard.test.size,
+                                        UINT16_MAX & ~LAST_COUNT, 0};
     /* Behind another pointer, only a flag can say that the awaiter has gone. */
     if (!route_starts_with(route, &guard.field) && !guard.is_overwritten &&
         (guard.is_early || !guard_passes(&guard, 0)))
