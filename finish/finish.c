@@ -12,7 +12,7 @@
 #include "libsframe-coro/formats/coro-table.h"
 #include "support/install.h"
 
-static enum finish_result load_descriptions(struct descriptions *descriptions,
+enum finish_result finish_load_descriptions(struct descriptions *descriptions,
                                             const word_list *paths, struct problem *problem)
 {
     char *directory = install_path(INSTALL_PKGDATA, "runtimes");
@@ -32,7 +32,7 @@ bool finish_examine(const struct image *image, const struct user_options *user, 
                     struct problem *problem)
 {
     struct descriptions *descriptions = descriptions_new();
-    bool fits = load_descriptions(descriptions, &user->runtimes, problem) == FINISH_DONE &&
+    bool fits = finish_load_descriptions(descriptions, &user->runtimes, problem) == FINISH_DONE &&
                 analyse_image(image, descriptions, &user->anchors, model, problem);
 
     descriptions_free(descriptions);
@@ -188,7 +188,8 @@ enum finish_result finish_file(const struct finish_request *request, struct prob
     tune_allocator();
 
     struct descriptions *descriptions = descriptions_new();
-    enum finish_result result = load_descriptions(descriptions, &request->user.runtimes, problem);
+    enum finish_result result =
+        finish_load_descriptions(descriptions, &request->user.runtimes, problem);
 
     input_guard_start(&request->input, request->name);
     if (result == FINISH_DONE)

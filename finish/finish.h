@@ -3,6 +3,7 @@
 #ifndef FINISH_FINISH_H
 #define FINISH_FINISH_H
 
+#include "finish/describe/descriptions.h"
 #include "finish/linked-image.h"
 #include "finish/model.h"
 #include "finish/request.h"
@@ -17,6 +18,10 @@ enum finish_result {
 };
 
 enum finish_result finish_file(const struct finish_request *request, struct problem *problem);
+
+/* Adds the shipped descriptions, and the user's at `paths`. */
+enum finish_result finish_load_descriptions(struct descriptions *descriptions,
+                                            const word_list *paths, struct problem *problem);
 
 /* Analyses a supported image as finishing would, and writes nothing. Free the model either way. */
 bool finish_examine(const struct image *image, const struct user_options *user, struct model *model,

@@ -40,6 +40,7 @@ struct profile {
     uint64_t period_ns;
     uint64_t start_ns; /* since the epoch */
     uint64_t duration_ns;
+    const struct descriptions *descriptions; /* they say which coroutines only wrap a task */
 
     VECTOR(struct object_file *) modules; /* a frame's module is a position here, plus one */
     unsigned kernel_module;               /* or SAMPLE_NO_MODULE */

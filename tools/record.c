@@ -26,6 +26,7 @@ enum {
     OPTION_TABLE_MEMORY,
     OPTION_ROOT,
     OPTION_DEBUG_DIR,
+    OPTION_RUNTIME,
 };
 
 static const struct argp_option options[] = {
@@ -47,6 +48,8 @@ static const struct argp_option options[] = {
      "Start each stack at its outermost coroutine (the default for .svg) or where its thread did",
      0},
     {"debug-dir", OPTION_DEBUG_DIR, "DIR", 0, "Look for separate debug files in DIR too", 0},
+    {"runtime", OPTION_RUNTIME, "FILE", 0,
+     "Do not label pprof's samples with the wrappers that this description names", 0},
     {0},
 };
 
@@ -164,6 +167,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case OPTION_DEBUG_DIR:
         VECTOR_PUSH(&request->debug_directories, argument);
         return 0;
+    case OPTION_RUNTIME:
+        VECTOR_PUSH(&request->runtimes, argument);
+        return 0;
     case ARGP_KEY_ARGS:
         request->command = state->argv + state->next;
         return 0;
@@ -196,6 +202,7 @@ int command_record(int argc, char **argv)
     int status = session_run(&request);
 
     filter_free(&request.filter);
+    VECTOR_FREE(&request.runtimes);
     VECTOR_FREE(&request.debug_directories);
     return status;
 }

@@ -57,7 +57,8 @@ bool describe_image(const struct image *image, struct types *types,
     describe_objects(&resolver);
 
     VECTOR_FOR_EACH (stanza, &all.stanzas) {
-        if (!stanza->is_shipped && !resolver_has_used(&resolver, stanza))
+        if (!stanza->is_shipped && stanza->kind != STANZA_WRAPPER &&
+            !resolver_has_used(&resolver, stanza))
             remark_on_unused(&resolver, stanza);
         if (stanza->line == 0)
             stanza_free(stanza);

@@ -273,6 +273,15 @@ bool descriptions_add_shipped(struct descriptions *descriptions, const char *dir
     return added;
 }
 
+bool descriptions_have_wrapper(const struct descriptions *descriptions, const char *function)
+{
+    VECTOR_FOR_EACH (stanza, &descriptions->stanzas) {
+        if (stanza->kind == STANZA_WRAPPER && stanza_matches(stanza, KEY_FUNCTION, function))
+            return true;
+    }
+    return false;
+}
+
 struct descriptions *descriptions_new(void)
 {
     return XCNEW(struct descriptions);

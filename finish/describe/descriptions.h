@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Loads runtime descriptions; doc/runtimes.md defines their language. Loading checks the syntax.
- * Whether one fits a program shows only in analyse_image.
+ * Loads runtime descriptions; doc/descriptions.md defines their language. Loading checks the
+ * syntax. Whether one fits a program shows only in analyse_image.
  *
  * A problem's text starts with "FILE: " or "FILE:LINE: ". A file that fails adds nothing.
  */
@@ -26,5 +26,8 @@ bool descriptions_add_file(struct descriptions *descriptions, const char *path,
 /* The same from memory; messages call it `name`. The text needs no terminator, and is not kept. */
 bool descriptions_add_text(struct descriptions *descriptions, const char *name, const char *text,
                            size_t size, struct problem *problem);
+
+/* Whether a [wrapper] section matches this readable name of a function. */
+bool descriptions_have_wrapper(const struct descriptions *descriptions, const char *function);
 
 #endif

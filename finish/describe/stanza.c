@@ -59,6 +59,7 @@ static const struct {
                        {BIT(KEY_FUNCTION)},
                        BIT(KEY_ROOT) | BIT(KEY_NEXT_ROOT) | BIT(KEY_STOP_FRAME) | BIT(KEY_TASK) |
                            BIT(KEY_OUTER_TASK)},
+    [STANZA_WRAPPER] = {"wrapper", {BIT(KEY_FUNCTION)}, 0},
 };
 
 /* Letter case does not matter, and a hyphen may be typed as an underscore or a space. */
@@ -92,9 +93,10 @@ bool stanza_kind_named(const char *section, enum stanza_kind *kind, struct probl
         if (is_spelling_of(sections[*kind].name, section))
             return true;
     }
-    return fail(problem,
-                "unknown section [%s]; use [coroutine], [holder], [node], [object] or [anchor]",
-                section);
+    return fail(
+        problem,
+        "unknown section [%s]; use [coroutine], [holder], [node], [object], [anchor] or [wrapper]",
+        section);
 }
 
 static bool parse_flag(const char *text, bool *flag, struct problem *problem)

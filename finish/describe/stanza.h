@@ -12,6 +12,7 @@ enum stanza_kind {
     STANZA_NODE,
     STANZA_OBJECT,
     STANZA_ANCHOR,
+    STANZA_WRAPPER,
     STANZA_KIND_COUNT
 };
 

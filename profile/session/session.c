@@ -3,6 +3,7 @@
 
 #include <libiberty/libiberty.h>
 
+#include "finish/finish.h"
 #include "inspect/proc-files.h"
 #include "profile/session/kernel-loop.h"
 #include "profile/session/main-loop.h"
@@ -164,6 +165,14 @@ int session_run(const struct record_request *request)
         return EXIT_FAILURE;
     }
 
+    struct descriptions *descriptions = descriptions_new();
+
+    if (finish_load_descriptions(descriptions, &request->runtimes, &problem) != FINISH_DONE) {
+        report_error(NULL, "%s", problem.text);
+        descriptions_free(descriptions);
+        return EXIT_FAILURE;
+    }
+
     char *title = title_of(request);
     struct recording recording = {
         .symbolizer = symbolizer_new(request->debug_directories.items),
@@ -172,6 +181,7 @@ int session_run(const struct record_request *request)
 
     profile_init(&recording.profile, title, NS_PER_SECOND / request->rate);
     recording.profile.is_of_waits = request->is_of_waits;
+    recording.profile.descriptions = descriptions;
 
     struct samplers samplers = {0};
     int status = EXIT_FAILURE;
@@ -187,6 +197,7 @@ int session_run(const struct record_request *request)
     VECTOR_FREE(&recording.files_left_out);
     profile_free(&recording.profile);
     symbolizer_free(recording.symbolizer);
+    descriptions_free(descriptions);
     free(title);
     return status;
 }

@@ -22,6 +22,7 @@ struct record_request {
     bool is_of_waits;
     enum stack_root root;
     struct stack_filter filter;
+    word_list runtimes;
     word_list debug_directories; /* the last is NULL */
 };
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "binary/names.h"
+#include "finish/describe/descriptions.h"
 #include "profile/writers/output.h"
 #include "profile/writers/pprof.pb-c.h"
 
@@ -82,17 +82,7 @@ static Pprof__Label id_label(struct profile *profile, const char *key, pid_t id)
     return text_label(profile, key, profile_add_text(profile, text));
 }
 
-static bool is_internal(const char *function)
-{
-    char *name = name_without_arguments(function);
-    bool is_in_detail = strstr(name, "::detail::");
-
-    free(name);
-    return is_in_detail;
-}
-
-/* The outermost coroutine's, unless that is a library's wrapper, which all its tasks would share.
- */
+/* The outermost coroutine's, unless that is a wrapper, which all tasks would share. */
 static uint32_t task_name(const struct profile *profile, const struct profile_stack *stack)
 {
     for (size_t position = stack->task_depth - 1;; position--) {
@@ -101,7 +91,7 @@ static uint32_t task_name(const struct profile *profile, const struct profile_st
         uint32_t name = VECTOR_LAST(&location->calls)->function;
 
         if (position == 0 || !location->frame.is_suspended ||
-            !is_internal(profile_text(profile, name)))
+            !descriptions_have_wrapper(profile->descriptions, profile_text(profile, name)))
             return name;
     }
 }
