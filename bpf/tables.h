@@ -64,7 +64,6 @@ enum sfc_site_flag {
     SFC_SIGRETURN = 8,
     SFC_SAVED_FROM_FP = 16,
     SFC_ANCHOR = 32,
-    SFC_INLINED_CALL = 64,
 };
 
 /* The reader's struct site, in one cell. */
@@ -82,7 +81,8 @@ struct sfc_site {
     uint16_t kept;
     uint16_t stored;
     int16_t saved[SFC_SAVED_COUNT];
-    uint16_t reserved;
+    uint8_t state_flags; /* enum coro_state_flag */
+    uint8_t index_byte;
 };
 
 _Static_assert(sizeof(struct sfc_site) == SFC_CELL_SIZE, "a site is a cell, with no padding");

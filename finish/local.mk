@@ -61,7 +61,9 @@ finish_libfinish_la_SOURCES = \
 	finish/infer/body/placed-code.c finish/infer/body/placed-code.h \
 	finish/infer/body/points.c finish/infer/body/points.h \
 	finish/infer/body/reentries.c finish/infer/body/reentries.h \
+	finish/infer/body/resumers.c finish/infer/body/resumers.h \
 	finish/infer/body/spans.c finish/infer/body/spans.h \
+	finish/infer/body/staleness.c finish/infer/body/staleness.h \
 	finish/infer/link/callbacks.c finish/infer/link/callbacks.h \
 	finish/infer/link/candidates.c finish/infer/link/candidates.h \
 	finish/infer/link/fit.c finish/infer/link/fit.h \

@@ -104,6 +104,7 @@ void model_free(struct model *model)
         VECTOR_FREE(&coroutine->points);
         VECTOR_FREE(&coroutine->await_marks);
         VECTOR_FREE(&coroutine->spans);
+        VECTOR_FREE(&coroutine->marks);
         VECTOR_FREE(&coroutine->reentries);
         evidence_free(&coroutine->evidence);
     }

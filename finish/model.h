@@ -50,6 +50,16 @@ struct span {
     struct coro_location frame;
 };
 
+/* A stretch of await_suspend, with what tells a reader that its coroutine has moved on. */
+struct code_mark {
+    uint64_t start;
+    uint64_t end;
+    uint8_t flags; /* enum coro_state_flag */
+    uint8_t index_byte;
+};
+
+typedef VECTOR(struct code_mark) mark_list;
+
 struct resume_point {
     uint64_t index;
     uint64_t pc;    /* like a return address; with no line information, only near the co_await */
@@ -83,6 +93,7 @@ struct coroutine {
     VECTOR(struct resume_point) points;
     VECTOR(struct await_mark) await_marks;
     VECTOR(struct span) spans;
+    mark_list marks;            /* also of some functions that it calls, which others may repeat */
     VECTOR(uint64_t) reentries; /* where it runs on after an await_suspend that did not suspend */
     struct evidence evidence;
 

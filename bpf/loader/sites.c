@@ -88,8 +88,9 @@ bool sfc_site_add_state(struct sfc_site *site, const struct coro_table *table, u
     const struct coro_coroutine *coroutine = coro_table_coroutine(table, range->coroutine);
     const struct coro_anchor *anchor = coro_table_anchor(table, state->anchor);
 
-    site->flags |= (state->anchor != CORO_NO_ANCHOR ? SFC_ANCHOR : 0) |
-                   (state->flags & CORO_STATE_INLINED_CALL ? SFC_INLINED_CALL : 0);
+    site->flags |= state->anchor != CORO_NO_ANCHOR ? SFC_ANCHOR : 0;
+    site->state_flags = state->flags;
+    site->index_byte = state->frame.index_byte;
     site->phase = state->phase <= CORO_PHASE_RUNNING_IF_EVEN ? state->phase : CORO_PHASE_NONE;
     site->coroutine_frame = coroutine ? place_of_location(state->frame) : nowhere;
     site->resume = coroutine ? coroutine->resume : 0;

@@ -14,6 +14,22 @@ SFC_INLINE const struct sfc_native *sfc_native_ahead(struct sfc_walk *walk, uint
     return sfc_native_at(walk, walk->next_native + distance);
 }
 
+/* Reads the low byte of a frame's suspend index. */
+SFC_INLINE bool sfc_read_index_byte(struct sfc_walk *walk, uint64_t resume, uint64_t frame)
+{
+    const struct coro_coroutine *coroutine = sfc_coroutine(walk, resume);
+
+    return frame != 0 && coroutine && sfc_read(walk, frame + coroutine->index_offset, 1);
+}
+
+/* Whether the frame's suspend index shows that it no longer waits where this call suspended it. */
+SFC_GLOBAL bool sfc_look_at_index(struct sfc_walk *walk, const struct sfc_native *native)
+{
+    return walk && native && (native->state_flags & CORO_STATE_HAS_INDEX) &&
+           sfc_read_index_byte(walk, native->resume, native->frame) &&
+           walk->word != native->index_byte;
+}
+
 static long sfc_seek_coroutine(uint32_t distance, const struct sfc_loop *loop)
 {
     struct sfc_upcoming *upcoming = &loop->walk->upcoming;
@@ -24,10 +40,11 @@ static long sfc_seek_coroutine(uint32_t distance, const struct sfc_loop *loop)
 
     uint8_t phase = native->phase;
 
-    if ((native->flags & SFC_INLINED_CALL) && phase != CORO_PHASE_HANDING_OVER &&
+    if ((native->state_flags & CORO_STATE_INLINED_CALL) && phase != CORO_PHASE_HANDING_OVER &&
         upcoming->inlined_call == 0)
         upcoming->inlined_call = native->site;
-    if (phase_may_await_inner(phase, upcoming->is_past_finish)) {
+    if (phase_may_await_inner(phase, upcoming->is_past_finish) &&
+        !sfc_look_at_index(loop->walk, native)) {
         upcoming->site = native->site;
         upcoming->frame = native->frame;
         return SFC_STOP;

@@ -197,6 +197,18 @@ SFC_GLOBAL int sfc_note_special(struct sfc_walk *walk, const struct sfc_site *si
     return 0;
 }
 
+SFC_GLOBAL int sfc_note_state(struct sfc_walk *walk, const struct sfc_site *site,
+                              struct sfc_native *native)
+{
+    if (!walk || !site || !native)
+        return 0;
+    native->state_flags = site->state_flags;
+    native->index_byte = site->index_byte;
+    native->may_have_resumed = may_have_resumed(site->state_flags, walk->is_before_resume);
+    walk->is_before_resume = is_before_resume(site->state_flags, walk->is_before_resume);
+    return 0;
+}
+
 /* Lists the current frame, and moves to its caller or says why it cannot. */
 SFC_GLOBAL int sfc_pass_native(struct sfc_walk *walk)
 {
@@ -217,6 +229,7 @@ SFC_GLOBAL int sfc_pass_native(struct sfc_walk *walk)
     native->is_exact = walk->is_exact;
     native->phase = site->phase;
     native->flags = site->flags;
+    sfc_note_state(walk, site, native);
     native->file = is_code ? sfc_module(walk)->file.number : SFRAME_CORO_BPF_NO_FILE;
     native->offset = sfc_offset_in(sfc_module(walk), walk->site - walk->is_exact);
     if (!is_code)

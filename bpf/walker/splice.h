@@ -140,9 +140,7 @@ SFC_GLOBAL int sfc_leave_coroutine(struct sfc_walk *walk, uint64_t resume, uint6
 
 SFC_INLINE void sfc_find_phase_by_index(struct sfc_walk *walk, struct activation *activation)
 {
-    const struct coro_coroutine *coroutine = sfc_coroutine(walk, activation->resume);
-    bool has_index = activation->frame != 0 && coroutine &&
-                     sfc_read(walk, activation->frame + coroutine->index_offset, 1);
+    bool has_index = sfc_read_index_byte(walk, activation->resume, activation->frame);
 
     activation_settle_phase(activation, has_index, walk->word);
 }
@@ -154,11 +152,15 @@ SFC_GLOBAL int sfc_find_activation(struct sfc_walk *walk, const struct sfc_nativ
         return 0;
     activation->resume = native->resume;
     activation->phase = native->phase;
+    activation->has_moved_on =
+        native->may_have_resumed && is_first_coroutine(walk->state, walk->shown.count);
     /* A frame that only a search of all memory would find stays unknown. */
     if (native->frame != 0 && sfc_read_word(walk, native->frame))
-        activation_offer_frame(activation, native->frame, walk->word);
+        activation_offer_frame(activation, native->state_flags, native->frame, walk->word);
     if (activation->phase == CORO_PHASE_RUNNING_IF_EVEN)
         sfc_find_phase_by_index(walk, activation);
+    else if (activation->phase == CORO_PHASE_SUSPENDING && activation->frame != 0)
+        activation->has_moved_on |= sfc_look_at_index(walk, native);
     return 0;
 }
 
@@ -205,7 +207,8 @@ SFC_GLOBAL int sfc_find_facts(struct sfc_walk *walk, uint64_t resume, uint64_t f
 /* Returns false if it is hidden. */
 SFC_INLINE bool sfc_visit_coroutine(struct sfc_walk *walk, const struct activation *activation)
 {
-    unsigned facts = sfc_find_facts(walk, activation->resume, activation->frame);
+    unsigned facts = sfc_find_facts(walk, activation->resume, activation->frame) |
+                     (activation->has_moved_on ? FACT_HAS_MOVED_ON : 0);
     enum splice_action action = sfc_decide(walk, event_of_phase(activation->phase), facts);
 
     if (action == ACTION_HIDE)

@@ -36,7 +36,10 @@ struct sfc_native {
     uint16_t file;
     uint16_t anchor;
     uint8_t phase;
-    uint8_t flags; /* enum sfc_site_flag */
+    uint8_t flags;       /* enum sfc_site_flag */
+    uint8_t state_flags; /* enum coro_state_flag */
+    uint8_t index_byte;
+    bool may_have_resumed;
     bool is_exact;
 };
 
@@ -84,6 +87,7 @@ struct sfc_walk {
     uint32_t known;
     uint32_t stored; /* these are still only the address of the value */
     bool is_exact;
+    bool is_before_resume; /* the last frame that was passed */
     uint8_t native_end;
     uint32_t native_count;
 

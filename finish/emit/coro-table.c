@@ -73,8 +73,8 @@ static uint16_t state_of(struct table *table, const struct interval *interval)
         state.phase = interval->span->phase;
         state.frame = interval->span->frame;
     }
-    if (interval->ends_inlined_call)
-        state.flags = CORO_STATE_INLINED_CALL;
+    state.flags = interval->flags;
+    state.frame.index_byte = interval->index_byte;
     if (interval->anchor)
         state.anchor = anchor_of(table, interval->anchor);
 

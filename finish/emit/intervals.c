@@ -14,6 +14,10 @@ static address_vector sorted_boundaries(const struct model *model)
                 VECTOR_PUSH(&boundaries, span->start);
             VECTOR_PUSH(&boundaries, span->end);
         }
+        VECTOR_FOR_EACH (mark, &coroutine->marks) {
+            VECTOR_PUSH(&boundaries, mark->start);
+            VECTOR_PUSH(&boundaries, mark->end);
+        }
     }
     VECTOR_FOR_EACH (anchor, &model->anchors) {
         VECTOR_PUSH(&boundaries, anchor->start);
@@ -64,6 +68,15 @@ static void claim_for_span(interval_vector *pieces, uint32_t coroutine, const st
     }
 }
 
+static void claim_for_mark(interval_vector *pieces, const struct code_mark *mark)
+{
+    for (struct interval *piece = piece_at(pieces, mark->start, mark->end); piece;
+         piece = piece_after(piece, mark->end)) {
+        piece->flags |= mark->flags;
+        piece->index_byte |= mark->index_byte;
+    }
+}
+
 static void claim_for_anchor(interval_vector *pieces, const struct anchor_span *span)
 {
     for (struct interval *piece = piece_at(pieces, span->start, span->end); piece;
@@ -81,13 +94,16 @@ interval_vector model_intervals(const struct model *model)
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         VECTOR_FOR_EACH (span, &coroutine->spans)
             claim_for_span(&pieces, coroutine - model->coroutines.items, span);
+        VECTOR_FOR_EACH (mark, &coroutine->marks)
+            claim_for_mark(&pieces, mark);
     }
     VECTOR_FOR_EACH (anchor, &model->anchors)
         claim_for_anchor(&pieces, anchor);
     VECTOR_FOR_EACH (call, &model->inlined_calls)
-        piece_at(&pieces, call->return_address - 1, call->return_address)->ends_inlined_call = true;
+        piece_at(&pieces, call->return_address - 1, call->return_address)->flags |=
+            CORO_STATE_INLINED_CALL;
     VECTOR_FOR_EACH (piece, &pieces) {
-        if (piece->span || piece->anchor || piece->ends_inlined_call)
+        if (piece->span || piece->anchor || piece->flags)
             pieces.items[claimed++] = *piece;
     }
     pieces.count = claimed;

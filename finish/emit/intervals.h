@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Lays the coroutines' spans and the anchors over each other, giving each address one entry. */
+/* Lays the coroutines' spans, their marks and the anchors over each other, giving each address one
+ * entry. */
 #ifndef FINISH_EMIT_INTERVALS_H
 #define FINISH_EMIT_INTERVALS_H
 
@@ -11,7 +12,8 @@ struct interval {
     uint32_t coroutine;               /* an index into the model, or CORO_NO_COROUTINE */
     const struct span *span;          /* or NULL */
     const struct coro_anchor *anchor; /* or NULL */
-    bool ends_inlined_call;
+    uint8_t flags;                    /* enum coro_state_flag */
+    uint8_t index_byte;
 };
 
 typedef VECTOR(struct interval) interval_vector;

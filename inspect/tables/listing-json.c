@@ -47,6 +47,8 @@ static void add_spans(json_object *object, const struct listing *listing,
                  location_phrase(listing->image.header.e_machine, span.state->frame).text);
         if (span.state->anchor != CORO_NO_ANCHOR)
             add_number(item, "anchor", span.state->anchor);
+        if (*check_phrase(span.state).text)
+            add_text(item, "check", check_phrase(span.state).text);
     }
 }
 

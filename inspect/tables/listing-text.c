@@ -101,6 +101,8 @@ static void print_spans(const struct listing *listing, const struct listed_funct
                phase_name(state->phase), frame_phrase(listing->image.header.e_machine, state).text);
         if (state->anchor != CORO_NO_ANCHOR)
             printf("  anchor %u", state->anchor);
+        if (*check_phrase(state).text)
+            printf("  %s", check_phrase(state).text);
         putchar('\n');
     }
 }

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "binary/machine.h"
 #include "inspect/tables/file-tables.h"
@@ -108,6 +109,20 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location)
 struct phrase frame_phrase(uint16_t machine, const struct coro_state *state)
 {
     return phase_has_frame(state->phase) ? location_phrase(machine, state->frame) : phrase("-");
+}
+
+struct phrase check_phrase(const struct coro_state *state)
+{
+    const char *resumption = state->flags & CORO_STATE_AFTER_RESUME      ? ", after a resume"
+                             : state->flags & CORO_STATE_CALL_MAY_RESUME ? ", may resume"
+                             : state->flags & CORO_STATE_BEFORE_RESUME   ? ", before a resume"
+                                                                         : "";
+
+    if (state->flags & CORO_STATE_HAS_INDEX)
+        return phrase("at point %u%s", state->frame.index_byte, resumption);
+    if (state->flags & CORO_STATE_HAS_FINISHED)
+        return phrase("done%s", resumption);
+    return phrase("%s", resumption + strspn(resumption, ", "));
 }
 
 const char *phase_name(enum coro_phase phase)

@@ -26,6 +26,9 @@ struct phrase location_phrase(uint16_t machine, struct coro_location location);
 /* The place of the frame, or "-" in a phase that needs none. */
 struct phrase frame_phrase(uint16_t machine, const struct coro_state *state);
 
+/* What tells a reader that the coroutine has moved on during await_suspend; "" if nothing does. */
+struct phrase check_phrase(const struct coro_state *state);
+
 /* "1 link", "2 links". */
 struct phrase count_phrase(uint64_t count, const char *noun);
 

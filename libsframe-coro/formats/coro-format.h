@@ -138,12 +138,20 @@ static inline uint32_t coro_search_bit(uint64_t index)
 struct coro_location {
     uint8_t kind;
     uint8_t dwarf_register;
-    uint16_t reserved;
+    uint8_t index_byte; /* see CORO_STATE_HAS_INDEX */
+    uint8_t reserved;
     int32_t offset;
 };
 
 enum coro_state_flag {
     CORO_STATE_INLINED_CALL = 1, /* the call that ends here is in CORO_PART_INLINED_CALLS */
+    /* What the frame holds unless it has been resumed or replaced since it suspended: */
+    CORO_STATE_HAS_INDEX = 2,    /* a suspend index whose low byte is frame.index_byte */
+    CORO_STATE_HAS_FINISHED = 4, /* a null resume pointer */
+    /* Whether await_suspend may have resumed some coroutine, which can have done that: */
+    CORO_STATE_AFTER_RESUME = 8,     /* it may have */
+    CORO_STATE_CALL_MAY_RESUME = 16, /* it may have, unless the callee's state says otherwise */
+    CORO_STATE_BEFORE_RESUME = 32,   /* in such a callee: it has not, but for a call with 16 */
 };
 
 struct coro_state {

@@ -131,8 +131,7 @@ static void find_state(const struct module *module, uint64_t address, struct sit
 
     if (state->anchor != CORO_NO_ANCHOR)
         site->flags |= SITE_ANCHOR;
-    if (state->flags & CORO_STATE_INLINED_CALL)
-        site->flags |= SITE_INLINED_CALL;
+    site->flags |= state->flags << SITE_STATE_SHIFT & SITE_STATE_FLAGS;
     if (state->phase == CORO_PHASE_NONE || state->phase > CORO_PHASE_RUNNING_IF_EVEN)
         return;
     site->phase = state->phase;

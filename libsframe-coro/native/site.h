@@ -18,8 +18,11 @@ enum site_flag {
     SITE_PLAIN = 32,             /* plain_step can apply its rule */
     SITE_FROM_CODE = 64,         /* no table gave its rule: see no-table.h */
     SITE_SIZE_IS_ESTIMATE = 128, /* the frame may be larger than that rule says */
-    SITE_INLINED_CALL = 256,     /* see CORO_STATE_INLINED_CALL */
-    SITE_QUICK = 1 << 15,        /* it is SITE_PLAIN and ordinary */
+    /* The flags of its coro_state come next. */
+    SITE_STATE_SHIFT = 8,
+    SITE_STATE_FLAGS = 0x3f << SITE_STATE_SHIFT,
+    SITE_INLINED_CALL = CORO_STATE_INLINED_CALL << SITE_STATE_SHIFT,
+    SITE_QUICK = 1 << 15, /* it is SITE_PLAIN and ordinary */
 };
 
 enum {
@@ -55,6 +58,12 @@ bool sfc_site_has_table(struct space *space, uint64_t address);
 
 /* The resume function of the coroutine whose code this is, or 0. */
 uint64_t sfc_site_decode_resume(struct space *space, uint64_t address);
+
+/* enum coro_state_flag */
+static inline unsigned site_state_flags(const struct site *site)
+{
+    return (site->flags & SITE_STATE_FLAGS) >> SITE_STATE_SHIFT;
+}
 
 /* Whether it is no part of a coroutine or of an anchor. */
 static inline bool site_is_ordinary(const struct site *site)

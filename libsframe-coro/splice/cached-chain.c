@@ -186,6 +186,23 @@ bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t r
     return frame >= SMALLEST_PAGE && leave(chain, space, reading_of(space), resume, frame);
 }
 
+bool sfc_cached_chain_index_byte(struct space *space, uint64_t resume, uint64_t frame,
+                                 uint64_t *byte)
+{
+    struct fact link;
+    uint64_t offset =
+        space_find_fact(space, resume, CACHE_LINK, &link) ? link.low & LINK_INDEX_MASK : 0;
+
+    if (offset == 0) {
+        const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, resume);
+
+        if (!coroutine)
+            return false;
+        offset = coroutine->index_offset;
+    }
+    return space_read_linked(space, frame + offset, 1, 0, byte);
+}
+
 /* Returns the resume function that it stopped at for lack of a word in this view; or 0. */
 INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache_view view,
                     enum reading reading, uint64_t upcoming, struct shown *shown,

@@ -21,6 +21,10 @@ void sfc_cached_chain_add_noop(struct space *space, uint64_t frame);
 bool sfc_cached_chain_leave(struct chain *chain, struct space *space, uint64_t resume,
                             uint64_t frame);
 
+/* Reads the low byte of a frame's suspend index, by the cache or else by the tables. */
+bool sfc_cached_chain_index_byte(struct space *space, uint64_t resume, uint64_t frame,
+                                 uint64_t *byte);
+
 /* Lists awaiters for as long as shown_admit takes them. */
 void sfc_cached_chain_run(struct chain *chain, struct space *space, uint64_t upcoming,
                           struct shown *shown, struct pc_list *list);

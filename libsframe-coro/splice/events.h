@@ -13,15 +13,21 @@ struct activation {
     uint64_t resume;
     uint64_t frame; /* 0 unless it is known, and still this coroutine's */
     uint8_t phase;
-    bool may_run; /* its phase is NONE only for lack of its frame */
+    bool may_run;      /* its phase is NONE only for lack of its frame */
+    bool has_moved_on; /* see FACT_HAS_MOVED_ON */
 };
 
-/* Takes the frame that the table points to, if its resume pointer bears that out. */
-static inline void activation_offer_frame(struct activation *activation, uint64_t frame,
-                                          uint64_t resume)
+/*
+ * Takes the frame that the table points to, if its resume pointer bears that out. Here and below,
+ * `flags` are those of a native frame's coro_state.
+ */
+static inline void activation_offer_frame(struct activation *activation, unsigned flags,
+                                          uint64_t frame, uint64_t resume)
 {
     if (resume == activation->resume || (resume == 0 && activation->phase == CORO_PHASE_FINISHING))
         activation->frame = frame;
+    if (resume == activation->resume && (flags & CORO_STATE_HAS_FINISHED))
+        activation->has_moved_on = true;
     if (resume == 0 && activation->phase == CORO_PHASE_RUNNING_IF_EVEN)
         activation->phase = CORO_PHASE_NONE;
 }
@@ -32,6 +38,26 @@ static inline void activation_settle_phase(struct activation *activation, bool h
 {
     activation->phase = has_index && index % 2 == 0 ? CORO_PHASE_RUNNING : CORO_PHASE_NONE;
     activation->may_run = !has_index;
+}
+
+/* Whether a native frame in await_suspend may have resumed some coroutine. */
+static inline bool may_have_resumed(unsigned flags, bool callee_is_before_resume)
+{
+    return (flags & CORO_STATE_AFTER_RESUME) ||
+           ((flags & CORO_STATE_CALL_MAY_RESUME) && !callee_is_before_resume);
+}
+
+/* What the frame's caller passes to that. */
+static inline bool is_before_resume(unsigned flags, bool callee_is_before_resume)
+{
+    return (flags & CORO_STATE_BEFORE_RESUME) && !may_have_resumed(flags, callee_is_before_resume);
+}
+
+/* Whether there is only the PC to go by: a coroutine further in would tell more. */
+static inline bool is_first_coroutine(struct splice_state state, uint32_t shown_count)
+{
+    return shown_count == 0 && state.inside == INSIDE_NOTHING &&
+           state.last_outcome != OUTCOME_JOINED;
 }
 
 static inline enum splice_event_kind event_of_phase(enum coro_phase phase)

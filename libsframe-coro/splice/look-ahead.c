@@ -2,6 +2,7 @@
 /* Looks further out on the native stack, no further than the next coroutine where it can. */
 #include "libsframe-coro/splice/look-ahead.h"
 
+#include "libsframe-coro/splice/cached-chain.h"
 #include "libsframe-coro/splice/events.h"
 
 enum {
@@ -22,6 +23,33 @@ static bool reach_site(struct native *ahead, struct space *space, struct site *s
     return !ahead->end && native_find_site(ahead, space, 0, site);
 }
 
+bool sfc_look_at_index(struct space *space, const struct site *site, uint64_t address,
+                       uint64_t frame)
+{
+    uint64_t byte = 0;
+
+    return (site_state_flags(site) & CORO_STATE_HAS_INDEX) && frame != 0 &&
+           sfc_cached_chain_index_byte(space, site_resume(space, address), frame, &byte) &&
+           byte != site->frame.index_byte;
+}
+
+bool sfc_look_back_for_resume(struct look_ahead *look, const struct native *from,
+                              struct space *space, bool earlier_answer)
+{
+    struct native *again = copy_native(look, from);
+    struct site *site = &look->site;
+    bool answer = earlier_answer;
+
+    again->at = again->saved_at;
+    while (again->at.depth < from->at.depth) {
+        if (again->end || !native_find_site(again, space, 0, site))
+            return false;
+        answer = is_before_resume(site_state_flags(site), answer);
+        native_step(again, space, site);
+    }
+    return answer;
+}
+
 void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, struct space *space)
 {
     struct native *ahead = copy_native(look, from);
@@ -36,10 +64,15 @@ void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from, 
             look->upcoming.inlined_call == 0)
             look->upcoming.inlined_call = ahead->at.site;
         if (phase_may_await_inner(phase, is_past_finish)) {
-            look->upcoming.site = ahead->at.site;
-            if (!sfc_native_locate(ahead, space, site, site->frame, &look->upcoming.frame))
-                look->upcoming.frame = 0;
-            return;
+            uint64_t frame;
+
+            if (!sfc_native_locate(ahead, space, site, site->frame, &frame))
+                frame = 0;
+            if (!sfc_look_at_index(space, site, ahead->at.site, frame)) {
+                look->upcoming.site = ahead->at.site;
+                look->upcoming.frame = frame;
+                return;
+            }
         }
         is_past_finish |= phase == CORO_PHASE_FINISHING;
         native_step(ahead, space, site);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the native walk is going to meet. Each function walks a copy of it. */
+/* What the native walk is going to meet, or has passed. Each function walks a copy of it. */
 #ifndef SPLICE_LOOK_AHEAD_H
 #define SPLICE_LOOK_AHEAD_H
 
@@ -19,6 +19,17 @@ struct look_ahead {
     struct native native;
     struct site site;
 };
+
+/* Whether the frame's suspend index shows that it no longer waits where this site suspended it. */
+bool sfc_look_at_index(struct space *space, const struct site *site, uint64_t address,
+                       uint64_t frame);
+
+/*
+ * is_before_resume, for the frame that the current one has called. It passes again the frames since
+ * the registers were last brought up to date, and takes that answer for those before them.
+ */
+bool sfc_look_back_for_resume(struct look_ahead *look, const struct native *from,
+                              struct space *space, bool earlier_answer);
 
 /* Sets look->upcoming. */
 void sfc_look_for_coroutine(struct look_ahead *look, const struct native *from,

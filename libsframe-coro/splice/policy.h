@@ -7,7 +7,8 @@
  * from its anchor. An anchor under which no coroutine was seen has its awaiters before it.
  *
  * The hard case is a coroutine that has suspended and is still on the stack, in await_suspend. It
- * may have been resumed since, and have moved on. Only what lies inside it on the stack can tell.
+ * may have been resumed since, and have moved on. Its frame may show that, or its PC may allow it.
+ * Otherwise only what lies inside it on the stack can tell.
  */
 #ifndef SPLICE_POLICY_H
 #define SPLICE_POLICY_H
@@ -57,6 +58,8 @@ enum splice_fact {
     FACT_IS_SHOWN = 4,
     FACT_AWAITER_IS_SHOWN = 8,
     FACT_MAY_BE_SHOWN = 16, /* too many have been shown to remember them all */
+    /* It has been resumed or replaced since it suspended, or nothing can show that it has not. */
+    FACT_HAS_MOVED_ON = 32,
 };
 
 struct splice_event {
@@ -100,7 +103,7 @@ static inline bool splice_trusts_suspended(struct splice_state state)
 /* Whether the frame is left from an earlier stretch of its coroutine. */
 static inline bool splice_is_left_over(struct splice_state state, struct splice_event event)
 {
-    bool has_frame = event.facts & FACT_HAS_FRAME;
+    bool has_frame = (event.facts & FACT_HAS_FRAME) && !(event.facts & FACT_HAS_MOVED_ON);
 
     if (event.kind == EVENT_SUSPENDING && has_frame && state.last_outcome == OUTCOME_JOINED)
         return false;
@@ -132,7 +135,8 @@ static inline struct splice_decision splice_at_coroutine(struct splice_state sta
     }
     if (!splice_has_coroutine(state))
         next.state.inside = event.kind == EVENT_RUNNING ? INSIDE_RUNNING : INSIDE_SUSPENDED;
-    if (event.kind != EVENT_RUNNING && !splice_trusts_suspended(state))
+    if (event.kind != EVENT_RUNNING &&
+        ((event.facts & FACT_HAS_MOVED_ON) || !splice_trusts_suspended(state)))
         next.action = ACTION_DISTRUST_LINK;
     else if (event.facts & FACT_HAS_LINK)
         next.state.has_task = true;

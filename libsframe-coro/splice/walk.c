@@ -22,6 +22,7 @@ bool sfc_walk_open(struct walk *walk, const struct sframe_coro_options *options)
     walk->is_splicing = false;
     walk->is_fed = false;
     walk->awaits_feed = false;
+    walk->was_fed_before_resume = false;
     walk->splice_end = SFRAME_CORO_END_NONE;
     return is_open;
 }
@@ -158,33 +159,46 @@ INLINE void leave_coroutine(struct walk *walk, uint64_t resume, uint64_t frame)
 
 static void find_phase_by_index(struct space *space, struct activation *activation)
 {
-    const struct coro_coroutine *coroutine = sfc_chain_coroutine(space, activation->resume);
     uint64_t low_byte = 0;
     bool has_index =
-        activation->frame != 0 && coroutine &&
-        space_read_linked(space, activation->frame + coroutine->index_offset, 1, 0, &low_byte);
+        activation->frame != 0 &&
+        sfc_cached_chain_index_byte(space, activation->resume, activation->frame, &low_byte);
 
     activation_settle_phase(activation, has_index, low_byte);
+}
+
+/* Ask before the frame is located, since that forgets the way back to the frames further in. */
+INLINE bool may_have_resumed_unseen(struct walk *walk, unsigned flags)
+{
+    return may_have_resumed(flags, false) && is_first_coroutine(walk->state, walk->shown.count) &&
+           may_have_resumed(flags,
+                            sfc_look_back_for_resume(&walk->ahead, &walk->native, &walk->space,
+                                                     walk->was_fed_before_resume));
 }
 
 INLINE struct activation find_activation(struct walk *walk, const struct site *site)
 {
     struct space *space = &walk->space;
+    unsigned flags = site_state_flags(site);
     struct activation activation = {
         .resume = site_resume(space, walk->native.at.site),
         .phase = site->phase,
+        .has_moved_on = may_have_resumed_unseen(walk, flags),
     };
     uint64_t frame;
     uint64_t resume;
 
     if (sfc_native_locate(&walk->native, space, site, site->frame, &frame) &&
         chain_read_word(space, frame, &resume)) {
-        activation_offer_frame(&activation, frame, resume);
+        activation_offer_frame(&activation, flags, frame, resume);
     } else if (site->frame.kind == CORO_LOCATION_SEARCH) {
         activation.frame = sfc_search_frame(space, activation.resume, site, walk->native.at.sp);
     }
     if (activation.phase == CORO_PHASE_RUNNING_IF_EVEN)
         find_phase_by_index(space, &activation);
+    else if (activation.phase == CORO_PHASE_SUSPENDING)
+        activation.has_moved_on |=
+            sfc_look_at_index(space, site, walk->native.at.site, activation.frame);
     return activation;
 }
 
@@ -233,7 +247,8 @@ static unsigned find_facts(struct walk *walk, const struct activation *activatio
 static bool visit_coroutine(struct walk *walk, const struct activation *activation,
                             struct entry *entry)
 {
-    unsigned facts = find_facts(walk, activation);
+    unsigned facts =
+        find_facts(walk, activation) | (activation->has_moved_on ? FACT_HAS_MOVED_ON : 0);
     enum splice_action action = decide(walk, event_of_phase(activation->phase), facts);
 
     if (action == ACTION_HIDE)
@@ -289,7 +304,11 @@ static bool visit_anchor(struct walk *walk, const struct site *site)
 INLINE void step(struct walk *walk, struct site *site)
 {
     native_step(&walk->native, &walk->space, site);
-    walk->awaits_feed = walk->is_fed;
+    if (!walk->is_fed)
+        return;
+    walk->awaits_feed = true;
+    walk->was_fed_before_resume =
+        is_before_resume(site_state_flags(site), walk->was_fed_before_resume);
 }
 
 /* Returns whether a frame that is a coroutine or an anchor is shown now. */

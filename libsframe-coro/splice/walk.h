@@ -31,7 +31,8 @@ struct walk {
     /* The caller supplies native frames, and the one at `native` is not among them yet. */
     bool is_fed;
     bool awaits_feed;
-    uint8_t splice_end; /* as sframe_coro_splice_end gives it */
+    bool was_fed_before_resume; /* is_before_resume, for the last such frame */
+    uint8_t splice_end;         /* as sframe_coro_splice_end gives it */
 };
 
 /* Everything but walk->native, which is left at its end. False if the options make no sense. */

@@ -334,16 +334,6 @@ static void judge_resume_point(const struct truth *truth)
     findings_add(FINDING_AWAIT, "resumed", frame.pc, truth->resumed->resume, truth->resumed_line);
 }
 
-/*
- * A known fault. An await_suspend has resumed others, which have all returned. Meanwhile its
- * coroutine has finished, and a new one of the same function has got its frame's address.
- */
-static bool has_frame_reused(const struct call *call)
-{
-    return call->activity == ACTIVITY_SUSPENDED && !is_alive(call) &&
-           !truth_has_finished(call->task);
-}
-
 static bool judge(const struct step *step)
 {
     static struct trace trace;
@@ -364,8 +354,6 @@ static bool judge(const struct step *step)
     /* libgcc's last act is to overwrite the return address and registers that its CFI names. */
     if (fault == wrong_native_frame && truth->unwinds)
         findings_add(FINDING_STEP, "stack-rewritten", 0, 0, 0);
-    else if (fault == idle_awaiter && has_frame_reused(&truth->calls[level]))
-        findings_add(FINDING_STEP, "frame-reused", 0, 0, 0);
     else if (fault)
         report_wrong(&hearing, fault, level);
     else if (!collects_the_same(step, &trace))

@@ -112,7 +112,6 @@ class Summary:
         steps = self.outcomes["steps"]
         print(f"stepped-in-unwinder: {steps.pop('unwinds', 0)}")
         print(f"stack-rewritten: {steps.pop('stack-rewritten', 0)}")
-        print(f"frame-reused: {steps.pop('frame-reused', 0)}")
         print(f"at-an-earlier-await: {steps.pop('earlier-await', 0)}")
         print(f"stepped: {steps.total()}")
         del steps["no-awaiter"]

@@ -9,6 +9,7 @@
 #include "finish/infer/body/points.h"
 #include "finish/infer/body/reentries.h"
 #include "finish/infer/body/spans.h"
+#include "finish/infer/body/staleness.h"
 #include "finish/infer/link/gather.h"
 #include "support/parallel.h"
 
@@ -16,6 +17,7 @@ struct analysis {
     const struct image *views;
     struct model *model;
     char **failures; /* for each coroutine: why it could not be read, or NULL */
+    struct resumers resumers[MAX_THREADS];
 };
 
 static bool stores_an_index(const struct graph *graph, const struct dispatch *dispatch)
@@ -69,7 +71,8 @@ static struct dispatch find_dispatch(const struct graph *graph, const struct cor
     return none;
 }
 
-static void read_body(const struct flow *flow, struct coroutine *coroutine)
+static void read_body(const struct flow *flow, struct resumers *resumers,
+                      struct coroutine *coroutine)
 {
     struct dispatch dispatch = find_dispatch(&flow->graph, coroutine);
     struct node_phase *phases = phases_find(&flow->graph, &dispatch, coroutine);
@@ -82,7 +85,9 @@ static void read_body(const struct flow *flow, struct coroutine *coroutine)
     reentries_find(&flow->graph, phases, coroutine);
     gather_evidence(flow->graph.world, coroutine);
     dead_ends_mark(&flow->graph, &dispatch, phases);
+    phases_follow_exits(flow, phases);
     spans_from_graph(&flow->graph, phases, coroutine);
+    staleness_mark(&flow->graph, &dispatch, phases, resumers, &coroutine->marks);
     free(phases);
 }
 
@@ -112,7 +117,7 @@ static void analyse_body(size_t position, void *context)
         coroutine->parts.count = 0;
         VECTOR_FOR_EACH (part, &flow.graph.parts)
             VECTOR_PUSH(&coroutine->parts, part->extent);
-        read_body(&flow, coroutine);
+        read_body(&flow, &analysis->resumers[parallel_thread()], coroutine);
     } else {
         spans_from_directives(coroutine);
         if (coroutine->stated_locations.count == 0)
@@ -125,7 +130,8 @@ static void analyse_body(size_t position, void *context)
 void analyse_bodies(const struct image *views, struct model *model)
 {
     size_t count = model->coroutines.count;
-    struct analysis analysis = {views, model, XCNEWVEC(char *, count)};
+    struct analysis analysis = {
+        .views = views, .model = model, .failures = XCNEWVEC(char *, count)};
 
     parallel_for(count, analyse_body, &analysis);
     for (size_t i = 0; i < count; i++) {
@@ -134,4 +140,6 @@ void analyse_bodies(const struct image *views, struct model *model)
         free(analysis.failures[i]);
     }
     free(analysis.failures);
+    for (size_t i = 0; i < MAX_THREADS; i++)
+        resumers_free(&analysis.resumers[i]);
 }

@@ -24,8 +24,12 @@ enum activity {
 };
 
 enum {
-    MAX_EPILOGUE = 1024
+    MAX_EPILOGUE = 1024,
+    MAX_DECIDED_EXIT = 64,
 };
+
+/* Stands for the point of paths that have nulled the resume pointer. */
+#define FINAL_POINT (NO_POINT - 1)
 
 struct paths {
     unsigned activities;
@@ -68,14 +72,12 @@ static struct paths after(const struct search *search, const struct node *node, 
     uint64_t index;
 
     if (node_marks_finished(node))
-        return (struct paths){FINISHES, NO_POINT};
-    if (!node_stores_index(node, search->dispatch))
+        return (struct paths){FINISHES, FINAL_POINT};
+    if (!node_stores_index(node, search->dispatch) || paths.activities == FINISHES)
         return paths;
-    if (paths.activities & FINISHES) {
-        /* Compilers merge the store of the final index with that of another. */
-        return (struct paths){paths.activities == FINISHES ? FINISHES : FINISHES | SUSPENDS,
-                              NO_POINT};
-    }
+    /* Compilers merge the store of the final index with that of another. */
+    if (paths.activities & FINISHES)
+        return (struct paths){FINISHES | SUSPENDS, NO_POINT};
     return (struct paths){SUSPENDS,
                           node_stored_index(node, search->dispatch, &index) ? index : NO_POINT};
 }
@@ -219,6 +221,28 @@ static void mark_hand_over(const struct graph *graph, uint32_t call, bool is_sta
         phases[call].may_release_awaiter = !ends_in_tail_call(graph, &epilogue);
 }
 
+/*
+ * An epilogue may be shared with paths that only seem to run, such as GCC's resumption at the final
+ * suspend. Those that have suspended must not take it for running, with a frame that is another's.
+ */
+static void mark_shared_epilogues(const struct search *search, uint32_t from,
+                                  struct node_phase *phases)
+{
+    const struct graph *graph = search->graph;
+    const struct node *node = &graph->nodes.items[from];
+
+    for (uint32_t which = 0; which < node->edge_count; which++) {
+        uint32_t to = node_edge(graph, node, which)->to;
+        struct epilogue epilogue;
+
+        if (!(search->paths[to].activities & RUNS) || node_is_call(&graph->nodes.items[to]) ||
+            !find_epilogue(graph, to, &epilogue) || ends_in_tail_call(graph, &epilogue))
+            continue;
+        for (size_t i = 0; i < epilogue.count; i++)
+            phases[epilogue.nodes[i]].phase = CORO_PHASE_HANDING_OVER;
+    }
+}
+
 /* The last instructions, which run after the frame's register has been restored. */
 static void mark_exit(const struct graph *graph, uint32_t last, struct node_phase *phases)
 {
@@ -262,9 +286,11 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         struct paths paths = search.paths[i];
 
-        phases[i] =
-            (struct node_phase){.phase = phase_of(paths.activities),
-                                .point = paths.activities == SUSPENDS ? paths.point : NO_POINT};
+        phases[i] = (struct node_phase){
+            .phase = phase_of(paths.activities),
+            .point = paths.activities == SUSPENDS ? paths.point : NO_POINT,
+            .has_finished = paths.point == FINAL_POINT,
+        };
     }
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         const struct node *node = &graph->nodes.items[i];
@@ -272,6 +298,8 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
         if (node_is_call(node) && (search.paths[i].activities & (SUSPENDS | FINISHES)) &&
             !callee_is_instrumentation(node->callee))
             mark_hand_over(graph, i, false, phases);
+        if (search.paths[i].activities == SUSPENDS || search.paths[i].activities == FINISHES)
+            mark_shared_epilogues(&search, i, phases);
         if (node->is_reached && node->leaves && node->instruction.control != CONTROL_BRANCH &&
             coroutine->compiler != COMPILER_NONE)
             mark_exit(graph, i, phases);
@@ -280,4 +308,76 @@ struct node_phase *phases_find(const struct graph *graph, const struct dispatch 
     VECTOR_FREE(&search.pending);
     free(search.paths);
     return phases;
+}
+
+static uint32_t next_if_decided(const struct graph *graph, const struct node *node,
+                                const struct comparison *condition)
+{
+    if (node->instruction.control != CONTROL_BRANCH)
+        return node->edge_count == 1 ? node_edge(graph, node, 0)->to : NO_NODE;
+
+    enum verdict verdict =
+        comparison_decide(graph->world, condition, node->instruction.condition, NULL);
+
+    for (uint32_t which = 0; which < node->edge_count; which++) {
+        const struct edge *edge = node_edge(graph, node, which);
+
+        if (verdict == (edge->kind == EDGE_NEXT ? FAILS : HOLDS))
+            return edge->to;
+    }
+    return NO_NODE;
+}
+
+/* Lists the way out from a node, if constants decide every branch and it does nothing else. */
+static bool find_decided_exit(const struct flow *flow, uint32_t from, struct epilogue *exit)
+{
+    const struct graph *graph = &flow->graph;
+    struct state state;
+    struct effects effects;
+    uint32_t current = flow_state_leading_to(flow, from, 0, &state);
+
+    for (exit->count = 0; exit->count < MAX_DECIDED_EXIT;) {
+        const struct node *node = &graph->nodes.items[current];
+
+        if (node_is_call(node) || node->stores_lasting_data)
+            return false;
+        exit->nodes[exit->count++] = current;
+        if (node->leaves)
+            return node->instruction.control == CONTROL_RETURN;
+        state_step(&state, graph->world, &node->instruction, site_of(current), UNDECIDED, &effects);
+        current = next_if_decided(graph, node, &effects.condition);
+        if (current == NO_NODE)
+            return false;
+    }
+    return false;
+}
+
+static bool leads_to_running(const struct graph *graph, const struct node *node,
+                             const struct node_phase *phases)
+{
+    return node->edge_count == 1 &&
+           phases[node_edge(graph, node, 0)->to].phase == CORO_PHASE_RUNNING;
+}
+
+void phases_follow_exits(const struct flow *flow, struct node_phase *phases)
+{
+    const struct graph *graph = &flow->graph;
+
+    for (uint32_t i = 0; i < graph->nodes.count; i++) {
+        struct epilogue exit;
+
+        if (phases[i].phase != CORO_PHASE_SUSPENDING ||
+            !leads_to_running(graph, &graph->nodes.items[i], phases) ||
+            !find_decided_exit(flow, i, &exit))
+            continue;
+        for (size_t step = 1; step < exit.count; step++) {
+            struct node_phase *shared = &phases[exit.nodes[step]];
+
+            if (shared->phase == CORO_PHASE_RUNNING)
+                *shared =
+                    (struct node_phase){.phase = CORO_PHASE_SUSPENDING, .point = phases[i].point};
+            else if (shared->point != phases[i].point)
+                shared->point = NO_POINT;
+        }
+    }
 }

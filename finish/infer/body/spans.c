@@ -83,10 +83,6 @@ static void add_node(struct builder *builder, const struct node *node, struct no
         add_code(builder, (struct extent){code.end - 1, code.end}, phase,
                  loses_frame ? (struct holders){0} : or_search(node->during_call, found));
     } else {
-        /* The two differ only to a frame that has called something, so this saves a row. */
-        if (phase == CORO_PHASE_SUSPENDING && builder->is_open &&
-            VECTOR_LAST(&builder->coroutine->spans)->phase == CORO_PHASE_RUNNING)
-            phase = CORO_PHASE_RUNNING;
         add_code(builder, code, phase, or_search(node->before, found));
     }
 }
