@@ -2,6 +2,8 @@
 /* Finds variables and reduces their location expressions. What is not simple is left out. */
 #include "binary/variables.h"
 
+#include <limits.h>
+
 static bool find_in(const Dwarf_Die *function, const char *name, Dwarf_Die *variable)
 {
     DIE_WALK (walk, function) {
@@ -44,9 +46,9 @@ static bool start_at_frame_base(Dwarf_Die *host, struct variable_piece *piece)
 
 static bool reduce_first(const Dwarf_Op *first, Dwarf_Die *host, struct variable_piece *piece)
 {
-    if (is_register(first)) {
+    if (is_register(first) || first->atom == DW_OP_regx) {
         piece->kind = PIECE_IN_REGISTER;
-        piece->dwarf_register = first->atom - DW_OP_reg0;
+        piece->dwarf_register = is_register(first) ? first->atom - DW_OP_reg0 : (int)first->number;
         return true;
     }
     if (first->atom == DW_OP_entry_value || first->atom == DW_OP_GNU_entry_value) {
@@ -62,6 +64,37 @@ static bool reduce_first(const Dwarf_Op *first, Dwarf_Die *host, struct variable
     return first->atom == DW_OP_fbreg && start_at_frame_base(host, piece);
 }
 
+static bool applies_constant(const Dwarf_Op *operations, const Dwarf_Op *end, uint8_t atom)
+{
+    return end - operations >= 2 && operations[0].atom == DW_OP_constu &&
+           operations[1].atom == atom;
+}
+
+/*
+ * clang describes so a bool, and each member of a struct that is passed in one register. These
+ * operations follow the register. For a member it may leave out DW_OP_stack_value.
+ */
+static bool reduce_casts(const Dwarf_Op *at, const Dwarf_Op *end, struct variable_piece *piece)
+{
+    uint64_t shift = 0;
+
+    if (applies_constant(at, end, DW_OP_and) && at->number == UINT32_MAX) {
+        at += 2;
+    } else if (applies_constant(at, end, DW_OP_shr)) {
+        shift = at->number;
+        at += 2;
+    }
+    if (at == end || at->atom != DW_OP_convert || shift % CHAR_BIT != 0 || piece->offset != 0)
+        return false;
+    while (at < end && (at->atom == DW_OP_convert || at->atom == DW_OP_stack_value))
+        at++;
+    if (at < end)
+        return false;
+    piece->kind = PIECE_CUT_FROM_REGISTER;
+    piece->offset = (int64_t)(shift / CHAR_BIT);
+    return true;
+}
+
 static bool reduce(const Dwarf_Op *operations, size_t count, Dwarf_Die *host,
                    struct variable_piece *piece)
 {
@@ -71,6 +104,8 @@ static bool reduce(const Dwarf_Op *operations, size_t count, Dwarf_Die *host,
         piece->kind = PIECE_AT_STORED_POINTER;
     else if (count == 0 || !reduce_first(operations, host, piece))
         return false;
+    if (piece->kind == PIECE_AT_REGISTER && reduce_casts(operations + 1, operations + count, piece))
+        return true;
     for (size_t i = is_indirect ? 2 : 1; i < count; i++) {
         if (operations[i].atom == DW_OP_plus_uconst)
             piece->offset = (int64_t)(piece->offset + operations[i].number);

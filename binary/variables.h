@@ -7,6 +7,7 @@
 
 enum piece_kind {
     PIECE_IN_REGISTER,       /* its value is register + offset */
+    PIECE_CUT_FROM_REGISTER, /* its value is a cast of the register, less its `offset` low bytes */
     PIECE_AT_REGISTER,       /* it is in memory, at register + offset */
     PIECE_AT_CFA,            /* at CFA + offset */
     PIECE_AT_ENTRY_VALUE,    /* at offset from what the register held on entry to the function */

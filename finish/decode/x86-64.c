@@ -363,6 +363,24 @@ static struct operand source_half(const struct decoded *decoded, size_t last, en
                    half == FIRST_HIGH || half == LAST_HIGH);
 }
 
+/* A float or a double, loaded or stored. The string instruction is called movsd too. */
+static bool model_scalar_move(struct decoded *decoded)
+{
+    const ZydisDecodedOperand *operands = decoded->operands;
+    ZydisMnemonic mnemonic = decoded->zydis.mnemonic;
+
+    if ((mnemonic != ZYDIS_MNEMONIC_MOVSS && mnemonic != ZYDIS_MNEMONIC_VMOVSS &&
+         mnemonic != ZYDIS_MNEMONIC_MOVSD && mnemonic != ZYDIS_MNEMONIC_VMOVSD) ||
+        decoded->zydis.operand_count_visible != 2 ||
+        decoded->zydis.encoding > ZYDIS_INSTRUCTION_ENCODING_VEX ||
+        is_vector_register(&operands[0]) == is_vector_register(&operands[1]))
+        return false;
+    if (is_vector_register(&operands[0]))
+        add_move(decoded, half_of(decoded, 0, true), constant_operand(0));
+    add_move(decoded, half_of(decoded, 0, false), half_of(decoded, 1, false));
+    return true;
+}
+
 static bool model_vector_instruction(struct decoded *decoded)
 {
     const ZydisDecodedOperand *operands = decoded->operands;
@@ -500,7 +518,8 @@ static bool decode_afresh(const uint8_t *bytes, size_t size, uint64_t address, s
     switch (instruction->control) {
     case CONTROL_NEXT:
         return model_stack_instruction(&decoded) || model_data_instruction(&decoded) ||
-               model_vector_instruction(&decoded) || clobber_all_written(&decoded);
+               model_scalar_move(&decoded) || model_vector_instruction(&decoded) ||
+               clobber_all_written(&decoded);
     case CONTROL_BRANCH:
         instruction->condition = condition_of(&decoded.zydis);
         instruction->target = convert(&decoded, 0);

@@ -40,7 +40,9 @@ static void add_spans(struct model *model, const struct site *site, struct exten
 static bool is_usable(const struct image *image, const struct variable_piece *piece)
 {
     if (piece->kind == PIECE_AT_ENTRY_VALUE || piece->kind == PIECE_AT_STORED_POINTER ||
-        piece->size != UINT64_MAX || piece->offset != (int32_t)piece->offset)
+        piece->kind == PIECE_CUT_FROM_REGISTER ||
+        piece->dwarf_register >= image->machine->register_count || piece->size != UINT64_MAX ||
+        piece->offset != (int32_t)piece->offset)
         return false;
     return piece->kind == PIECE_AT_CFA ||
            (image->machine->callee_saved >> piece->dwarf_register & 1);

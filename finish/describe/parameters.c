@@ -15,12 +15,16 @@
 enum {
     MAX_STEPS = 3000,
     MAX_PARAMETER_SIZE = 32 * WORD_SIZE,
+    VECTOR_ARGUMENTS = 8,
 };
 
-/* The word at `start` in the parameter has this value. */
+/* These bytes of the parameter, a word's worth at most, have this value. */
 struct parameter_word {
     uint64_t start;
+    uint64_t size;
     struct value value;
+    bool is_cut;     /* they are only part of the value, */
+    int64_t skipped; /* and follow this many bytes of it */
 };
 
 /* What one function was seen to do. */
@@ -28,50 +32,77 @@ struct run {
     struct world world;
     struct variable_pieces located;
     uint64_t parameter_size;
-    uint64_t word_size; /* less than WORD_SIZE for a parameter that is smaller */
     VECTOR(struct parameter_word) words;
     VECTOR(struct cell) stores;
 };
 
-/* A small parameter is the same however its register is filled up. */
-static struct value narrowed(const struct run *run, struct value value)
+/* A small value is the same however its register is filled up. */
+static struct value narrowed(const struct run *run, struct value value, uint64_t size)
 {
-    return run->word_size < WORD_SIZE ? value_without_extension(&run->world.terms, value) : value;
+    return size < WORD_SIZE ? value_without_extension(&run->world.terms, value) : value;
 }
 
-static void note_word(struct run *run, uint64_t start, struct value value)
+static void note_word(struct run *run, struct parameter_word word)
 {
-    value = narrowed(run, value);
-    if (value.term == TERM_UNKNOWN || value.term == TERM_ZERO)
+    if (!word.is_cut)
+        word.value = narrowed(run, word.value, word.size);
+    if (word.value.term == TERM_UNKNOWN || word.value.term == TERM_ZERO)
         return;
-    VECTOR_FOR_EACH (word, &run->words) {
-        if (word->start == start && value_equal(word->value, value))
+    VECTOR_FOR_EACH (known, &run->words) {
+        if (known->start == word.start && known->size == word.size &&
+            known->is_cut == word.is_cut && value_equal(known->value, word.value))
             return;
     }
-    VECTOR_PUSH(&run->words, (struct parameter_word){start, value});
+    VECTOR_PUSH(&run->words, word);
 }
 
-static void note_piece(struct run *run, const struct variable_piece *piece, struct value base)
+static struct value vector_address(unsigned number)
+{
+    return (struct value){TERM_VECTORS, vector_operand(number, 0, WORD_SIZE).constant};
+}
+
+/* Of a vector register, the low word. */
+static struct value register_value(const struct machine *machine, const struct state *state,
+                                   unsigned dwarf_register)
+{
+    if (dwarf_register < machine->register_count)
+        return state->registers[dwarf_register];
+    for (size_t i = 0; dwarf_register >= machine->first_vector && i < state->cell_count; i++) {
+        if (value_equal(state->cells[i].address,
+                        vector_address(dwarf_register - machine->first_vector)))
+            return state->cells[i].value;
+    }
+    return (struct value){.term = TERM_UNKNOWN};
+}
+
+static void note_piece(struct run *run, const struct variable_piece *piece, struct value held)
 {
     uint64_t size = MIN(piece->size, run->parameter_size);
+    struct value base = value_plus(held, piece->offset);
+    bool is_cut = piece->kind == PIECE_CUT_FROM_REGISTER;
 
-    if (piece->kind == PIECE_IN_REGISTER && size == run->word_size)
-        note_word(run, piece->start, base);
-    if (piece->kind != PIECE_AT_REGISTER)
-        return;
-    for (uint64_t at = 0; at + run->word_size <= size; at += WORD_SIZE)
-        note_word(run, piece->start + at,
-                  value_apply(&run->world.terms, TERM_LOAD, value_plus(base, at),
-                              (int64_t)run->word_size));
+    /* The casts may also widen, but not to one byte, and not a member that is cut out. */
+    if (is_cut && size < run->parameter_size && (uint64_t)piece->offset + size <= WORD_SIZE)
+        note_word(run, (struct parameter_word){piece->start, size, held, true, piece->offset});
+    if ((piece->kind == PIECE_IN_REGISTER && size <= WORD_SIZE) ||
+        (is_cut && size == 1 && piece->offset == 0))
+        note_word(run, (struct parameter_word){.start = piece->start, .size = size, .value = base});
+    for (uint64_t at = 0; piece->kind == PIECE_AT_REGISTER && at < size; at += WORD_SIZE) {
+        struct parameter_word word = {.start = piece->start + at,
+                                      .size = MIN(size - at, WORD_SIZE)};
+
+        word.value =
+            value_apply(&run->world.terms, TERM_LOAD, value_plus(base, at), (int64_t)word.size);
+        note_word(run, word);
+    }
 }
 
 static void note_pieces(struct run *run, const struct path *path)
 {
     VECTOR_FOR_EACH (piece, &run->located.pieces) {
-        if (piece->code.start <= path->address && path->address < piece->code.end &&
-            piece->dwarf_register < run->world.machine->register_count)
+        if (piece->code.start <= path->address && path->address < piece->code.end)
             note_piece(run, piece,
-                       value_plus(path->state.registers[piece->dwarf_register], piece->offset));
+                       register_value(run->world.machine, &path->state, piece->dwarf_register));
     }
 }
 
@@ -80,10 +111,8 @@ static void observe(void *context, const struct path *path, const struct instruc
 {
     struct run *run = context;
 
-    for (size_t i = 0; i < effects->store_count; i++) {
-        if (effects->stores[i].size == WORD_SIZE || effects->stores[i].size == run->word_size)
-            VECTOR_PUSH(&run->stores, effects->stores[i]);
-    }
+    for (size_t i = 0; i < effects->store_count; i++)
+        VECTOR_PUSH(&run->stores, effects->stores[i]);
     if (instruction->control == CONTROL_NEXT)
         note_pieces(run, path);
 }
@@ -99,6 +128,10 @@ static void run_from(struct run *run, uint64_t entry)
     struct path path;
 
     path_enter_ramp(&explorer, &path, entry);
+    for (unsigned number = 0; number < VECTOR_ARGUMENTS; number++)
+        state_store(&path.state, &run->world,
+                    (struct cell){vector_address(number), value_opaque(REGISTER_COUNT + number),
+                                  WORD_SIZE});
     note_pieces(run, &path);
     explore_from(&explorer, &path);
     history_free(&explorer.history);
@@ -127,6 +160,15 @@ static bool note_place(struct value frame, struct value address, int64_t *offset
     return *offset == distance;
 }
 
+static bool is_store_of(const struct run *run, const struct cell *store,
+                        const struct parameter_word *word)
+{
+    if (word->is_cut)
+        return store->size == WORD_SIZE && value_equal(store->value, word->value);
+    return store->size == word->size &&
+           value_equal(narrowed(run, store->value, store->size), word->value);
+}
+
 static bool find_slot(const struct run *run, struct value frame, struct frame_slot *slot)
 {
     bool is_certain = true;
@@ -134,17 +176,28 @@ static bool find_slot(const struct run *run, struct value frame, struct frame_sl
     VECTOR_FOR_EACH (word, &run->words) {
         struct value address;
 
-        if (word->start != slot->start)
+        if (word->start != slot->start || word->size != slot->size)
             continue;
-        if (value_is_word_at(&run->world.terms, word->value, &address))
+        /* Where the frame is part of its caller's, the caller's variables would pass for slots. */
+        if (frame.offset == 0 && !word->is_cut &&
+            value_is_word_at(&run->world.terms, word->value, &address))
             is_certain &= note_place(frame, address, &slot->frame_offset);
         VECTOR_FOR_EACH (store, &run->stores) {
-            if (store->size == run->word_size &&
-                value_equal(narrowed(run, store->value), word->value))
-                is_certain &= note_place(frame, store->address, &slot->frame_offset);
+            if (is_store_of(run, store, word))
+                is_certain &= note_place(frame, value_plus(store->address, word->skipped),
+                                         &slot->frame_offset);
         }
     }
     return is_certain && slot->frame_offset != 0;
+}
+
+static bool has_slot_at(const struct frame_variable *variable, uint64_t start)
+{
+    VECTOR_FOR_EACH (slot, &variable->slots) {
+        if (slot->start == start)
+            return true;
+    }
+    return false;
 }
 
 struct search {
@@ -154,7 +207,7 @@ struct search {
     struct frame_variable *variable;
 };
 
-/* Returns whether the function deals with this coroutine's frame. */
+/* Returns whether the function locates the parameter, and deals with this coroutine's frame. */
 static bool add_slots_from(const struct search *search, struct function_copy function)
 {
     struct type type = search->variable->type;
@@ -165,12 +218,12 @@ static bool add_slots_from(const struct search *search, struct function_copy fun
 
     if (!variable_find(&function.copy, search->name, &parameter) ||
         dwarf_tag(&parameter) != DW_TAG_formal_parameter ||
+        !dwarf_hasattr(&parameter, DW_AT_location) ||
         dwarf_ranges(&function.copy, 0, &base, &code.start, &code.end) <= 0)
         return false;
     if (type.stars || dwarf_aggregate_size(&type.die, &run.parameter_size) != 0)
         run.parameter_size = WORD_SIZE;
     run.parameter_size = MIN(run.parameter_size, MAX_PARAMETER_SIZE);
-    run.word_size = MIN(run.parameter_size, WORD_SIZE);
     run.located = variable_locate(&parameter, &function.host);
     run_from(&run, code.start);
 
@@ -178,10 +231,11 @@ static bool add_slots_from(const struct search *search, struct function_copy fun
                              ? value_opaque(run.world.machine->first_argument)
                              : find_new_frame(&run, search->coroutine->resume);
 
-    for (uint64_t at = 0; frame.term != TERM_UNKNOWN && at < run.parameter_size; at += WORD_SIZE) {
-        struct frame_slot slot = {.start = at, .size = run.word_size};
+    VECTOR_FOR_EACH (word, &run.words) {
+        struct frame_slot slot = {.start = word->start, .size = word->size};
 
-        if (find_slot(&run, frame, &slot))
+        if (frame.term != TERM_UNKNOWN && !has_slot_at(search->variable, slot.start) &&
+            find_slot(&run, frame, &slot))
             VECTOR_PUSH(&search->variable->slots, slot);
     }
     interned_free(&run.world.terms);
