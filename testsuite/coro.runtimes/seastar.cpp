@@ -4,9 +4,12 @@
 // expect: leaf child continuation chained main
 // expect: leaf child repeater repeated main
 // expect: leaf child component all main
+// expect: leaf child continuation any main
+// expect: leaf child continuation lost main
 // expect: leaf child callback main
 #include <coroutine>
 #include <stdlib.h>
+#include <utility>
 
 extern "C" void probe();
 
@@ -33,7 +36,7 @@ struct promise_base {
     void *_state = nullptr;
     task *_task = nullptr;
 
-    void set_value() { ready = _task; }
+    void set_value() { ready = std::exchange(_task, nullptr); }
 };
 
 template <class T> struct promise_base_with_type : promise_base {
@@ -75,7 +78,10 @@ public:
 // clang-format off
 template <class Promise, class Func>
 struct continuation final : continuation_base_with_promise<Promise> {
-    void run_and_dispose() noexcept override { this->_pr.set_value(); delete this; } // @continuation
+    Func _func;
+
+    explicit continuation(Func func) : _func(func) {}
+    void run_and_dispose() noexcept override { this->_pr.set_value(); _func(); delete this; } // @continuation
 };
 
 struct named {
@@ -118,8 +124,44 @@ struct callback final : task {
 };
 // clang-format on
 
+template <class Func> struct finally_body {
+    Func _func;
+
+    void operator()() { _func(); }
+};
+
+struct lw_shared_ptr_counter_base {
+    long _count = 1;
+};
+
+struct lw_shared_ptr {
+    lw_shared_ptr_counter_base *_p;
+};
+
 namespace internal
 {
+
+struct waiter {
+    bool _done = false;
+    promise<> _promise;
+};
+
+struct counted_waiter : lw_shared_ptr_counter_base {
+    waiter _value;
+};
+
+// What when_any gives to finally(). The first to run wakes the task that waits for the race.
+struct when_any_notifier {
+    lw_shared_ptr waiter_obj;
+
+    void operator()()
+    {
+        waiter &race = static_cast<counted_waiter *>(waiter_obj._p)->_value;
+
+        if (!std::exchange(race._done, true))
+            race._promise.set_value();
+    }
+};
 
 template <class T = void> struct coroutine_traits_base {
     class promise_type final : public task
@@ -172,12 +214,18 @@ future<> top()
 {
     auto step = [] {};
     seastar::internal::when_all_state_component component;
-    auto *then = new seastar::continuation<seastar::promise<>, decltype(step)>;
+    auto *then = new seastar::continuation<seastar::promise<>, decltype(step)>(step);
+    seastar::internal::counted_waiter race;
+    seastar::finally_body<seastar::internal::when_any_notifier> notify{{{&race}}};
+    using racer = seastar::continuation<seastar::promise<>, decltype(notify)>;
 
     co_await child();                                     // @top
     co_await child().pass_through(then);                  // @chained
     co_await child().pass_through(new seastar::repeater); // @repeated
     co_await child().pass_through(&component);            // @all
+    child().pass_through(new racer(notify));
+    co_await future<>{&race._value._promise};         // @any
+    co_await child().pass_through(new racer(notify)); // @lost
     child().source->_task = new seastar::callback;
     co_await std::suspend_always();
 }
