@@ -84,11 +84,11 @@ static struct samples try_samples(const struct world *world, const struct field_
                                   size_t count)
 {
     struct samples samples = {0};
+    uint64_t largest = extend(UINT16_MAX, tests->size, false);
 
-    for (unsigned value = 0; value < SMALL_SAMPLES; value++)
-        add_sample(&samples, value, tests->size);
-    for (unsigned bit = 0; bit < VALUE_BITS; bit++)
-        add_sample(&samples, 1U << bit, tests->size);
+    /* The small numbers, and then each bit. */
+    for (unsigned value = 0; value <= largest; value += value < SMALL_SAMPLES ? 1 : value)
+        samples.values[samples.count++] = value;
     for (size_t i = 0; i < count; i++)
         add_sample(&samples, tests[i].event->right.offset - tests[i].event->left.offset,
                    tests->size);
