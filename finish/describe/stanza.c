@@ -29,6 +29,7 @@ static const struct {
     [KEY_SHOW] = {"show", VALUE_FLAG},
     [KEY_AWAITER] = {"awaiter", VALUE_FORMULA},
     [KEY_CHILD] = {"child", VALUE_FORMULA},
+    [KEY_INFER] = {"infer", VALUE_FLAG},
     [KEY_HOLDS] = {"holds", VALUE_FORMULA},
     [KEY_RETURN_ADDRESS] = {"return-address", VALUE_PATH},
     [KEY_SKIP_LAST] = {"skip-last", VALUE_FLAG},
@@ -47,7 +48,7 @@ static const struct {
 } sections[STANZA_KIND_COUNT] = {
     [STANZA_COROUTINE] = {"coroutine",
                           {BIT(KEY_PROMISE) | BIT(KEY_FUNCTION), BIT(KEY_AWAITER) | BIT(KEY_CHILD)},
-                          0},
+                          BIT(KEY_INFER)},
     [STANZA_HOLDER] = {"holder", {BIT(KEY_TYPE), BIT(KEY_HOLDS)}, 0},
     [STANZA_NODE] = {"node",
                      {BIT(KEY_TYPE), BIT(KEY_AWAITER), BIT(KEY_RETURN_ADDRESS)},

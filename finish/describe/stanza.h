@@ -24,6 +24,7 @@ enum stanza_key {
     KEY_SHOW,
     KEY_AWAITER,
     KEY_CHILD,
+    KEY_INFER,
     KEY_HOLDS,
     KEY_RETURN_ADDRESS,
     KEY_SKIP_LAST,

@@ -2,7 +2,8 @@
 /*
  * Without -g a description cannot be resolved, but the program's symbols still show that it would
  * apply. One warning then says what the build has lost. A coroutine that a shipped description
- * names gets no link in its place, since those are the ones that inference would misread.
+ * names gets no link in its place, since those are the ones that inference would misread. A
+ * description may also say that its library misleads the inference as a whole.
  */
 #include "finish/describe/describe.h"
 
@@ -75,17 +76,45 @@ static void survey_coroutine(struct survey *survey, struct coroutine *coroutine)
         survey->applying = naming;
 }
 
-static const struct stanza *find_applying_stanza(const struct survey *survey)
+static const struct stanza *find_applying_stanza(const struct survey *survey, bool only_misleading)
 {
-    VECTOR_FOR_EACH (symbol, &survey->image->symbols) {
-        VECTOR_FOR_EACH (stanza, &survey->descriptions->stanzas) {
-            if (stanza->kind == STANZA_COROUTINE &&
-                (mentions_any(stanza, KEY_PROMISE, symbol->name) ||
-                 mentions_any(stanza, KEY_FUNCTION, symbol->name)))
+    VECTOR_FOR_EACH (stanza, &survey->descriptions->stanzas) {
+        if (stanza->kind != STANZA_COROUTINE ||
+            (only_misleading && stanza_flag(stanza, KEY_INFER, true)))
+            continue;
+        VECTOR_FOR_EACH (symbol, &survey->image->symbols) {
+            if (mentions_any(stanza, KEY_PROMISE, symbol->name) ||
+                mentions_any(stanza, KEY_FUNCTION, symbol->name))
                 return stanza;
         }
     }
     return NULL;
+}
+
+/* No symbol tells the library's coroutines from others, so those with one plain link keep it. */
+static bool may_be_misread(const struct survey *survey, const struct model *model,
+                           const struct coroutine *coroutine)
+{
+    struct frame_layout frame;
+
+    return coroutine->link_source == CORO_SOURCE_CODE &&
+           (coroutine->link == CORO_NO_LINK ||
+            model->links.items[coroutine->link].otherwise != CORO_NO_LINK) &&
+           !frame_layout_find(survey->image, survey->types, coroutine, &frame);
+}
+
+static void drop_misread_links(struct survey *survey, struct model *model)
+{
+    VECTOR_FOR_EACH (coroutine, &model->coroutines) {
+        if (!may_be_misread(survey, model, coroutine))
+            continue;
+        if (!survey->applying)
+            survey->applying = find_applying_stanza(survey, true);
+        if (!survey->applying)
+            return;
+        coroutine->link = CORO_NO_LINK;
+        coroutine->link_source = CORO_SOURCE_NONE;
+    }
 }
 
 void describe_unresolved(const struct image *image, struct types *types,
@@ -95,13 +124,14 @@ void describe_unresolved(const struct image *image, struct types *types,
 
     if (!descriptions)
         return;
+    drop_misread_links(&survey, model);
     VECTOR_FOR_EACH (coroutine, &model->coroutines) {
         if (coroutine->link_source != CORO_SOURCE_DIRECTIVE &&
             coroutine->link_source != CORO_SOURCE_DESCRIPTION)
             survey_coroutine(&survey, coroutine);
     }
     if (survey.unlinked_count > 0 && !survey.applying)
-        survey.applying = find_applying_stanza(&survey);
+        survey.applying = find_applying_stanza(&survey, false);
     if (!survey.applying)
         return;
     model->warning = xasprintf(
