@@ -103,7 +103,11 @@ bool die_reference(Dwarf_Die *die, int attribute, Dwarf_Die *target)
         return false;
     if (dwarf_formref_die(&found, target))
         return true;
-    read_failure_note_libdw();
+    if (dwarf_whatform(&found) == DW_FORM_ref_sig8)
+        read_failure_note("libdw cannot find a type that has a unit of its own; with GCC's "
+                          "-gsplit-dwarf, compile without -fdebug-types-section");
+    else
+        read_failure_note_libdw();
     return false;
 }
 

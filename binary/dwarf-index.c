@@ -130,7 +130,7 @@ static void note_lost_split_unit(Dwarf_Die *skeleton)
                           path);
     else if (access(path, R_OK) != 0)
         read_failure_note("the split debug information %s cannot be read (%s); keep it there, or "
-                          "as %s in the program's directory",
+                          "as %s in the program's directory (only a recent elfutils reads a .dwp)",
                           path, strerror(errno), name);
     else
         read_failure_note("libdw cannot use the split debug information %s; it has to be of this "
