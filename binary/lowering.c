@@ -10,6 +10,7 @@
 #include <fnmatch.h>
 #include <libiberty/libiberty.h>
 #include <libiberty/safe-ctype.h>
+#include <stdlib.h>
 
 #include "support/text.h"
 
@@ -68,6 +69,19 @@ bool is_body_name(const char *symbol)
     struct stem stem;
 
     return compiler_of_body(symbol, &stem) != COMPILER_NONE;
+}
+
+bool is_body_part_name(const char *symbol)
+{
+    struct stem stem = {symbol, strlen(symbol)};
+
+    is_clone(symbol, ".cold", &stem);
+
+    char *whole = xstrndup(stem.text, stem.length);
+    bool is_body = is_body_name(whole);
+
+    free(whole);
+    return is_body;
 }
 
 bool is_destroy_name(const char *symbol, struct stem *stem)

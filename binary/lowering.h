@@ -44,6 +44,9 @@ bool is_await_wrapper_name(const char *symbol);
 /* Code that the compiler has moved out of a function, as unlikely to run. */
 bool is_cold_part_name(const char *symbol);
 
+/* The function that resumes a coroutine, or its cold part. */
+bool is_body_part_name(const char *symbol);
+
 /* In place, turns the symbol of any clone into that of the function that was written. */
 void restore_original_symbol(char *symbol);
 

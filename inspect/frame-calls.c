@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "binary/lowering.h"
 #include "binary/names.h"
 #include "inspect/symbols/awaited.h"
 
@@ -54,6 +55,17 @@ struct source_calls frame_calls(struct located_frame located)
     };
 
     return object_file_calls(located.file, site);
+}
+
+bool frame_lacks_table(struct located_frame located)
+{
+    if (!located.file || !located.file->image.elf)
+        return false;
+
+    const char *symbol =
+        object_file_symbol_at(located.file, frame_lookup_address(located.frame) - located.bias);
+
+    return symbol && is_body_part_name(symbol) && !object_file_has_coro_table(located.file);
 }
 
 static const char *awaited_at(struct located_frame located)

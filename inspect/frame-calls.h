@@ -28,6 +28,9 @@ uint64_t frame_shown_pc(struct located_frame located);
 /* The calls that a frame stands for, innermost first: at least one, though it may say nothing. */
 struct source_calls frame_calls(struct located_frame located);
 
+/* Whether the frame is a coroutine's, in a file that was linked without the flag. */
+bool frame_lacks_table(struct located_frame located);
+
 /*
  * What a chain waits for, such as `Mutex::lock`; or NULL. It takes the two innermost frames, of
  * which the second may be zeroed, and reads no memory.

@@ -20,6 +20,7 @@ struct filter {
     struct layout *layout;
     uint64_t last_number; /* of a frame, in the log */
     unsigned inlined;     /* how many numbers this trace's inlined calls have taken */
+    const struct object_file *without_table; /* the first that had a coroutine's frame, or NULL */
 
     const char *line; /* it ends with a NUL, and may hold others */
     const char *line_end;
@@ -130,6 +131,8 @@ static void replace_frame(struct filter *filter, const struct element *element)
     struct located_frame located = locate(filter, &frame);
     size_t prefix_size = filter->copied == filter->line ? element->start - filter->line : 0;
 
+    if (!filter->without_table && frame_lacks_table(located))
+        filter->without_table = located.file;
     consume(filter, element);
     consume_marks(filter, &frame);
 
@@ -224,5 +227,16 @@ void markup_filter(FILE *in, FILE *out, struct layout *layout)
     for (ssize_t size; !ferror(out) && (size = getline(&line, &capacity, in)) > 0;)
         filter_line(&filter, line, size);
     fclose(filter.escaping_out);
+    if (filter.without_table) {
+        char *path = text_make_printable(xstrdup(filter.without_table->path));
+
+        /* In a crash report, both streams are one. */
+        fflush(out);
+        report_warning(NULL,
+                       "%s has coroutines but no .sframe_coro table, so their awaiters are "
+                       "missing; build it with $(" PACKAGE_NAME " flags)",
+                       path);
+        free(path);
+    }
     free(line);
 }

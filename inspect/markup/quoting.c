@@ -59,6 +59,6 @@ FILE *quoting_open(FILE *out)
 
     if (!escaping)
         xmalloc_failed(BUFSIZ);
-    setbuf(escaping, NULL);
+    setvbuf(escaping, NULL, _IONBF, 0);
     return escaping;
 }
