@@ -6,6 +6,26 @@ finish_libdecode_la_SOURCES = \
 	finish/decode/decoder.c finish/decode/decoder.h \
 	finish/decode/x86-64.c
 
+# What follows values through code. The gdb script needs it too, to find parameters.
+noinst_LTLIBRARIES += finish/libflow.la
+finish_libflow_la_CFLAGS = $(FINISHER_CFLAGS)
+finish_libflow_la_SOURCES = \
+	finish/linked-image.c finish/linked-image.h \
+	finish/describe/parameters.c finish/describe/parameters.h \
+	finish/flow/history.c finish/flow/history.h \
+	finish/flow/meeting.c finish/flow/meeting.h \
+	finish/flow/callee.c finish/flow/callee.h \
+	finish/flow/comparison.c \
+	finish/flow/edges.c finish/flow/edges.h \
+	finish/flow/flow.c finish/flow/flow.h \
+	finish/flow/graph.c finish/flow/graph.h \
+	finish/flow/holders.c finish/flow/holders.h \
+	finish/flow/jump-table.c finish/flow/jump-table.h \
+	finish/flow/junctions.c finish/flow/junctions.h \
+	finish/flow/state.c finish/flow/state.h \
+	finish/flow/path.c finish/flow/path.h \
+	finish/flow/value.c finish/flow/value.h
+
 noinst_LTLIBRARIES += finish/libfinish.la
 finish_libfinish_la_CFLAGS = $(FINISHER_CFLAGS)
 finish_libfinish_la_SOURCES = \
@@ -15,7 +35,6 @@ finish_libfinish_la_SOURCES = \
 	finish/evidence.h \
 	finish/finish.c finish/finish.h \
 	finish/input-guard.c finish/input-guard.h \
-	finish/linked-image.c finish/linked-image.h \
 	finish/model.c finish/model.h \
 	finish/records.c finish/records.h \
 	finish/request.c finish/request.h \
@@ -29,7 +48,6 @@ finish_libfinish_la_SOURCES = \
 	finish/describe/guard.c finish/describe/guard.h \
 	finish/describe/objects.c \
 	finish/describe/origin.c finish/describe/origin.h \
-	finish/describe/parameters.c finish/describe/parameters.h \
 	finish/describe/unresolved.c \
 	finish/describe/pattern.c finish/describe/pattern.h \
 	finish/describe/lvalue.c finish/describe/lvalue.h \
@@ -75,24 +93,12 @@ finish_libfinish_la_SOURCES = \
 	finish/infer/link/references.c finish/infer/link/references.h \
 	finish/infer/link/route.c finish/infer/link/route.h \
 	finish/infer/link/waits.c finish/infer/link/waits.h \
-	finish/infer/link/wakes.c finish/infer/link/wakes.h \
-	finish/flow/history.c finish/flow/history.h \
-	finish/flow/meeting.c finish/flow/meeting.h \
-	finish/flow/callee.c finish/flow/callee.h \
-	finish/flow/comparison.c \
-	finish/flow/edges.c finish/flow/edges.h \
-	finish/flow/flow.c finish/flow/flow.h \
-	finish/flow/graph.c finish/flow/graph.h \
-	finish/flow/holders.c finish/flow/holders.h \
-	finish/flow/jump-table.c finish/flow/jump-table.h \
-	finish/flow/junctions.c finish/flow/junctions.h \
-	finish/flow/state.c finish/flow/state.h \
-	finish/flow/path.c finish/flow/path.h \
-	finish/flow/value.c finish/flow/value.h
+	finish/infer/link/wakes.c finish/infer/link/wakes.h
 
 # libsframe's ABI changes with each release of binutils, so it is linked statically.
 FINISHER_LIBS = \
 	finish/libfinish.la \
+	finish/libflow.la \
 	finish/libdecode.la \
 	libsframe-coro/formats/libformats.la \
 	binary/libbinary.la \

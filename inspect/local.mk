@@ -71,5 +71,5 @@ inspect_debugger_la_SOURCES = \
 	inspect/debugger/stand-in.c inspect/debugger/stand-in.h
 inspect_debugger_la_LDFLAGS = -module -avoid-version -shared -no-undefined -Wl,-z,defs \
 	-export-symbols-regex '^sframe_coro_debugger_query$$'
-inspect_debugger_la_LIBADD = inspect/libinspect.la libsframe-coro/libreader.la \
-	finish/libdecode.la binary/libbinary.la -lZydis
+inspect_debugger_la_LIBADD = inspect/arguments/libarguments.la inspect/libinspect.la \
+	libsframe-coro/libreader.la finish/libflow.la finish/libdecode.la binary/libbinary.la -lZydis

@@ -23,15 +23,38 @@ class _Variable:
         return self.contents
 
 
-def _printable(value: gdb.Value) -> Any:
+def _optimized_out() -> Any:
+    """As a scalar, which no pretty-printer takes."""
+    return gdb.lookup_type("char").optimized_out()
+
+
+def _scalars_in(value: gdb.Value) -> Iterator[gdb.Value]:
+    """Of an array, only those of its first element."""
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION):
+        for member in kind.fields():
+            if getattr(member, "bitpos", None) is not None:
+                yield from _scalars_in(value[member])
+    elif kind.code != gdb.TYPE_CODE_ARRAY:
+        yield value
+    elif kind.sizeof > 0:
+        yield from _scalars_in(value[0])
+
+
+def _printable(value: Any) -> Any:
     """What to show of a variable. Under a filter, gdb ends `bt` at a value that it cannot read,
     and gives one that is optimized out to its pretty-printer.
     """
+    if isinstance(value, str):
+        return value.strip('"')  # gdb adds its own
+    if not isinstance(value, gdb.Value):
+        return value
     try:
         value.fetch_lazy()
-        if value.is_optimized_out and gdb.default_visualizer(value):
-            first = value.cast(gdb.lookup_type("char").array(value.type.sizeof - 1))[0]
-            return first if first.is_optimized_out else value
+        if value.is_optimized_out:
+            lost = [scalar.is_optimized_out for scalar in _scalars_in(value)]
+            if all(lost) or (lost[0] and gdb.default_visualizer(value)):
+                return _optimized_out()
     except gdb.error as error:
         return f"<error reading variable: {error}>"
     return value
@@ -47,7 +70,7 @@ def _checked(frame: gdb.Frame, variable: Any) -> Any:
         value = symbol.value(frame) if value is None else value
     except gdb.error as error:
         return _Variable(symbol.print_name, f"<error reading variable: {error}>")
-    shown = _printable(value) if isinstance(value, gdb.Value) else value
+    shown = _printable(value)
     return variable if shown is value else _Variable(symbol.print_name, shown)
 
 
@@ -96,7 +119,7 @@ class _Awaiter(_Label):
     def _own(self, name: str) -> Any:
         """Optimized code may compute a variable from the frame. One on the stack is gone."""
         if self._edit["has_stack"]:
-            return "<optimized out>"
+            return _optimized_out()
         return _printable(self.inferior_frame().read_var(name))
 
     def frame_locals(self) -> Any:

@@ -71,9 +71,11 @@ Usage: coroutine backtrace ADDRESS|HANDLE"""
     _print("\n".join(coroutines.chain_lines(_chain(argument))))
 
 
-def _value_text(value: Optional[gdb.Value]) -> str:
+def _value_text(value: coroutines.Shown) -> str:
+    if not isinstance(value, gdb.Value):
+        return value or "<optimized out>"
     try:
-        return "<optimized out>" if value is None else value.format_string(deref_refs=True)
+        return value.format_string(deref_refs=True)
     except gdb.error as error:
         return f"<error: {error}>"
 

@@ -3,12 +3,15 @@
 
 import functools
 import re
-from typing import Any, Dict, Iterator, List, Optional, Tuple
+from typing import Any, Dict, Iterator, List, Tuple, Union
 
 import gdb
 
 from . import library
 from .library import Json
+
+# Text is for an argument whose parts lie apart in the frame.
+Shown = Union[gdb.Value, str, None]
 
 _SECOND_BYTE = re.compile(r"\+1( at .*)?>$")
 
@@ -92,12 +95,24 @@ def _role_of(symbol: gdb.Symbol) -> str:
     return _roles[symbol.name]
 
 
+def _frame_type_of(block: Any) -> str:
+    """Empty unless the block is a coroutine's body under GCC."""
+    pointers = (symbol.type for symbol in block
+                if symbol.is_argument and _role_of(symbol) == "frame")
+    return next((str(one.target().name) for one in pointers if one.code == gdb.TYPE_CODE_PTR), "")
+
+
 def body_copies_at(pc: int) -> int:
-    """GCC may split a coroutine's body and inline it in itself again. This says how often."""
-    copies = 0
-    for block in reversed(function_blocks(pc)[:-1]):
-        if not any(symbol.is_argument and _role_of(symbol) == "frame" for symbol in block):
-            break
+    """How many frames gdb has at a PC outside that of the coroutine which the code belongs to.
+
+    GCC may split a body and inline it in itself again. And where it has inlined the start of a
+    body in other functions, gdb may take the rest of the body to be in them too.
+    """
+    blocks = function_blocks(pc)
+    types = [_frame_type_of(block) for block in reversed(blocks)] if len(blocks) > 1 else []
+    own = any(types) and library.ask("frame_type", pc=pc).get("name")
+    copies = next((depth for depth, name in enumerate(types) if own and name.endswith(own)), 0)
+    while copies + 1 < len(types) and types[copies + 1]:
         copies += 1
     return copies
 
@@ -123,24 +138,40 @@ def _symbols_in_scope(pc: int) -> List[Tuple[gdb.Symbol, str]]:
     return [(symbol, _role_of(symbol)) for symbol in functions[len(inlined_calls_at(pc))]]
 
 
-def variables(frame: Json, promise: str = "(promise)") -> List[Tuple[str, Optional[gdb.Value]]]:
+def _value_at(address: int, symbol: Any) -> gdb.Value:
+    return gdb.Value(address).cast(symbol.type.pointer()).dereference()
+
+
+def _argument(coroutine: int, symbol: Any) -> Shown:
+    """As `stack --args` finds it, which also reads the code that fills the frame."""
+    for found in library.ask("arguments", address=coroutine)["arguments"]:
+        if found["name"] == symbol.name:
+            is_whole = "size" in found and found["size"] >= symbol.type.sizeof
+            return _value_at(found["address"], symbol) if is_whole else str(found["text"])
+    return None
+
+
+def variables(frame: Json, promise: str = "(promise)") -> List[Tuple[str, Shown]]:
     """The arguments and locals in scope where a frame waits; None for what is not kept.
 
     The promise goes by the name given, or by the compiler's if that is empty.
     """
     if frame["coroutine"] is None:
         return []
-    found = library.ask("variables", address=int(frame["coroutine"], 16))["variables"]
+    coroutine = int(frame["coroutine"], 16)
+    found = library.ask("variables", address=coroutine)["variables"]
     addresses = {(variable["name"], variable["line"]): variable["address"] for variable in found}
-    values: Dict[str, Optional[gdb.Value]] = {}
+    values: Dict[str, Shown] = {}
     for symbol, role in _symbols_in_scope(int(frame["pc"], 16) - 1):
         if symbol.type is None or role not in ("user", "promise"):
             continue
         address = addresses.get((symbol.name, symbol.line))
-        value = None
+        value: Shown = None
         if address is not None:
-            value = gdb.Value(address).cast(symbol.type.pointer()).dereference()
+            value = _value_at(address, symbol)
         elif symbol.addr_class == gdb.SYMBOL_LOC_STATIC:
             value = symbol.value()
+        elif symbol.is_argument:
+            value = _argument(coroutine, symbol)
         values[role == "promise" and promise or symbol.name] = value
     return list(values.items())

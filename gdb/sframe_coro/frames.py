@@ -11,7 +11,7 @@ from typing import Any, Dict, Iterator, Optional, Tuple
 import gdb
 from gdb.unwinder import Unwinder, register_unwinder  # type: ignore[attr-defined]
 
-from . import library, objfiles, plan, view
+from . import coroutines, library, objfiles, plan, view
 from .library import Json
 from .plan import Claim, Plan
 from .view import FramePlace, place_of
@@ -246,6 +246,16 @@ def _nearest_shown(frame: Optional[gdb.Frame], upward: bool) -> Optional[gdb.Fra
     return frame
 
 
+def _name_labels(inner: Any, outer: Any) -> None:
+    """Those between two frames, which a step from one to the other would leave out unseen."""
+    while inner != outer:
+        for label in plan.edit_for(inner, current_plan().edit_at(inner)).get("awaiters", ()):
+            handle = label["coroutine"]
+            advice = f"; try `coroutine locals {handle}`" if handle else ""
+            gdb.write(f"The awaiter {coroutines.describe(label)} cannot be selected{advice}.\n")
+        inner = inner.older()
+
+
 def pass_hidden_frames(upward: bool) -> None:
     """Selects the frame from which one step up or down leads to a frame that `bt` shows."""
     if not is_at_rest():
@@ -255,6 +265,7 @@ def pass_hidden_frames(upward: bool) -> None:
     target = _nearest_shown(selected.older() if upward else selected.newer(), upward)
     start = target and (target.newer() if upward else target.older())
     if start:
+        _name_labels(*((selected, target) if upward else (target, selected)))
         start.select()
 
 

@@ -8,13 +8,15 @@ The last is given the true caller. An awaiter that cannot be a frame stays a lab
 
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, Iterator, List, Optional
 
 import gdb
 
 from . import coroutines, library, objfiles
 from .library import Json, Registers
 from .view import FramePlace, View, place_of
+
+_NEAR_BYTES = 2048
 
 
 @dataclass
@@ -83,10 +85,21 @@ def _is_on_line(site: _Site, line: int) -> bool:
     return bool(last.line == line)
 
 
+def _rows_near(pc: int) -> Iterator[int]:
+    """Where lines of any file start. A line table has only those of one."""
+    address = pc - _NEAR_BYTES
+    while address < pc + _NEAR_BYTES:
+        row = gdb.find_pc_line(address)
+        if row.line:
+            yield row.pc
+        address = max(address, row.last or 0) + 1
+
+
 def _site_on_line(pc: int, line: int) -> Optional[_Site]:
     """Of several lines at one address in optimized code, gdb may keep another than the co_await's.
 
     The frame then stands at other code of that line: if possible, where no other line starts too.
+    Failing that, it stands in a call that is inlined from the line.
     Where there is none, a label with the right line is better than a frame with a wrong one.
     """
     site = _find_site(pc)
@@ -96,6 +109,8 @@ def _site_on_line(pc: int, line: int) -> Optional[_Site]:
     shared = {row.pc for row in rows if row.line not in (0, line)}
     starts = [row.pc for row in rows if row.line == line and _function_at(row.pc) == site.function]
     starts.sort(key=lambda start: (start in shared, abs(start - pc)))
+    starts += [start for start in _rows_near(pc)
+               if _function_at(start) == site.function and coroutines.own_line(start) == line]
     return next((one for one in (_find_site(start + 1) for start in starts)
                  if one and (one.registers or one.slot) and _is_on_line(one, line)), None)
 

@@ -1,4 +1,4 @@
-# The values of coroutines' parameters, for stack --args. It needs the finisher, so gdb lacks it.
+# The values of coroutines' parameters, for stack --args and gdb.
 noinst_LTLIBRARIES += inspect/arguments/libarguments.la
 inspect_arguments_libarguments_la_SOURCES = \
 	inspect/arguments/arguments.c inspect/arguments/arguments.h \

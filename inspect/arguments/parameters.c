@@ -82,8 +82,9 @@ static void place_by_code(struct parameter_finder *finder, const struct module *
     const struct image *image = &module->file->image;
     const struct coro_coroutine *entry = sfc_coro_find_coroutine(table, resume);
     struct coroutine coroutine = {.resume = resume, .ramp = image_ramp_of(image, resume)};
+    uintptr_t file = (uintptr_t)module->file;
     struct inlined_ramps *ramps =
-        interned_record(&finder->ramps, &module->start, sizeof module->start, sizeof *ramps);
+        interned_record(&finder->ramps, &file, sizeof file, sizeof *ramps);
     Dwarf_Die body;
 
     if (!entry || !object_file_function(module->file, resume, &body))
@@ -129,12 +130,14 @@ static void list_parameters(struct parameter_finder *finder, const struct module
 
 const struct parameters *find_parameters(struct parameter_finder *finder, uint64_t resume)
 {
-    bool is_known = interned_has(&finder->coroutines, &resume, sizeof resume);
+    const struct module *module = program_module_at(finder->program, resume);
+    /* Under gdb a finder may outlast a library, and another be loaded in its place. */
+    uint64_t key[] = {resume, module ? (uintptr_t)module->file : 0, module ? module->bias : 0};
+    bool is_known = interned_has(&finder->coroutines, key, sizeof key);
     struct parameters *parameters =
-        interned_record(&finder->coroutines, &resume, sizeof resume, sizeof *parameters);
-    const struct module *module = is_known ? NULL : program_module_at(finder->program, resume);
+        interned_record(&finder->coroutines, key, sizeof key, sizeof *parameters);
 
-    if (module)
+    if (module && !is_known)
         list_parameters(finder, module, resume, parameters);
     return parameters;
 }

@@ -22,7 +22,7 @@ struct parameters {
 struct parameter_finder {
     struct program *program;
     struct interned coroutines; /* by resume function */
-    struct interned ramps;      /* by module */
+    struct interned ramps;      /* by file */
 };
 
 struct parameter_finder parameter_finder_open(struct program *program);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "binary/lowering.h"
+#include "inspect/arguments/values.h"
 #include "inspect/capture.h"
 #include "inspect/debugger/frames.h"
 #include "inspect/fibers/fibers.h"
@@ -18,6 +19,7 @@
 
 struct query {
     struct program *program;
+    struct parameter_finder *finder;
     json_object *request;
     json_object *answer;
     struct problem *problem;
@@ -196,10 +198,61 @@ static bool answer_variables(const struct query *query)
     return true;
 }
 
+/*
+ * The "address" of a coroutine -> those of its "arguments" that are kept: {"name", "text"}, and the
+ * "address" and "size" of the part that it starts with.
+ */
+static bool answer_arguments(const struct query *query)
+{
+    uint64_t coroutine = number_member(query->request, "address");
+    const struct parameters *parameters =
+        find_parameters(query->finder, program_word(query->program, coroutine));
+    struct value_reader reader = {query->program, parameters->types};
+    json_object *array = add_array(query->answer, "arguments");
+
+    VECTOR_FOR_EACH (parameter, &parameters->list) {
+        if (parameter->variable.slots.count == 0)
+            continue;
+
+        struct place place = {.address = coroutine, .variable = &parameter->variable};
+        struct shown_value shown = show_parameter(&reader, &parameter->die, place);
+        json_object *object = append_object(array);
+
+        add_text(object, "name", parameter->name);
+        add_text(object, "text", shown.text);
+        VECTOR_FOR_EACH (slot, &parameter->variable.slots) {
+            if (slot->start == 0) {
+                add_number(object, "address", coroutine + slot->frame_offset);
+                add_number(object, "size", slot->size);
+            }
+        }
+        free(shown.text);
+        json_object_put(shown.json);
+    }
+    return true;
+}
+
 /* The "pc" of an awaiter -> see add_site. */
 static bool answer_site(const struct query *query)
 {
     add_site(query->answer, query->program, number_member(query->request, "pc"));
+    return true;
+}
+
+/* A "pc" in a coroutine's body under GCC -> the "name" of its frame's type. */
+static bool answer_frame_type(const struct query *query)
+{
+    uint64_t pc = number_member(query->request, "pc");
+    const struct module *module = program_module_at(query->program, pc);
+    Dwarf_Die function;
+    Dwarf_Die pointer;
+
+    if (module && object_file_function(module->file, pc - module->bias, &function) &&
+        variable_find(&function, gcc_variables.frame, &pointer)) {
+        struct type frame = type_of(&pointer);
+
+        add_text(query->answer, "name", frame.die.addr ? dwarf_diename(&frame.die) : NULL);
+    }
     return true;
 }
 
@@ -336,25 +389,21 @@ static void print_snapshot(FILE *out, struct program *program, unsigned parts)
     snapshot_free(&snapshot);
 }
 
-bool answer_query(FILE *out, struct program *program, json_object *request, struct problem *problem)
+bool answer_query(FILE *out, struct program *program, struct parameter_finder *finder,
+                  json_object *request, struct problem *problem)
 {
     static const struct {
         const char *name;
         bool (*answer)(const struct query *query);
         unsigned snapshot_parts; /* with no function, the answer is what `stack --json` prints */
     } kinds[] = {
-        {"splice", answer_splice, 0},
-        {"trace", answer_trace, 0},
-        {"chain", answer_chain, 0},
-        {"variables", answer_variables, 0},
-        {"context", answer_context, 0},
-        {"tasks", NULL, SNAPSHOT_TASKS},
-        {"fibers", NULL, SNAPSHOT_FIBERS},
-        {"role", answer_role, 0},
-        {"end", answer_end, 0},
-        {"site", answer_site, 0},
-        {"holders", answer_holders, 0},
-        {"body", answer_body, 0},
+        {"splice", answer_splice, 0},       {"trace", answer_trace, 0},
+        {"chain", answer_chain, 0},         {"variables", answer_variables, 0},
+        {"arguments", answer_arguments, 0}, {"context", answer_context, 0},
+        {"tasks", NULL, SNAPSHOT_TASKS},    {"fibers", NULL, SNAPSHOT_FIBERS},
+        {"role", answer_role, 0},           {"end", answer_end, 0},
+        {"site", answer_site, 0},           {"frame_type", answer_frame_type, 0},
+        {"holders", answer_holders, 0},     {"body", answer_body, 0},
     };
     const char *name = json_object_get_string(json_object_object_get(request, "query"));
     size_t kind = 0;
@@ -368,7 +417,7 @@ bool answer_query(FILE *out, struct program *program, json_object *request, stru
         return true;
     }
 
-    struct query query = {program, request, json_object_new_object(), problem};
+    struct query query = {program, finder, request, json_object_new_object(), problem};
     bool succeeded = kinds[kind].answer(&query);
 
     if (succeeded)

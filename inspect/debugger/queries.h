@@ -8,15 +8,15 @@
 
 #include <stdio.h>
 
-#include "inspect/program.h"
+#include "inspect/arguments/parameters.h"
 #include "support/json-values.h"
 
 /* The library's one export. The answer lasts until the next call; on failure it has "error". */
 const char *sframe_coro_debugger_query(const char *request);
 
 /* Prints the answer to request["query"]. */
-bool answer_query(FILE *out, struct program *program, json_object *request,
-                  struct problem *problem);
+bool answer_query(FILE *out, struct program *program, struct parameter_finder *finder,
+                  json_object *request, struct problem *problem);
 
 /* A thread from {"id", "registers"}. */
 struct thread thread_from_json(const struct machine *machine, json_object *object);

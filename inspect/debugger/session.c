@@ -19,6 +19,7 @@ static struct session {
     text_list debug_directories;
     struct symbolizer *symbolizer;
     struct program *program;
+    struct parameter_finder finder;
     char *answer;
 } session;
 
@@ -41,6 +42,7 @@ static text_list debug_directories_in(json_object *object)
 
 static void close_session(void)
 {
+    parameter_finder_close(&session.finder);
     if (session.program)
         program_close(session.program);
     if (session.symbolizer)
@@ -65,6 +67,7 @@ static bool open_session(json_object *identity, struct problem *problem)
                                     session.symbolizer, problem);
     else
         session.program = process_open(pid, sysroot, session.symbolizer, problem);
+    session.finder = parameter_finder_open(session.program);
     return session.program != NULL;
 }
 
@@ -125,7 +128,7 @@ static bool serve(FILE *out, json_object *request, struct problem *problem)
     if (!text_member(identity, "core") &&
         !catch_up(session.program, json_object_object_get(request, "threads"), problem))
         return false;
-    return answer_query(out, session.program, request, problem);
+    return answer_query(out, session.program, &session.finder, request, problem);
 }
 
 const char *sframe_coro_debugger_query(const char *request_text)
