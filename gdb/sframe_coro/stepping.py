@@ -21,6 +21,7 @@ _STRANGERS_PER_LOOK = 8
 # The mnemonics of x86-64 and AArch64.
 _BRANCH = re.compile(r"(notrack )?(j\w+|b|br|b\.\w+|[ct]bn?z)\s")
 _CALL_OR_RETURN = re.compile(r"(call|blr?|ret)\b")
+_DIRECT_CALL_OR_JUMP = re.compile(r"(?:call|jmp|bl?)\s+(0x\w+)")
 
 
 class _Event(enum.Enum):
@@ -159,18 +160,33 @@ class _Coroutine:
         trace = tasks.thread_trace()
         return len(trace) > depth and trace[depth]["coroutine"] == self.handle
 
-    def on_reaching(self, addresses: Iterable[int], event: _Event) -> Dict[str, List[Test]]:
+    def on_reaching(self, addresses: Iterable[int], event: _Event,
+                    condition: Callable[[], bool] = lambda: True) -> Dict[str, List[Test]]:
         def test() -> Optional[_Event]:
             if self._is_at(0):
-                return event
+                return event if condition() else None
             self._strangers += 1
             return None if self._strangers % _STRANGERS_PER_LOOK else _Event.CROWDED
 
         return _at(addresses, test)
 
+    def _calls_out_at(self, pc: int) -> bool:
+        architecture: Any = gdb.selected_inferior().architecture()
+        call = _DIRECT_CALL_OR_JUMP.match(architecture.disassemble(pc)[0]["asm"])
+        return call is not None and not any(span["start"] <= int(call[1], 16) < span["end"]
+                                            for span in self.body["spans"])
+
+    def _has_finished(self) -> bool:
+        """The final suspend can share its code with other suspensions, so the place cannot tell.
+
+        A null resume pointer does, except where clang leaves it as it is and frees the frame.
+        """
+        return (not library.ask("body", address=int(self.handle, 16))
+                or self._calls_out_at(int(gdb.newest_frame().pc())))
+
     def on_finishing(self) -> Dict[str, List[Test]]:
         starts = [span["start"] for span in self.body["spans"] if span["finishes"]]
-        return self.on_reaching(starts, _Event.FINISHING)
+        return self.on_reaching(starts, _Event.FINISHING, self._has_finished)
 
     def on_exception(self, lines: _Lines) -> Dict[str, List[Test]]:
         """The handler that calls unhandled_exception is on no line that was written."""
