@@ -43,7 +43,7 @@ AWAITS = [
     "{\nauto task = CALL;\ny = mix(y);\nx += co_await task;\n}",
     "co_await CALL;\nco_await CALL;",
     "if (x % 7 == 0)\nco_return co_await CALL;",
-    "co_await Pause{};",
+    "co_await Hurry{{}, y % 2 == 0};",
     "co_await Requeue{};",
     "co_await Pause{{}, x % 2 == 0};",
     "co_await MaybePause{{}, y % 2 == 0};",

@@ -3,19 +3,6 @@
 // gives to others that wait at the same co_await.
 #include "work.h"
 
-// Goes on at once, unless `waits`.
-struct Hurry : Pause {
-    bool waits;
-
-    void await_suspend(Handle self, int line = __builtin_LINE())
-    {
-        if (waits)
-            return Pause::await_suspend(self, line);
-        Call::pass(self, self, line);
-        sink = 1;
-    }
-};
-
 struct OutlinedHurry : Hurry {
     [[gnu::noinline]] void await_suspend(Handle self, int line = __builtin_LINE())
     {

@@ -105,6 +105,19 @@ inline unsigned use_alloca(unsigned value)
     return inspect(buffer);
 }
 
+// Resumes its own coroutine at once, unless `waits`.
+struct Hurry : Pause {
+    bool waits;
+
+    void await_suspend(Handle self, int line = __builtin_LINE())
+    {
+        if (waits)
+            return Pause::await_suspend(self, line);
+        Call::pass(self, self, line);
+        sink = 1;
+    }
+};
+
 // Is cleared and copied by string or vector instructions.
 struct Block {
     unsigned words[40] = {};
