@@ -96,6 +96,7 @@ struct sfc_row {
 struct sfc_point {
     struct coro_point point;
     uint32_t waits;
+    uint32_t child_slot;
 };
 
 enum sfc_part {

@@ -64,7 +64,9 @@ struct resume_point {
     uint64_t index;
     uint64_t pc;    /* like a return address; with no line information, only near the co_await */
     uint32_t waits; /* enum coro_wait */
-    uint64_t line;  /* by source_line_key, if it was looked up with the body; else 0 */
+    uint32_t awaited_at; /* where the frame points at the object that gets its handle, or 0 */
+    uint32_t child_slot; /* that, if a reader is to check it; or enum coro_child_slot */
+    uint64_t line;       /* by source_line_key, if it was looked up with the body; else 0 */
     bool is_approximate; /* its line is that of some code nearby */
 };
 

@@ -74,8 +74,8 @@ static void copy_points(struct cells *cells, const struct coro_table *table, str
     for (size_t index = 0; entries && index < count; index++) {
         const struct coro_point *point = coro_table_entry(table, CORO_PART_POINTS, index);
 
-        *(struct sfc_point *)(entries + index * stride) =
-            (struct sfc_point){*point, coro_table_waits(table, point)};
+        *(struct sfc_point *)(entries + index * stride) = (struct sfc_point){
+            *point, coro_table_waits(table, point), coro_table_child_slot(table, point)};
     }
 }
 

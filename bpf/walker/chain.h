@@ -121,6 +121,7 @@ SFC_GLOBAL int sfc_run_step(struct sfc_walk *walk, struct sfc_chain *chain, uint
 
     unsigned size = link_step_read_size(step);
 
+    chain->loads += step->operation == CORO_STEP_LOAD;
     walk->word = 0;
     if (size > 0 && !sfc_read(walk, link_step_address(step, first, chain->pointer), size))
         return SFRAME_CORO_END_UNREADABLE;
@@ -144,6 +145,8 @@ SFC_INLINE enum sframe_coro_end sfc_run_steps(struct sfc_walk *walk, struct sfc_
     if (link->step_count > CORO_MAX_STEPS)
         return SFRAME_CORO_END_BAD_TABLE;
     chain->pointer = first;
+    chain->child = 0;
+    chain->loads = 0;
     for (unsigned number = 0; number < CORO_MAX_STEPS && number < link->step_count && !end;
          number++)
         end = sfc_run_step(walk, chain, link->first_step + number, first);
@@ -187,10 +190,21 @@ SFC_GLOBAL int sfc_follow(struct sfc_walk *walk, struct sfc_chain *chain, uint32
 SFC_INLINE void sfc_leave(struct sfc_walk *walk, struct sfc_chain *chain,
                           const struct coro_coroutine *coroutine, uint64_t frame)
 {
-    if (coroutine->link == CORO_NO_LINK)
+    if (coroutine->link == CORO_NO_LINK) {
         chain->end = link_end_if_absent(coroutine);
-    else
-        sfc_follow(walk, chain, coroutine->link, frame);
+        return;
+    }
+    sfc_follow(walk, chain, coroutine->link, frame);
+    chain->child = link_child(frame, chain->is_checked, chain->loads);
+}
+
+/* Whether the frame that the chain has come to, with this child slot, cannot be the awaiter. */
+SFC_GLOBAL bool sfc_slot_refuses(struct sfc_walk *walk, const struct sfc_chain *chain,
+                                 uint32_t slot)
+{
+    return walk && chain && chain->child != 0 && slot != CORO_SLOT_UNCHECKED &&
+           (slot == CORO_SLOT_REFUSES || !sfc_read_word(walk, chain->pointer + slot) ||
+            !slot_points_at(walk->word, chain->child));
 }
 
 /* The visit functions return why the awaiter cannot be shown, and set chain->end for the next. */
@@ -212,6 +226,8 @@ SFC_INLINE enum sframe_coro_end sfc_visit_suspended(struct sfc_walk *walk, struc
     if (verdict == AWAITER_IS_IN_DOUBT)
         return SFRAME_CORO_END_NO_LINK;
     if (verdict == AWAITER_IS_SHOWN) {
+        if (point && sfc_slot_refuses(walk, chain, point->child_slot))
+            return SFRAME_CORO_END_NO_LINK;
         chain->pc = sfc_coro_base(walk) + (point ? point->point.pc : coroutine->resume + 1);
         chain->coroutine = frame;
         chain->has_line = point != NULL;

@@ -46,10 +46,12 @@ struct sfc_native {
 /* As struct chain. */
 struct sfc_chain {
     uint64_t pointer;
+    uint64_t child;
     uint64_t owner;
     uint64_t cycle_mark;
     uint32_t length;
     uint16_t link;
+    uint8_t loads;
     uint8_t target;
     uint8_t end;
     bool is_checked;

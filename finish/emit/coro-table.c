@@ -20,6 +20,8 @@ struct table {
     VECTOR(struct coro_coroutine) coroutines;
     VECTOR(struct coro_point) points;
     VECTOR(uint32_t) waits;
+    VECTOR(uint32_t) child_slots;
+    bool has_child_slots;
     VECTOR(uint32_t) approximate_points;
     VECTOR(struct coro_link) links;
     VECTOR(struct coro_step) steps;
@@ -147,6 +149,8 @@ static void add_coroutine(struct table *table, const struct coroutine *coroutine
             VECTOR_PUSH(&table->approximate_points, table->points.count);
         VECTOR_PUSH(&table->points, (struct coro_point){point->index, from_base(table, point->pc)});
         VECTOR_PUSH(&table->waits, point->waits);
+        VECTOR_PUSH(&table->child_slots, point->child_slot);
+        table->has_child_slots |= point->child_slot != CORO_SLOT_UNCHECKED;
     }
     VECTOR_FREE(&sorted);
     VECTOR_PUSH(&table->coroutines, entry);
@@ -263,6 +267,8 @@ static uint8_t *serialise(const struct image *image, const struct table *table, 
         VECTOR_PART(CORO_PART_INLINED_CALLS, table->inlined_calls),
         VECTOR_PART(CORO_PART_CODE, table->code),
         VECTOR_PART(CORO_PART_APPROXIMATE_POINTS, table->approximate_points),
+        {CORO_PART_CHILD_SLOTS, table->child_slots.items, sizeof(uint32_t),
+         table->has_child_slots ? table->child_slots.count : 0},
     };
 
     memcpy(header.magic, CORO_MAGIC, sizeof header.magic);
@@ -277,6 +283,7 @@ static void free_table(struct table *table)
     VECTOR_FREE(&table->coroutines);
     VECTOR_FREE(&table->points);
     VECTOR_FREE(&table->waits);
+    VECTOR_FREE(&table->child_slots);
     VECTOR_FREE(&table->approximate_points);
     VECTOR_FREE(&table->links);
     VECTOR_FREE(&table->steps);

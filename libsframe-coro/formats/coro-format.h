@@ -72,6 +72,8 @@ enum coro_part_kind {
     CORO_PART_INLINED_CALLS,
     CORO_PART_CODE,
     CORO_PART_APPROXIMATE_POINTS, /* the sorted uint32_t indexes of points whose line is a guess */
+    CORO_PART_CHILD_SLOTS, /* a uint32_t for each point: an offset in the frame, or coro_child_slot
+                            */
     CORO_PART_KIND_LIMIT
 };
 
@@ -195,6 +197,16 @@ enum coro_wait {
     CORO_WAIT_ANY = 1,         /* some coroutine */
     CORO_WAIT_NOT_STARTED = 2, /* nothing: this is the initial suspend */
     CORO_WAIT_FIRST_KIND = 4,  /* this and each higher bit: the coroutines whose links check it */
+};
+
+/*
+ * A coroutine whose task has posted it stays at that point while it is queued, and another job may
+ * point at it. So a coroutine's checked link of one load leads there only if the word in the
+ * point's child slot points back, at that coroutine's frame or promise.
+ */
+enum coro_child_slot {
+    CORO_SLOT_UNCHECKED,
+    CORO_SLOT_REFUSES, /* no such link leads there */
 };
 
 /* What the pointer that a link's steps produce points at. */

@@ -84,6 +84,7 @@ static const struct entry_layout {
     [CORO_PART_ANCHORS] = LAYOUT_OF(struct coro_anchor),
     [CORO_PART_OBJECTS] = LAYOUT_OF(struct coro_object),
     [CORO_PART_WAITS] = LAYOUT_OF(uint32_t),
+    [CORO_PART_CHILD_SLOTS] = LAYOUT_OF(uint32_t),
     [CORO_PART_CODE] = LAYOUT_OF(struct coro_code),
     [CORO_PART_APPROXIMATE_POINTS] = LAYOUT_OF(uint32_t),
     [CORO_PART_INLINED_CALLS] = LAYOUT_OF(struct coro_inlined_call),

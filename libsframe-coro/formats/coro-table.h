@@ -134,6 +134,19 @@ static inline uint32_t coro_table_waits(const struct coro_table *table,
     return waits ? *waits : CORO_WAIT_ANY;
 }
 
+/* Likewise: an offset in the frame, or enum coro_child_slot. */
+static inline uint32_t coro_table_child_slot(const struct coro_table *table,
+                                             const struct coro_point *point)
+{
+    if (!point)
+        return CORO_SLOT_UNCHECKED;
+
+    const uint32_t *slot =
+        coro_table_entry(table, CORO_PART_CHILD_SLOTS, coro_table_point_position(table, point));
+
+    return slot ? *slot : CORO_SLOT_UNCHECKED;
+}
+
 /* The state at an address, or NULL. `range`, if not NULL, receives the range that it is in. */
 const struct coro_state *sfc_coro_find_state(const struct coro_table *table, uint64_t address,
                                              const struct coro_range **range);

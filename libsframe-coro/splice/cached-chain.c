@@ -77,7 +77,8 @@ static bool is_simple_point(const struct coro_table *table, const struct coro_co
 {
     const struct coro_point *last = coro_table_point(table, coroutine, coroutine->point_count - 1);
 
-    return link_judge_awaiter(coro_table_waits(table, point)) == AWAITER_IS_SHOWN && last &&
+    return link_judge_awaiter(coro_table_waits(table, point)) == AWAITER_IS_SHOWN &&
+           coro_table_child_slot(table, point) == CORO_SLOT_UNCHECKED && last &&
            last->index <= UINT8_MAX && point->index <= UINT8_MAX &&
            (coroutine->index_size == 0 || coroutine->index_offset - 1 < LINK_INDEX_MASK);
 }
@@ -177,6 +178,7 @@ INLINE bool leave(struct chain *chain, struct space *space, enum reading reading
     }
     *chain = chain_at(linked - link_back(link.high));
     chain->is_checked = link.low & LINK_IS_CHECKED;
+    chain->child = link_child(frame, chain->is_checked, 1);
     return true;
 }
 
@@ -211,6 +213,7 @@ INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache
     loose_word *next = list->next;
     loose_word *end = list->end;
     uint64_t frame = chain->pointer;
+    uint64_t child = chain->child;
     uint64_t uncached = 0;
     /* The last link. */
     uint64_t way = UINT64_MAX;
@@ -259,10 +262,12 @@ INLINE uint64_t run(struct chain *chain, struct space *space, const struct cache
             chain->end = end_of(link, linked);
             break;
         }
+        child = frame;
         frame = linked - back;
         flags = link.low;
     }
     chain->is_checked = flags & LINK_IS_CHECKED;
+    chain->child = link_child(child, chain->is_checked, 1);
     if (!chain->end && next < end && is_noop(frame))
         chain->end = SFRAME_CORO_END_COMPLETE;
     chain->pointer = frame;

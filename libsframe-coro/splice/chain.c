@@ -128,15 +128,19 @@ static enum sframe_coro_end run_step(struct space *space, const struct coro_step
 }
 
 static enum sframe_coro_end run_steps(struct space *space, const struct coro_link *link,
-                                      uint64_t first, uint64_t *pointer)
+                                      uint64_t first, struct chain *chain)
 {
     enum sframe_coro_end end = SFRAME_CORO_END_NONE;
+    uint64_t *pointer = &chain->pointer;
 
     *pointer = first;
+    chain->child = 0;
+    chain->loads = 0;
     for (unsigned number = 0; number < link->step_count && !end; number++) {
         const struct coro_step *step = coro_table_step(&space->module.coro, link, number);
 
         end = step ? run_step(space, step, first, pointer) : SFRAME_CORO_END_BAD_TABLE;
+        chain->loads += step && step->operation == CORO_STEP_LOAD;
     }
     return !end && link_checks_object(link) ? check_object(space, *pointer)
                                             : link_end_after_steps(link, end);
@@ -157,7 +161,7 @@ void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, u
         chain->link = link;
         chain->target = way->target;
         chain->is_checked = way->flags & CORO_LINK_CHECKED;
-        chain->end = run_steps(space, way, pointer, &chain->pointer);
+        chain->end = run_steps(space, way, pointer, chain);
         if (!link_tries_otherwise(chain->end))
             return;
         is_in_doubt |= chain->end == SFRAME_CORO_END_NO_LINK;
@@ -169,10 +173,24 @@ void sfc_chain_follow(struct chain *chain, struct space *space, uint16_t link, u
 void sfc_chain_leave(struct chain *chain, struct space *space,
                      const struct coro_coroutine *coroutine, uint64_t frame)
 {
-    if (coroutine->link == CORO_NO_LINK)
+    if (coroutine->link == CORO_NO_LINK) {
         chain->end = link_end_if_absent(coroutine);
-    else
-        sfc_chain_follow(chain, space, coroutine->link, frame);
+        return;
+    }
+    sfc_chain_follow(chain, space, coroutine->link, frame);
+    chain->child = link_child(frame, chain->is_checked, chain->loads);
+}
+
+/* Whether a frame that waits at this point of space->module cannot be the child's awaiter. */
+static bool slot_refuses(struct space *space, const struct coro_point *point, uint64_t frame,
+                         uint64_t child)
+{
+    uint32_t slot = coro_table_child_slot(&space->module.coro, point);
+    uint64_t word;
+
+    return child != 0 && slot != CORO_SLOT_UNCHECKED &&
+           (slot == CORO_SLOT_REFUSES || !chain_read_word(space, frame + slot, &word) ||
+            !slot_points_at(word, child));
 }
 
 /* The visit functions return why the awaiter cannot be shown, and set chain->end for the next. */
@@ -181,6 +199,7 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
 {
     const struct module *module = &space->module;
     uint64_t frame = chain->pointer;
+    uint64_t child = chain->child;
     bool is_checked = chain->is_checked;
     const struct coro_coroutine *coroutine;
     const struct coro_point *point;
@@ -201,6 +220,8 @@ static enum sframe_coro_end visit_coroutine(struct chain *chain, struct space *s
 
     if (verdict != AWAITER_IS_SHOWN)
         return verdict == AWAITER_IS_PASSED ? SFRAME_CORO_END_NONE : SFRAME_CORO_END_NO_LINK;
+    if (slot_refuses(space, point, frame, child))
+        return SFRAME_CORO_END_NO_LINK;
     awaiter->pc = module_coro_address(module, point ? point->pc : coroutine->resume + 1);
     awaiter->coroutine = frame;
     awaiter->entry = coroutine;

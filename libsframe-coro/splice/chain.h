@@ -8,11 +8,13 @@
 
 struct chain {
     uint64_t pointer; /* to the next awaiter */
+    uint64_t child;   /* see link_child */
     /* For a node: its link, in the table of the module that holds `owner`. */
     uint64_t owner;
     uint64_t cycle_mark; /* for link_count_hop, as is `length` */
     uint32_t length;
     uint16_t link;
+    uint8_t loads;   /* that the link made */
     uint8_t target;  /* enum coro_target */
     uint8_t end;     /* enum sframe_coro_end; unless NONE, there is no next awaiter */
     bool is_checked; /* the link that gave `pointer` is CORO_LINK_CHECKED */

@@ -13,6 +13,7 @@
 
 enum {
     MAX_SILENT_HOPS = 64, /* awaiters that are not shown, in a row */
+    PROMISE_OFFSET = 16,
 };
 
 enum step_result {
@@ -143,6 +144,17 @@ static inline enum sframe_coro_end link_end_after_steps(const struct coro_link *
 static inline bool link_checks_object(const struct coro_link *link)
 {
     return (link->flags & CORO_LINK_CHECKED) && link->target == CORO_TARGET_OBJECT;
+}
+
+/* The frame that the awaiter's child slot must point at, after a link from it; or 0 for no test. */
+static inline uint64_t link_child(uint64_t frame, bool is_checked, unsigned loads)
+{
+    return is_checked && loads == 1 ? frame : 0;
+}
+
+static inline bool slot_points_at(uint64_t word, uint64_t child)
+{
+    return word - child <= PROMISE_OFFSET;
 }
 
 static inline bool link_tries_otherwise(enum sframe_coro_end end)

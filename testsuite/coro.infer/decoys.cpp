@@ -1,5 +1,5 @@
 // Each coroutine that is probed can reach another, and wakes it as it ends. None is awaited by it,
-// but for the last, whose true awaiter lies beside the decoy.
+// but for the last two, whose true awaiters lie beside a decoy.
 // expect: job main
 // expect: job main
 // expect: yielder main
@@ -18,6 +18,9 @@
 // expect: relayed main
 // expect: relayed main
 // expect: spawned main
+// expect: successor main
+// expect: successor main
+// expect: direct woken main
 // expect: beside parent main
 #include "loop.h"
 
@@ -289,6 +292,53 @@ Task spawner()
     co_await Spawn{{}, job};
 }
 
+// The next job is still at the co_await of a task that has posted it. That task may have its
+// awaiter at the same offset as the job has the next, or elsewhere.
+struct Posts : Transfer {
+    void finish() { ready.push_back(awaiter_); }
+};
+
+struct Padding {
+    long unused_[5] = {};
+};
+
+struct PostsFromElsewhere : Padding, Posts {
+};
+
+Task direct()
+{
+    probe(); // @direct
+    co_return;
+}
+
+template <class Hooks> [[gnu::noinline]] Lazy<Hooks> posting()
+{
+    co_return;
+}
+
+template <class Hooks> Task woken(bool goes_on)
+{
+    co_await posting<Hooks>();
+    if (goes_on)
+        co_await direct(); // @woken
+}
+
+Lazy<RunsNext> successor()
+{
+    probe(); // @successor
+    co_return;
+}
+
+template <class Hooks> void run_before_posted(bool goes_on)
+{
+    Task next = woken<Hooks>(goes_on);
+    Lazy<RunsNext> first = successor();
+    next.handle_.resume();
+    first.promise().next_ = ready.front();
+    ready.pop_front();
+    run(std::move(first));
+}
+
 // The final suspend posts the awaiter, and runs the next job.
 struct PostsAndRunsNext {
     long unused_[3] = {};
@@ -339,6 +389,8 @@ int main()
     own_child();                                   // @main
     relay_jobs();                                  // @main
     run(spawner());                                // @main
+    run_before_posted<Posts>(false);               // @main
+    run_before_posted<PostsFromElsewhere>(true);   // @main
     run_beside();                                  // @main
     return 0;
 }

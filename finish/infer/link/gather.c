@@ -101,8 +101,9 @@ static void read_waits(struct explorer *explorer, struct coroutine *coroutine, b
         struct wait *wait = &coroutine->evidence.waits.items[i];
 
         if (!only_unseen || !wait->is_seen)
-            wait_find(explorer->world, &explorer->history, coroutine->index_size > 0,
-                      coroutine->points.items[i].index, wait);
+            coroutine->points.items[i].awaited_at =
+                wait_find(explorer->world, &explorer->history, coroutine->index_size > 0,
+                          coroutine->points.items[i].index, wait);
         /* With no index, nothing shows that it was the suspension that ran out of steps. */
         if (coroutine->index_size == 0 && wait->is_seen)
             wait->escapes |= explorer->is_cut_short;

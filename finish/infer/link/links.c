@@ -170,6 +170,15 @@ static bool only_releases_state(const struct ending *ending, const struct wake *
            ending->count_offset != 0 && wake->route.loads[0].offset == ending->count_offset;
 }
 
+static bool posts_too(const struct ending *ending, const struct wake *resumed)
+{
+    VECTOR_FOR_EACH (wake, &ending->wakes) {
+        if (wake->kind == WAKE_POSTS && route_equal(&wake->route, &resumed->route))
+            return true;
+    }
+    return false;
+}
+
 static void add_candidates(struct inference *inference, struct subject *subject,
                            const struct wake *wake)
 {
@@ -186,6 +195,7 @@ static void add_candidates(struct inference *inference, struct subject *subject,
         .waker = waker_of(inference, subject, wake),
         .has_link = subject->is_confirmed,
         .frees_frame = subject->coroutine->evidence.ending.frees_frame,
+        .also_posts = posts_too(&subject->coroutine->evidence.ending, wake),
     };
 
     if (claimant.waker == WAKER_BODY && is_housekeeping(wake))

@@ -196,6 +196,7 @@ bool matcher_explain(struct matcher *matcher, const struct wake *wake)
                 continue;
             group->is_explained = true;
             group->is_resumed |= reading->claim.wake.kind == WAKE_RESUMES;
+            group->is_posted |= reading->claim.wake.kind == WAKE_POSTS;
         }
     }
     return is_confirmed;
@@ -447,6 +448,11 @@ static void add_candidate(struct matcher *matcher, struct match *match, struct c
             check.value = CHECK_IS_SILENT;
         if (!is_plain(match, claimant) && !link_append(&candidate.link, check))
             return;
+        if (wake->route.count == 1) {
+            matcher->member_kinds |= match->kind;
+            matcher->may_have_jobs |=
+                is_promises && wake->kind == WAKE_RESUMES && !claimant.also_posts;
+        }
         candidate.rank = !is_admitted       ? RANK_FOREIGN
                          : !is_promises     ? RANK_BODY
                          : match->has_exact ? RANK_EXACT
@@ -467,6 +473,16 @@ void matcher_add_candidates(struct matcher *matcher, const struct wake *wake,
         add_candidate(matcher, *reading, claimant, candidates);
 }
 
+/* A job that has the next in its promise looks like a task, and the next may be posted. */
+static uint32_t child_slot_of(const struct matcher *matcher, const struct resume_point *point)
+{
+    if (!matcher->may_have_jobs)
+        return CORO_SLOT_UNCHECKED;
+    if (point->awaited_at != 0)
+        return point->awaited_at;
+    return point->waits & matcher->member_kinds ? CORO_SLOT_UNCHECKED : CORO_SLOT_REFUSES;
+}
+
 void matcher_mark_points(const struct matcher *matcher)
 {
     VECTOR_FOR_EACH (coroutine, &matcher->model->coroutines) {
@@ -482,6 +498,9 @@ void matcher_mark_points(const struct matcher *matcher)
                 *waits = 0;
             else if (group && (group->is_explained || may_await_a_coroutine(group->wait)))
                 *waits |= CORO_WAIT_ANY;
+            if (group && group->is_posted)
+                coroutine->points.items[i].child_slot =
+                    child_slot_of(matcher, &coroutine->points.items[i]);
         }
     }
 }

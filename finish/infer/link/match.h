@@ -16,6 +16,7 @@ struct wait_group {
     const struct wait *wait;
     bool is_explained; /* some promise's wake fits it exactly */
     bool is_resumed;   /* and that wake is known to be a handle's */
+    bool is_posted;    /* or some such wake posts it, so it may lie in a run queue */
     uint32_t waits;    /* enum coro_wait */
 };
 
@@ -28,7 +29,9 @@ struct matcher {
     struct interned claims;
     VECTOR(struct match *) matches; /* one for each claim */
     unsigned kind_count;
-    bool has_relay; /* some wait relays */
+    uint32_t member_kinds; /* of links that are one load from the frame */
+    bool may_have_jobs;    /* some such link may be a run queue's */
+    bool has_relay;        /* some wait relays */
 };
 
 /* What is known of the coroutine whose wake it is. */
@@ -38,6 +41,7 @@ struct claimant {
     bool passes_on_handle;         /* the word is known to be one, so another module may fill it */
     bool has_link;                 /* already, from its promise */
     bool frees_frame;              /* so it keeps no result for an awaiter */
+    bool also_posts; /* the word that it may resume, which no job does with the next in its queue */
 };
 
 void matcher_init(struct matcher *matcher, struct model *model);
@@ -53,7 +57,7 @@ bool matcher_has_unexplained(const struct matcher *matcher, const position_list 
 void matcher_add_candidates(struct matcher *matcher, const struct wake *wake,
                             struct claimant claimant, candidate_list *candidates);
 
-/* Tells each resume point of the model what it can wait for. */
+/* Tells each resume point of the model what it can wait for, and how a reader checks that. */
 void matcher_mark_points(const struct matcher *matcher);
 
 #endif

@@ -22,6 +22,8 @@ struct reading {
     event_list stores;
     struct wait *wait;
     bool has_index;
+    uint32_t awaited;        /* the term of the object that gets the handle */
+    bool is_awaited_unclear; /* there are several, or it is not the start of a task */
 };
 
 /* What comes before the store of the index may be the body's own doing. */
@@ -224,6 +226,12 @@ static void add_store(struct reading *reading, const struct event *store, int64_
         found.frame_offset = offset_in_started_frame(reading, store->left);
     if (hop != NO_OFFSET)
         find_key(reading, store->right, &found);
+    if (found.place != PLACE_FRAME && found.place != PLACE_GLOBAL) {
+        reading->is_awaited_unclear |=
+            hop != NO_OFFSET || found.frame_offset > found.offset + FRAME_HEADER_SIZE ||
+            (reading->awaited != TERM_UNKNOWN && reading->awaited != store->left.term);
+        reading->awaited = store->left.term;
+    }
     wait->enqueues |= found.enqueues;
     wait->is_scheduled |= hop == NO_OFFSET && (found.enqueues || found.place == PLACE_GLOBAL);
     if (keep_store(wait, &found) && found.place != PLACE_GLOBAL)
@@ -329,8 +337,40 @@ static bool is_returned(const struct reading *reading, const struct event *store
     return false;
 }
 
-void wait_find(const struct world *world, struct history *history, bool has_index, uint32_t index,
-               struct wait *wait)
+static bool holds_only(const struct reading *reading, struct value slot, struct value value)
+{
+    VECTOR_FOR_EACH (entry, &reading->stores) {
+        const struct event *store = *entry;
+
+        if (store->left.term == TERM_FRAME && store->left.offset < slot.offset + WORD_SIZE &&
+            store->left.offset + store->size > slot.offset && !value_equal(store->right, value))
+            return false;
+    }
+    return true;
+}
+
+/* The offset at which the frame points at the awaited object for as long as it waits, or 0. */
+static uint32_t find_awaited(const struct reading *reading)
+{
+    struct value awaited = {reading->awaited, 0};
+    struct value slot;
+
+    if (reading->awaited == TERM_UNKNOWN || reading->is_awaited_unclear || reading->wait->escapes)
+        return 0;
+    if (value_is_word_at(&reading->world->terms, awaited, &slot) && slot.term == TERM_FRAME &&
+        holds_only(reading, slot, awaited))
+        return slot.offset;
+    VECTOR_FOR_EACH (entry, &reading->stores) {
+        slot = (*entry)->left;
+        if (slot.term == TERM_FRAME && value_equal((*entry)->right, awaited) &&
+            holds_only(reading, slot, awaited))
+            return slot.offset;
+    }
+    return 0;
+}
+
+uint32_t wait_find(const struct world *world, struct history *history, bool has_index,
+                   uint32_t index, struct wait *wait)
 {
     struct reading reading = {.world = world, .wait = wait, .has_index = has_index};
 
@@ -362,8 +402,12 @@ void wait_find(const struct world *world, struct history *history, bool has_inde
                 add_node_stores(&reading, event, value.offset);
         }
     }
+
+    uint32_t awaited_at = find_awaited(&reading);
+
     VECTOR_FREE(&reading.events);
     VECTOR_FREE(&reading.stores);
+    return awaited_at;
 }
 
 bool wait_shares_frame(const struct world *world, struct history *history, uint32_t index)

@@ -6,9 +6,12 @@
 #include "finish/evidence.h"
 #include "finish/flow/history.h"
 
-/* Adds what the events show of the point with this index, if the coroutine stores one. */
-void wait_find(const struct world *world, struct history *history, bool has_index, uint32_t index,
-               struct wait *wait);
+/*
+ * Adds what the events show of the point with this index, if the coroutine stores one. Returns its
+ * resume_point.awaited_at.
+ */
+uint32_t wait_find(const struct world *world, struct history *history, bool has_index,
+                   uint32_t index, struct wait *wait);
 
 /* Whether a ramp lets other code know an address in the frame, before it suspends with this index.
  */
