@@ -52,6 +52,8 @@ struct machine {
     uint8_t link_register;       /* if a call pushes nothing */
     uint8_t return_address_size; /* what a call pushes: on entry, CFA = SP + this */
     uint8_t first_argument;
+    uint8_t second_argument;
+    uint8_t third_argument;
     uint8_t first_vector;
     uint32_t argument_registers; /* masks, by register number */
     uint32_t callee_saved;       /* the stack pointer among them */

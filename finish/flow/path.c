@@ -334,6 +334,26 @@ static bool enter(struct activation *caller, struct path *path, uint64_t address
     return false;
 }
 
+/* Under ASan, unoptimised clang copies even a handle by a call. */
+static void copy_small_object(struct activation *activation, struct path *path)
+{
+    struct world *world = activation->explorer->world;
+    const struct value *registers = path->state.registers;
+    struct value to = registers[world->machine->first_argument];
+    struct value from = registers[world->machine->second_argument];
+    struct value size = registers[world->machine->third_argument];
+
+    if (size.term != TERM_ZERO || size.offset > PASSED_OBJECT_SIZE)
+        return;
+    for (int64_t at = 0; at + WORD_SIZE <= size.offset; at += WORD_SIZE) {
+        struct value word = state_load(&path->state, world, value_plus(from, at), WORD_SIZE);
+        struct cell store = {value_plus(to, at), word, WORD_SIZE};
+
+        state_store(&path->state, world, store);
+        note_store(activation, path, store, at / WORD_SIZE);
+    }
+}
+
 static void pass_over(struct activation *activation, struct path *path, struct value target,
                       const char *name)
 {
@@ -346,6 +366,8 @@ static void pass_over(struct activation *activation, struct path *path, struct v
 
     if (arguments)
         note_unseen_call(activation, path, target);
+    else if (strcmp(name, "__asan_memcpy") == 0)
+        copy_small_object(activation, path);
     /* What is only left in a register is not passed by reference. */
     for (unsigned number = 0; number < world->machine->register_count; number++) {
         if ((world->machine->argument_registers & ~arguments & ~spared) >> number & 1)

@@ -9,9 +9,17 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "support/text.h"
+
 /* A constant below this is a number, which a callee may change, not the address of a table. */
 enum {
     LOWEST_ADDRESS = 0x200
+};
+
+/* ASan's shadow of an address is at (address >> 3) plus this, or more on some machines. */
+enum {
+    SHADOW_SHIFT = 3,
+    LOWEST_SHADOW = 0x7fff8000,
 };
 
 static struct value opaque_at(uint32_t site, unsigned which)
@@ -98,6 +106,41 @@ static bool read_constant(const struct image *image, uint64_t address, unsigned 
     return !bytes.failed;
 }
 
+/* The name of the variable at an address, which may have come from the GOT; or NULL. */
+static const char *global_name(const struct world *world, struct value address)
+{
+    struct value slot;
+
+    if (address.term == TERM_ZERO) {
+        const struct symbol *symbol = image_symbol_at(world->image, address.offset);
+
+        return symbol ? symbol->name : NULL;
+    }
+    if (!value_is_word_at(&world->terms, address, &slot) || slot.term != TERM_ZERO)
+        return NULL;
+
+    const struct relocation *relocation = image_relocation_at(world->image, slot.offset);
+
+    return relocation ? relocation->symbol : NULL;
+}
+
+/*
+ * ASan branches on its shadow of each address, and on an option for where a function's variables
+ * are. Both are taken to be 0, which gives the path that the code would have without it.
+ */
+static bool is_read_by_sanitizer(const struct world *world, struct value address, unsigned size)
+{
+    if (address.term != TERM_ZERO && address.offset >= LOWEST_SHADOW) {
+        const struct term *term = value_term(&world->terms, address);
+
+        return term && term->kind == TERM_SHIFT_RIGHT && term->constant == SHADOW_SHIFT;
+    }
+
+    const char *name = size == sizeof(int) ? global_name(world, address) : NULL;
+
+    return name && starts_with(name, "__asan_option_");
+}
+
 /* GCC at -Os loads 32 bits to get at a 16-bit field, such as the suspend index. */
 static struct value load_widened(const struct state *state, struct world *world,
                                  struct value address, unsigned size)
@@ -116,8 +159,8 @@ static struct value load_widened(const struct state *state, struct world *world,
     return (struct value){0};
 }
 
-static struct value load(const struct state *state, struct world *world, struct value address,
-                         unsigned size)
+struct value state_load(const struct state *state, struct world *world, struct value address,
+                        unsigned size)
 {
     for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
         if (!overlaps(cell, address, size))
@@ -139,6 +182,8 @@ static struct value load(const struct state *state, struct world *world, struct 
 
     uint64_t number;
 
+    if (state->remembers_all_memory && is_read_by_sanitizer(world, address, size))
+        return value_constant(0);
     if (state->remembers_all_memory && address.term == TERM_ZERO &&
         address.offset >= LOWEST_ADDRESS &&
         read_constant(world->image, address.offset, size, &number))
@@ -181,7 +226,7 @@ static struct value read_memory(const struct state *state, struct world *world,
                                 const struct operand *operand)
 {
     return extended(world, operand,
-                    load(state, world, address_of(state, world, operand), operand->size));
+                    state_load(state, world, address_of(state, world, operand), operand->size));
 }
 
 static inline struct value read_operand(const struct state *state, struct world *world,

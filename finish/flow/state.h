@@ -73,6 +73,10 @@ size_t state_size(const struct state *state);
 void state_step(struct state *state, struct world *world, const struct instruction *instruction,
                 uint32_t site, enum verdict choice, struct effects *effects);
 
+/* What `size` bytes of memory hold, zero-extended. */
+struct value state_load(const struct state *state, struct world *world, struct value address,
+                        unsigned size);
+
 /* Puts a value in memory. */
 void state_store(struct state *state, const struct world *world, struct cell cell);
 

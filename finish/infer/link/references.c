@@ -19,6 +19,8 @@ enum {
     BUDGET_FOR_OTHER_CODE = 256 * 1024,
     MAX_CALL_DISTANCE = 12,
     VTABLE_HEADER_SIZE = 2 * WORD_SIZE,
+    /* ASan heads a function's variables with this, and then with the function's own address. */
+    ASAN_FRAME_MAGIC = 0x41b58ab3,
 };
 
 struct node {
@@ -144,6 +146,7 @@ static size_t scan(struct references *references, uint32_t position)
     uint64_t known[REGISTER_COUNT] = {0};
     uint64_t known_at[REGISTER_COUNT] = {0};
     struct instruction instruction;
+    bool is_in_asan_header = false;
 
     for (uint64_t at = function->start; at < function->end && decode_at(world, at, &instruction);
          at += instruction.length) {
@@ -155,6 +158,12 @@ static size_t scan(struct references *references, uint32_t position)
         for (unsigned i = 0; i < instruction.operation_count; i++) {
             const struct operation *operation = &instruction.operations[i];
             uint64_t address = address_formed(world->image, operation, known);
+
+            is_in_asan_header |= address == ASAN_FRAME_MAGIC;
+            if (is_in_asan_header && address == function->start) {
+                is_in_asan_header = false;
+                address = 0;
+            }
 
             /* AArch64 forms an address in two instructions. */
             uint64_t formed_at =
