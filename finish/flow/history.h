@@ -68,6 +68,12 @@ static inline struct comparison event_comparison(const struct event *test)
     return (struct comparison){test->left, test->right, test->size, test->is_test};
 }
 
+static inline bool event_requires_equality(const struct event *event)
+{
+    return event->kind == EVENT_TEST && !event->is_test &&
+           event->condition == (event->holds ? CONDITION_EQUAL : CONDITION_NOT_EQUAL);
+}
+
 /* Whether two tests ask the same, whatever their answers. */
 bool events_test_the_same(const struct event *left, const struct event *right);
 

@@ -549,6 +549,14 @@ static bool is_conditional(const struct instruction *instruction)
     return instruction->control == CONTROL_BRANCH;
 }
 
+/* Whether an earlier branch has shown the value that a test compares to be one constant. */
+static bool fixes_operand(const struct event *earlier, const struct event *test)
+{
+    return event_requires_equality(earlier) && earlier->right.term == TERM_ZERO &&
+           test->right.term == TERM_ZERO && value_equal(earlier->left, test->left) &&
+           earlier->size >= test->size;
+}
+
 static enum verdict decide(const struct explorer *explorer, const struct path *path,
                            const struct event *test)
 {
@@ -572,6 +580,10 @@ static enum verdict decide(const struct explorer *explorer, const struct path *p
     for (int i = 0; earlier && i < RECENT_EVENTS; i++) {
         if (events_test_the_same(earlier, test))
             return earlier->holds ? HOLDS : FAILS;
+        if (fixes_operand(earlier, test)) {
+            comparison.left = earlier->right;
+            return comparison_decide(explorer->world, &comparison, test->condition, NULL);
+        }
         /* Another path may have joined here that found otherwise. */
         if (earlier->kind == EVENT_JOIN && earlier->joined != NO_EVENT)
             break;

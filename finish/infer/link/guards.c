@@ -130,6 +130,9 @@ static bool choose_step(const struct samples *samples, uint8_t size, bool only_b
 
     for (size_t i = 0; i < samples->count; i++)
         failing += !samples->passes[i];
+    /* The tests contradict each other, or want a value that is no sample. */
+    if (failing == samples->count)
+        return false;
     for (unsigned operation = only_bits ? CORO_STEP_REQUIRE_BITS : CORO_STEP_REQUIRE;
          operation <= CORO_STEP_REFUSE_BITS; operation++) {
         for (size_t which = 0; which < samples->count && most_refused < failing; which++) {
@@ -200,12 +203,6 @@ static bool note_updates(const struct interned *terms, const event_list *ending,
     return true;
 }
 
-static bool requires_equality(const struct event *event)
-{
-    return event->kind == EVENT_TEST && !event->is_test &&
-           event->condition == (event->holds ? CONDITION_EQUAL : CONDITION_NOT_EQUAL);
-}
-
 /* A step has room for only the low bytes of a constant such as -1. */
 static bool choose_partial_step(const struct field_test *test, struct coro_step *step)
 {
@@ -215,7 +212,7 @@ static bool choose_partial_step(const struct field_test *test, struct coro_step 
 
     *step = (struct coro_step){CORO_STEP_REQUIRE, MIN(test->size, sizeof step->value),
                                (uint16_t)constant.offset, 0};
-    return requires_equality(event) && constant.term == TERM_ZERO && constant.offset < 0 &&
+    return event_requires_equality(event) && constant.term == TERM_ZERO && constant.offset < 0 &&
            field.offset == 0 && test->size > 1;
 }
 
@@ -231,7 +228,7 @@ static bool is_load_of(const struct term *load, struct value address)
 static bool tests_for_first(const struct interned *terms, const event_list *ending,
                             const struct event *event)
 {
-    if (!requires_equality(event) || event->left.term == TERM_ZERO ||
+    if (!event_requires_equality(event) || event->left.term == TERM_ZERO ||
         event->right.term == TERM_ZERO)
         return false;
 
