@@ -135,6 +135,8 @@ Usage: coroutine check COMMAND"""
         frames.pass_hidden_frames(upward=argument == "up")
     elif argument in hooks.WATCHING:
         frames.prepare_for_watch()
+    elif argument in hooks.LOCATING:
+        frames.refuse_if_fatal(argument)
     elif argument in hooks.ASSIGNING:
         recovery.restore_selection()
     else:

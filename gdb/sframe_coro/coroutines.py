@@ -117,6 +117,13 @@ def body_copies_at(pc: int) -> int:
     return copies
 
 
+def aborts_gdb(pc: int) -> bool:
+    """A breakpoint can, in code that gdb takes to be in another function."""
+    blocks = function_blocks(pc)
+    return len(blocks) > 1 and bool(
+        library.ask("bounds", pc=pc, function=entry_of(blocks[-1]))["is_fatal"])
+
+
 def inlined_calls_at(pc: int) -> List[Any]:
     """The blocks of the calls that a coroutine makes at a PC, innermost first."""
     return function_blocks(pc)[:-1 - body_copies_at(pc)]

@@ -239,6 +239,17 @@ def prepare_for_watch() -> None:
             _set_paused(True)
 
 
+def refuse_if_fatal(command: str) -> None:
+    """A hook is not told the command's arguments, so it cannot let the harmless uses through."""
+    if not is_at_rest():
+        return
+    frame = gdb.selected_frame()
+    if "awaiter" in current_plan().edit_at(frame) and any(
+            map(coroutines.aborts_gdb, (int(frame.pc()) - 1, int(frame.pc())))):
+        raise gdb.GdbError(f"gdb places this optimized awaiter in the wrong function, where "
+                           f"`{command}` can abort gdb; select another frame first.")
+
+
 def _nearest_shown(frame: Optional[gdb.Frame], upward: bool) -> Optional[gdb.Frame]:
     edit_at = current_plan().edit_at
     while frame and plan.edit_for(frame, edit_at(frame)).get("hidden"):

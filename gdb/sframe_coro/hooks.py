@@ -11,6 +11,8 @@ from .library import output_of
 # Each plans from the selected frame, or would run code that is not in view.
 RESUMING = "step stepi next nexti finish until advance return jump".split()
 WATCHING = ["watch", "rwatch", "awatch"]
+# With no argument, each looks up the function at the selected frame's PC.
+LOCATING = ["break", "tbreak", "hbreak", "thbreak", "disassemble"]
 MOVING = ["up", "down"]
 ASSIGNING = ["set", "set variable", "print", "call"]
 
@@ -41,7 +43,7 @@ def guard_commands() -> None:
     global _is_guarding
     _is_guarding = True
     defined = _user_commands()
-    for command in (*RESUMING, *WATCHING, *MOVING):
+    for command in (*RESUMING, *WATCHING, *LOCATING, *MOVING):
         _add_check(defined, "hook", command)
     for command in ASSIGNING:
         _add_check(defined, "hookpost", command)

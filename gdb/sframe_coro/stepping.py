@@ -16,6 +16,7 @@ from .coroutines import own_line
 from .library import Json
 
 _CATCH_FUNCTION = "__cxa_begin_catch"
+_MISPLACED = "gdb places its optimized code in the wrong function, and cannot break there"
 # After so many stops by other tasks, it is worth a look whether ours still runs.
 _STRANGERS_PER_LOOK = 8
 # The mnemonics of x86-64 and AArch64.
@@ -76,7 +77,8 @@ def _run_until(tests: Dict[str, List[Test]]) -> _Event:
 
 
 def _at(addresses: Iterable[int], test: Test) -> Dict[str, List[Test]]:
-    return {f"*{address:#x}": [test] for address in addresses}
+    return {f"*{address:#x}": [test] for address in addresses
+            if not coroutines.aborts_gdb(address)}
 
 
 def _join(*parts: Dict[str, List[Test]]) -> Dict[str, List[Test]]:
@@ -242,11 +244,21 @@ def _arrive(awaiter: _Coroutine) -> bool:
     """Runs to the first instruction of the awaiter's own code."""
     lines = _Lines(awaiter.body)
     places = lines.all_code_of(awaiter.line) | lines.other_than(awaiter.line)
+    if any(map(coroutines.aborts_gdb, places)):
+        return _arrive_at_entry(awaiter)
     tests = _join(awaiter.on_reaching(places, _Event.AT_LINE), awaiter.on_finishing())
     if awaiter.run(tests, {}) == _Event.DESTROYED:
         return _stop_early(f"{awaiter.name} is being destroyed instead of resumed.")
     _print_stop("source-and-location")
     return True
+
+
+def _arrive_at_entry(awaiter: _Coroutine) -> bool:
+    entries = _join(awaiter.on_entry("resume", _Event.RESUMED),
+                    awaiter.on_entry("destroy", _Event.DESTROYED))
+    if awaiter.is_suspended and _run_until(entries) == _Event.DESTROYED:
+        return _stop_early(f"{awaiter.name} is being destroyed instead of resumed.")
+    return _stop_early(f"{awaiter.name} is about to go on at line {awaiter.line}; {_MISPLACED}.")
 
 
 def _stop_early(reason: str) -> bool:
@@ -276,6 +288,9 @@ def _run(chain: List[Json], stops_at_lines: bool) -> bool:
         return _leave(coroutine, awaiter)
     lines = _Lines(coroutine.body)
     places = lines.other_than(coroutine.line, _line_shown(coroutine)) if stops_at_lines else ()
+    if any(map(coroutines.aborts_gdb, places)):
+        raise gdb.GdbError(f"The coroutine {coroutine.name} cannot be stepped: {_MISPLACED}. "
+                           "Use `coroutine finish`, or compile it with -Og.")
     tests = _join(coroutine.on_reaching(places, _Event.AT_LINE), coroutine.on_finishing(),
                   coroutine.on_exception(lines))
     # A generator resumes its awaiter at each co_yield, which `coroutine next` steps over.

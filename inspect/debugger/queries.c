@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "binary/lowering.h"
+#include "binary/symbols.h"
 #include "inspect/arguments/values.h"
 #include "inspect/capture.h"
 #include "inspect/debugger/frames.h"
@@ -256,6 +257,31 @@ static bool answer_frame_type(const struct query *query)
     return true;
 }
 
+/*
+ * A "pc", and the "function" that gdb has for it -> whether it "is_fatal" to ask gdb for that
+ * function's bounds. If it has several ranges and starts no earlier than the PC's symbol, gdb
+ * asserts that one of them holds the PC (find_pc_partial_function_sym in its blockframe.c).
+ */
+static bool answer_bounds(const struct query *query)
+{
+    uint64_t pc = number_member(query->request, "pc");
+    uint64_t entry = number_member(query->request, "function");
+    const struct module *module = program_module_at(query->program, pc);
+    size_t ranges = 0;
+    Dwarf_Die function;
+
+    if (module && object_file_function(module->file, entry - module->bias, &function) &&
+        dwarf_haspc(&function, pc - module->bias) == 0) {
+        const struct symbol *symbol =
+            image_symbol_containing(object_file_symbols(module->file), pc - module->bias);
+
+        for (struct code_cursor at = {0}; die_next_code(&function, &at);)
+            ranges += !symbol || entry - module->bias >= symbol->address;
+    }
+    add_boolean(query->answer, "is_fatal", ranges > 1);
+    return true;
+}
+
 /* The addresses of a "chain" -> their "holders". */
 static bool answer_holders(const struct query *query)
 {
@@ -403,7 +429,8 @@ bool answer_query(FILE *out, struct program *program, struct parameter_finder *f
         {"tasks", NULL, SNAPSHOT_TASKS},    {"fibers", NULL, SNAPSHOT_FIBERS},
         {"role", answer_role, 0},           {"end", answer_end, 0},
         {"site", answer_site, 0},           {"frame_type", answer_frame_type, 0},
-        {"holders", answer_holders, 0},     {"body", answer_body, 0},
+        {"bounds", answer_bounds, 0},       {"holders", answer_holders, 0},
+        {"body", answer_body, 0},
     };
     const char *name = json_object_get_string(json_object_object_get(request, "query"));
     size_t kind = 0;
