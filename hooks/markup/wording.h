@@ -5,7 +5,7 @@
 
 #include <sframe-coro.h>
 
-/* doc/crashes.md describes these. */
+/* doc/run.md describes these. */
 #define SYMBOLIZER_VARIABLE "SFRAME_CORO_SYMBOLIZER"
 #define DEBUG_DIRECTORIES_VARIABLE "SFRAME_CORO_DEBUG_DIRS"
 #define REPORT_VARIABLE "SFRAME_CORO_REPORT"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Turns the raw traces in a log into frames. doc/crashes.md has the format. */
+/* Turns the raw traces in a log into frames. doc/run.md has the format. */
 #ifndef INSPECT_MARKUP_FILTER_H
 #define INSPECT_MARKUP_FILTER_H
 
