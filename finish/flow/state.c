@@ -162,7 +162,10 @@ static struct value load_widened(const struct state *state, struct world *world,
 struct value state_load(const struct state *state, struct world *world, struct value address,
                         unsigned size)
 {
-    for (const struct cell *cell = state->cells; cell < state->cells + state->cell_count; cell++) {
+    /* Most loads are of something that was just stored. */
+    for (size_t i = state->cell_count; i-- > 0;) {
+        const struct cell *cell = &state->cells[i];
+
         if (!overlaps(cell, address, size))
             continue;
 
