@@ -140,10 +140,12 @@ static void try_function(struct search *search, struct key *key, size_t number, 
     VECTOR_FREE(&candidates);
 }
 
+/* A vtable may be followed by the constants from which GCC fills frames with their two functions.
+ */
 static bool table_entry(const struct image *image, uint64_t address, uint64_t *function)
 {
     return image_is_read_only(image, address) && image_pointer_at(image, address, function) &&
-           image_function_containing(image, *function);
+           image_function_containing(image, *function) && may_be_callback(image, *function);
 }
 
 static void try_key(struct search *search, struct key *key, size_t number)

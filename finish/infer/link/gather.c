@@ -147,7 +147,6 @@ static void read_ending(struct explorer *explorer, struct coroutine *coroutine)
 {
     struct evidence *evidence = &coroutine->evidence;
 
-    ending_free(&evidence->ending);
     evidence->ending.is_cut_short = explorer->is_cut_short;
     wakes_find(explorer->world, &explorer->history, STAGE_FINISHED, &evidence->ending);
     for (size_t i = 0; i < coroutine->points.count; i++) {
@@ -157,16 +156,37 @@ static void read_ending(struct explorer *explorer, struct coroutine *coroutine)
     }
 }
 
+static bool has_final_wake(const struct ending *ending)
+{
+    VECTOR_FOR_EACH (wake, &ending->wakes) {
+        if (wake->time == WAKE_FINAL)
+            return true;
+    }
+    return false;
+}
+
 void gather_ending_again(struct world *world, struct coroutine *coroutine)
 {
     struct explorer explorer = explorer_for(world, coroutine, STEPS_FOR_SECOND_LOOK);
+    struct ending *ending = &coroutine->evidence.ending;
 
-    explorer.entered_calls = &coroutine->evidence.ending.last_calls;
+    explorer.entered_calls = &ending->last_calls;
     explorer.ends_at_suspension = true;
     VECTOR_FOR_EACH (wait, &coroutine->evidence.waits)
         explorer.ends_at_suspension &= !yields(wait);
     run_body(&explorer);
+
+    struct ending first = *ending;
+
+    *ending = (struct ending){0};
     read_ending(&explorer, coroutine);
+    /* The run stops short if the final suspend was taken for a point, where the frame is lost. */
+    if (ending->wakes.count == 0 && has_final_wake(&first)) {
+        ending_free(ending);
+        *ending = first;
+    } else {
+        ending_free(&first);
+    }
     history_free(&explorer.history);
 }
 
