@@ -38,7 +38,7 @@ bpf_libloader_la_SOURCES = \
 	bpf/loader/background.c bpf/loader/background.h \
 	bpf/loader/cells.c bpf/loader/cells.h \
 	bpf/loader/file.c bpf/loader/file.h \
-	bpf/loader/loader.c \
+	bpf/loader/loader.c bpf/loader/loader.h \
 	bpf/loader/rows.c bpf/loader/rows.h \
 	bpf/loader/sites.c bpf/loader/sites.h
 

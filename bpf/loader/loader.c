@@ -8,6 +8,8 @@
  * A file can be opened only while a process has it mapped, and a large file's tables take longer to
  * write than many processes live. So those are written in the background.
  */
+#include "bpf/loader/loader.h"
+
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -124,6 +126,12 @@ static void wait_for_tables(struct known_file *known)
 {
     if (known->load)
         set_tables(known, sfc_background_finish(known->load));
+}
+
+void sfc_loader_wait(struct sframe_coro_bpf *loader)
+{
+    for (unsigned index = 0; index < loader->file_count; index++)
+        wait_for_tables(loader->files[index]);
 }
 
 static bool has_room_to_defer(const struct sframe_coro_bpf *loader)
@@ -464,10 +472,9 @@ void sframe_coro_bpf_free(struct sframe_coro_bpf *loader)
 {
     if (!loader)
         return;
-    for (unsigned index = 0; index < loader->file_count; index++) {
-        wait_for_tables(loader->files[index]);
+    sfc_loader_wait(loader);
+    for (unsigned index = 0; index < loader->file_count; index++)
         free(loader->files[index]);
-    }
     if (loader->cells.memory)
         munmap(loader->cells.memory, (size_t)loader->cells.count * SFC_CELL_SIZE);
     free(loader);

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "bpf/loader/loader.h"
 #include "inspect/proc-files.h"
 #include "profile/bpf/clocks.h"
 #include "profile/bpf/message.h"
@@ -287,6 +288,7 @@ void kernel_sampler_prepare_for(struct kernel_sampler *sampler, pid_t process)
 
 static void list_files_left_out(struct kernel_sampler *sampler)
 {
+    sfc_loader_wait(sampler->loader);
     for (size_t i = 0; i < sampler->files.count; i++) {
         const struct loaded_file *loaded = &sampler->files.items[i];
 
