@@ -244,6 +244,19 @@ bool callee_is_bystander(const char *name)
            callee_frees(name) || callee_is_instrumentation(name);
 }
 
+bool callee_is_retpoline(const struct machine *machine, const char *name, unsigned *number)
+{
+    static const char *const prefixes[] = {"__llvm_retpoline_", "__x86_indirect_thunk_"};
+
+    if (!has_prefix_among(name, prefixes, ARRAY_SIZE(prefixes)))
+        return false;
+    for (*number = 0; *number < machine->register_count; ++*number) {
+        if (strcmp(strrchr(name, '_') + 1, machine_register_name(machine, *number)) == 0)
+            return true;
+    }
+    return false;
+}
+
 bool callee_is_instrumentation(const char *name)
 {
     static const char *const prefixes[] = {

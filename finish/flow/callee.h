@@ -13,6 +13,9 @@ struct callee {
 /* `target` is the value that a call or a jump goes to. */
 struct callee callee_of(struct world *world, struct value target);
 
+/* A retpoline stands for a call through one register. False if the callee is none. */
+bool callee_is_retpoline(const struct machine *machine, const char *name, unsigned *number);
+
 bool callee_never_returns(const char *name);
 
 /* It ends the process, and runs none of the program's code but a crash handler. */

@@ -423,7 +423,12 @@ static bool call(struct activation *activation, struct path *path, struct value 
     struct callee callee = callee_of(explorer->world, target);
     struct value first = path->state.registers[explorer->world->machine->first_argument];
     path_list returned = {0};
+    unsigned number;
 
+    if (callee_is_retpoline(explorer->world->machine, callee.name, &number)) {
+        target = path->state.registers[number];
+        callee = callee_of(explorer->world, target);
+    }
     if (reports_a_fault(callee.name))
         return false;
     if (explorer->coroutine && value_equal(first, (struct value){TERM_FRAME, 0}) &&
