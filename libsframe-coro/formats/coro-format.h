@@ -72,8 +72,7 @@ enum coro_part_kind {
     CORO_PART_INLINED_CALLS,
     CORO_PART_CODE,
     CORO_PART_APPROXIMATE_POINTS, /* the sorted uint32_t indexes of points whose line is a guess */
-    CORO_PART_CHILD_SLOTS, /* a uint32_t for each point: an offset in the frame, or coro_child_slot
-                            */
+    CORO_PART_CHILD_SLOTS,        /* a uint32_t for each point; see coro_child_slot */
     CORO_PART_KIND_LIMIT
 };
 

@@ -140,8 +140,7 @@ static void try_function(struct search *search, struct key *key, size_t number, 
     VECTOR_FREE(&candidates);
 }
 
-/* A vtable may be followed by the constants from which GCC fills frames with their two functions.
- */
+/* After a vtable may come the constants from which GCC fills in a frame's two functions. */
 static bool table_entry(const struct image *image, uint64_t address, uint64_t *function)
 {
     return image_is_read_only(image, address) && image_pointer_at(image, address, function) &&
