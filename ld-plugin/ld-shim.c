@@ -206,6 +206,10 @@ int main(int argc, char **argv)
 
     int status = job.line.strip_option ? link_finish_and_strip(&job) : link_and_finish(&job);
 
+    if (status == SUCCEEDED && job.line.discards_locals)
+        report_warning(job.line.output,
+                       "its coroutines get no awaiters, because -Wl,-x discards the symbols by "
+                       "which they are found; leave it out, and strip with -s or after the link");
     link_output_release(&job.output);
     if (status == NOT_STARTED)
         shim_exec(argv);

@@ -15,6 +15,7 @@ enum meaning {
     MEANS_PLUGIN_OPTION,
     MEANS_STRIP_ALL,
     MEANS_STRIP_DEBUG,
+    MEANS_DISCARD_LOCALS,
     MEANS_DYNAMIC,
     MEANS_STATIC_PIE,
     MEANS_OWN_LAYOUT, /* the user decides where sections go, and has no place for our note */
@@ -34,6 +35,8 @@ static const struct option {
     {"strip-all", false, MEANS_STRIP_ALL},
     {"S", false, MEANS_STRIP_DEBUG},
     {"strip-debug", false, MEANS_STRIP_DEBUG},
+    {"x", false, MEANS_DISCARD_LOCALS},
+    {"discard-all", false, MEANS_DISCARD_LOCALS},
     {"shared", false, MEANS_DYNAMIC},
     {"Bshareable", false, MEANS_DYNAMIC},
     {"dynamic-linker", true, MEANS_DYNAMIC},
@@ -152,6 +155,9 @@ static void take_argument(struct argument argument, struct link_line *line, stru
         break;
     case MEANS_STRIP_DEBUG:
         line->strip_option = line->strip_option ? line->strip_option : "-S";
+        break;
+    case MEANS_DISCARD_LOCALS:
+        line->discards_locals = true;
         break;
     case MEANS_DYNAMIC:
         found->is_dynamic = true;

@@ -14,6 +14,7 @@ struct link_line {
     word_list unstripped;     /* the arguments, less those that strip */
     word_list plugin_options;
     bool is_static_pie;
+    bool discards_locals; /* -x */
 
     /* A program or library for Linux: not a relocatable object, a kernel or firmware. */
     bool wants_tables;
