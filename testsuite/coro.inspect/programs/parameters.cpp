@@ -5,6 +5,10 @@
 
 #include <utility>
 
+#ifndef FILE_NUMBER
+#define FILE_NUMBER 1
+#endif
+
 struct Range {
     int from;
     int to;
