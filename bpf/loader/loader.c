@@ -179,6 +179,13 @@ static struct known_file *find_pending(const struct sframe_coro_bpf *loader,
     return NULL;
 }
 
+static int publish_now(const struct sframe_coro_bpf *loader,
+                       const struct sframe_coro_bpf_identity *identity, struct known_file *known)
+{
+    wait_for_tables(known);
+    return bpf_map_update_elem(loader->files_map, identity, &known->tables, BPF_ANY);
+}
+
 static void publish_finished(struct sframe_coro_bpf *loader)
 {
     for (unsigned index = loader->pending_count; index-- > 0;) {
@@ -186,8 +193,7 @@ static void publish_finished(struct sframe_coro_bpf *loader)
 
         if (file->known->load && !sfc_background_is_done(file->known->load))
             continue;
-        wait_for_tables(file->known);
-        bpf_map_update_elem(loader->files_map, &file->identity, &file->known->tables, BPF_ANY);
+        publish_now(loader, &file->identity, file->known);
         *file = loader->pending[--loader->pending_count];
     }
 }
@@ -200,8 +206,7 @@ static int publish(struct sframe_coro_bpf *loader, const struct sframe_coro_bpf_
         loader->pending[loader->pending_count++] = (struct pending_file){*identity, known};
         return 0;
     }
-    wait_for_tables(known);
-    return bpf_map_update_elem(loader->files_map, identity, &known->tables, BPF_ANY);
+    return publish_now(loader, identity, known);
 }
 
 static int load_mapped(struct sframe_coro_bpf *loader, const struct source *source)
@@ -218,7 +223,7 @@ static int load_mapped(struct sframe_coro_bpf *loader, const struct source *sour
     struct known_file *known = find_pending(loader, &identity);
 
     if (known)
-        return loader->may_defer ? 0 : publish(loader, &identity, known);
+        return loader->may_defer ? 0 : publish_now(loader, &identity, known);
     if (!sfc_elf_file_open(&file, source->bytes, source->size))
         return bpf_map_update_elem(loader->files_map, &identity, &tables, BPF_ANY);
     known = find_copy(loader, &file);

@@ -121,30 +121,31 @@ static inline uint32_t coro_table_point_position(const struct coro_table *table,
     return offset / points->entry_size;
 }
 
+/* A point's entry in a part that has a word for each; `absent` without the point or the part. */
+static inline uint32_t coro_table_point_word(const struct coro_table *table,
+                                             enum coro_part_kind part,
+                                             const struct coro_point *point, uint32_t absent)
+{
+    if (!point)
+        return absent;
+
+    const uint32_t *word = coro_table_entry(table, part, coro_table_point_position(table, point));
+
+    return word ? *word : absent;
+}
+
 /* Bits of enum coro_wait, for a point of this table or NULL. */
 static inline uint32_t coro_table_waits(const struct coro_table *table,
                                         const struct coro_point *point)
 {
-    if (!point)
-        return CORO_WAIT_ANY;
-
-    const uint32_t *waits =
-        coro_table_entry(table, CORO_PART_WAITS, coro_table_point_position(table, point));
-
-    return waits ? *waits : CORO_WAIT_ANY;
+    return coro_table_point_word(table, CORO_PART_WAITS, point, CORO_WAIT_ANY);
 }
 
 /* Likewise: an offset in the frame, or enum coro_child_slot. */
 static inline uint32_t coro_table_child_slot(const struct coro_table *table,
                                              const struct coro_point *point)
 {
-    if (!point)
-        return CORO_SLOT_UNCHECKED;
-
-    const uint32_t *slot =
-        coro_table_entry(table, CORO_PART_CHILD_SLOTS, coro_table_point_position(table, point));
-
-    return slot ? *slot : CORO_SLOT_UNCHECKED;
+    return coro_table_point_word(table, CORO_PART_CHILD_SLOTS, point, CORO_SLOT_UNCHECKED);
 }
 
 /* The state at an address, or NULL. `range`, if not NULL, receives the range that it is in. */
